@@ -1,0 +1,5 @@
+//go:build !cluster
+
+package harness
+
+const clusterTag = false
