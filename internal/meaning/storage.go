@@ -162,12 +162,15 @@ func (r *Rules) wrapsAgain(message, stored string) bool {
 // stored's first words further on, or starts with all of it. Only such text is
 // cut outside a condition, where the server sets no limit.
 func quotes(message, stored string) bool {
-	head := stored[:min(len(stored), 64)]
+	if len(stored) < maxMessage/4 {
+		return false // Most of the message comes from elsewhere.
+	}
+	head := stored[:64]
 	// Quoting escapes these.
 	if end := strings.IndexAny(head, "\"\\\n\t"); end > 0 {
 		head = head[:end]
 	}
-	return head != "" && len(message) > len(stored) && (strings.Contains(message[1:], head) || strings.HasPrefix(message, stored))
+	return len(message) > len(stored) && (strings.Contains(message[1:], head) || strings.HasPrefix(message, stored))
 }
 
 func cut(message string) string {

@@ -1,0 +1,90 @@
+// Package dependent keeps a controller from rewriting the objects that it owns
+// when nothing has changed, and from being woken by their noise.
+//
+// Comparing the desired object with the live one cannot work in general: the
+// server adds defaults, drops empty fields and rewrites quantities, and webhooks
+// mutate. So [WrapClient] does not predict the server. It remembers its answers,
+// and has no code for any one kind.
+//
+// The environment variable STATUSQUO_MODE, if "off" or "observe", overrides the
+// options. It is read when a client or a predicate is built.
+package dependent
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/statusquo/statusquo/internal/gate"
+	"github.com/statusquo/statusquo/internal/perkind"
+	"github.com/statusquo/statusquo/internal/rollout"
+)
+
+// WrapClient returns c, skipping these writes to objects (not to their status):
+//   - a server-side apply, if the same was applied before and the object still
+//     holds the fields that it owned then, under the same manager;
+//   - an update or a JSON merge patch, if the same was sent before, changed
+//     nothing, and the object is still at that version.
+//
+// Nothing is masked. A skip fills in the caller's object as a real write would.
+// The promises of package statuswriter hold here too, and statuswriter.Force
+// forces a write. After a restart, each write is sent once more.
+//
+// A skip needs the object as it is now, so the kind must have been read through
+// the returned client, with Get or from a cache with List, or be watched under
+// statusquo.Wrap. See [TrustFor] for other kinds.
+//
+// A skipped update does not act as a lock. Crossplane uses one so before it
+// creates a resource: leave its managed resources to statusquo.Wrap.
+func WrapClient(c client.Client, opts ...Option) client.Client {
+	mode := rollout.FromEnvironment()
+	if mode == rollout.Off {
+		return c
+	}
+	defaults := settings{skipUpdates: true, terms: gate.Terms{Refresh: gate.DefaultRefresh, ObserveOnly: mode == rollout.Observe}}
+	return gate.Wrap(c).WithObjects(policy{perkind.Resolve(defaults, perkind.Unwrap[settings](opts))})
+}
+
+// An Option adjusts [WrapClient]. One that makes no sense panics where it is built.
+type Option perkind.Option[settings]
+
+type settings struct {
+	terms       gate.Terms
+	skipUpdates bool
+}
+
+func set(change func(*settings)) Option { return Option(perkind.Set(change)) }
+
+// ForKind applies opts to one kind only, after the options for all kinds.
+func ForKind(kind schema.GroupKind, opts ...Option) Option {
+	return Option(perkind.For("dependent.ForKind", kind, perkind.Unwrap[settings](opts)))
+}
+
+// SkipUpdates says whether updates and merge patches may be skipped, besides
+// applies. It is on for [WrapClient] and off for statusquo.Wrap.
+func SkipUpdates(skip bool) Option { return set(func(s *settings) { s.skipUpdates = skip }) }
+
+// RefreshAfter sets how long a write may be skipped before it is sent again,
+// since webhooks and CRDs change without touching the object. The default is 15
+// minutes, and objects are spread over the last tenth.
+func RefreshAfter(d time.Duration) Option {
+	if d <= 0 {
+		panic(fmt.Sprintf("dependent.RefreshAfter: %v is not positive", d))
+	}
+	return set(func(s *settings) { s.terms.Refresh = d })
+}
+
+// TrustFor lets the server's last answer stand in, for d, for an object whose
+// kind cannot be read. Drift and deletion by others go unrepaired for that long,
+// and the whole answer is kept in memory.
+func TrustFor(d time.Duration) Option {
+	if d < 0 {
+		panic(fmt.Sprintf("dependent.TrustFor: %v is negative", d))
+	}
+	return set(func(s *settings) { s.terms.TrustFor = d })
+}
+
+// ObserveOnly sends every write untouched, and counts those that would be skipped.
+func ObserveOnly() Option { return set(func(s *settings) { s.terms.ObserveOnly = true }) }

@@ -1,0 +1,122 @@
+package brake
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/ledger"
+	"github.com/statusquo/statusquo/internal/meaning"
+)
+
+const (
+	// churnsAfter is how many over-budget events must change a path before
+	// further changes to it are held.
+	churnsAfter = 3
+	firstDelay  = 250 * time.Millisecond
+	// maxHeld keeps enough transitions for a predicate to see A, B, A.
+	maxHeld = 16
+	// maxPaths bounds what is remembered of an object that keeps inventing fields.
+	maxPaths = 1024
+)
+
+type update struct{ old, new client.Object }
+
+// An episode is one handler's view of an object that has gone over its budget.
+type episode struct {
+	object ledger.Object
+	// paths has the latest changes to each path, up to churnsAfter of them. The
+	// values are dropped once they have been logged.
+	paths map[string][]fieldpath.Change
+	// engaged is set from the first event that is held.
+	engaged bool
+	held    []update
+	delay   time.Duration
+	// timer delivers what is held or, while nothing is, ends the episode.
+	timer *time.Timer
+}
+
+// onlyChurn notes what u changes, and reports whether all of that was churning before.
+func (e *episode) onlyChurn(u update) (only bool) {
+	defer func() { only = recover() == nil && only }()
+	changes, ok := changesOf(u)
+	if !ok {
+		return false
+	}
+	only = true
+	counted := map[string]bool{}
+	for _, change := range changes {
+		path := churnPath(change).String()
+		history, known := e.paths[path]
+		if counted[path] {
+			continue
+		}
+		counted[path] = true
+		only = only && len(history) == churnsAfter
+		if len(history) < churnsAfter && (known || len(e.paths) < maxPaths) {
+			if e.engaged {
+				change = fieldpath.Change{}
+			}
+			e.paths[path] = append(history, change)
+		}
+	}
+	return only
+}
+
+// churnPath is the change's own path, except for an element that comes or goes:
+// if elements have fresh names each time, it is the list that churns. A new
+// condition is always news.
+func churnPath(change fieldpath.Change) fieldpath.Path {
+	path := change.Path
+	if last := len(path) - 1; last > 0 && path[last].InList && (change.Op == fieldpath.Added || change.Op == fieldpath.Removed) &&
+		!meaning.IsConditionList(path[last-1].Name) {
+		return append(slices.Clip(path[:last]), fieldpath.Step{Any: true})
+	}
+	return path
+}
+
+// changesOf returns false if the objects do not show what changed.
+func changesOf(u update) ([]fieldpath.Change, bool) {
+	before, err := comparableTree(u.old)
+	if err != nil {
+		return nil, false
+	}
+	after, err := comparableTree(u.new)
+	if err != nil {
+		return nil, false
+	}
+	changes := fieldpath.Diff(before, after)
+	if _, partial := u.new.(*metav1.PartialObjectMetadata); partial {
+		// Metadata does not show which field of the spec or the status changed,
+		// and it may be one that must not wait.
+		return changes, len(changes) > 0 && u.old.GetGeneration() == u.new.GetGeneration()
+	}
+	return changes, true
+}
+
+func comparableTree(obj client.Object) (jsontree.Object, error) {
+	tree, err := jsontree.Of(obj)
+	if err != nil {
+		return nil, err
+	}
+	tree = jsontree.Without(tree, "apiVersion", "kind")
+	tree["metadata"] = jsontree.Without(jsontree.Child(tree, "metadata"), "resourceVersion", "generation")
+	return tree, nil
+}
+
+func (e *episode) hold(u update) {
+	if len(e.held) == maxHeld {
+		e.held[maxHeld-1].new = u.new
+		return
+	}
+	e.held = append(e.held, u)
+}
+
+func (e *episode) nextDelay(limit time.Duration) time.Duration {
+	e.delay = min(max(2*e.delay, firstDelay), limit)
+	return e.delay
+}

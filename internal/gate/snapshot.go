@@ -1,0 +1,147 @@
+package gate
+
+import (
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/statusquo/statusquo/internal/applied"
+	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/ledger"
+)
+
+// A Snapshot is one version of an object. It must not be changed.
+type Snapshot struct {
+	Object  client.Object
+	Tree    jsontree.Object
+	Version string
+	// Typed is set if Tree has been through a Go type, which drops the fields
+	// that it does not know and cannot tell a zero value from an absent one.
+	Typed bool
+	gvk   schema.GroupVersionKind
+}
+
+func snapshotOf(obj client.Object, gvk schema.GroupVersionKind) (*Snapshot, error) {
+	tree, err := jsontree.Of(obj)
+	if err != nil {
+		return nil, err
+	}
+	_, isUnstructured := obj.(runtime.Unstructured)
+	return &Snapshot{Object: obj, Tree: tree, Version: obj.GetResourceVersion(), Typed: !isUnstructured, gvk: gvk}, nil
+}
+
+// Applied returns the snapshot as package applied takes it.
+func (s *Snapshot) Applied() applied.Object {
+	return applied.Object{Tree: s.Tree, Version: s.Version, ManagedFields: s.Object.GetManagedFields()}
+}
+
+func (s *Snapshot) form() jsontree.Digest {
+	return jsontree.Hash([]any{s.gvk.Version, s.Typed}) | 1
+}
+
+func (s *Snapshot) statusDigest() jsontree.Digest { return jsontree.Hash(s.Tree["status"]) }
+
+func (s *Snapshot) restDigest() jsontree.Digest { return jsontree.Hash(rest(s.Tree)) }
+
+// rest returns all of an object but its status. Typed objects come with and
+// without their kind.
+func rest(tree jsontree.Object) jsontree.Object {
+	return jsontree.Without(tree, "apiVersion", "kind", "status")
+}
+
+func (s *Snapshot) fingerprint() ledger.Fingerprint {
+	return ledger.Fingerprint{Form: s.form(), Status: s.statusDigest(), Rest: s.restDigest()}
+}
+
+// StatusIsAnswered reports whether the server is known to have answered with
+// just this status, at this version.
+func (b *Baseline) StatusIsAnswered() bool {
+	return b.Fingerprint.Form == b.form() && b.Fingerprint.Status == b.statusDigest()
+}
+
+// RestIsAnswered is like [Baseline.StatusIsAnswered] for the rest of the object.
+func (b *Baseline) RestIsAnswered() bool {
+	return b.Fingerprint.Form == b.form() && b.Fingerprint.Rest == b.restDigest()
+}
+
+// fill leaves obj as the answer to a write would: holding a copy of from.
+func fill(obj client.Object, from *Snapshot) error {
+	clone, err := convert(from.Object, obj, from.gvk)
+	if err != nil {
+		return err
+	}
+	if obj.GetResourceVersion() == from.Version && !hasManagedFields(clone) && hasManagedFields(obj) {
+		// The cache strips them, and the caller has them from an answer.
+		clone.SetManagedFields(obj.GetManagedFields())
+	}
+	assign(obj, clone)
+	return nil
+}
+
+// hasManagedFields avoids the getter of an unstructured object, which decodes them.
+func hasManagedFields(obj client.Object) bool {
+	if u, isUnstructured := obj.(runtime.Unstructured); isUnstructured {
+		return jsontree.Child(u.UnstructuredContent(), "metadata")["managedFields"] != nil
+	}
+	return len(obj.GetManagedFields()) > 0
+}
+
+// convert returns a deep copy of obj in the same form as like.
+func convert(obj, like client.Object, gvk schema.GroupVersionKind) (client.Object, error) {
+	if reflect.TypeOf(obj) == reflect.TypeOf(like) {
+		return obj.DeepCopyObject().(client.Object), nil
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj.DeepCopyObject())
+	if err != nil {
+		return nil, err
+	}
+	content["apiVersion"], content["kind"] = gvk.ToAPIVersionAndKind()
+	return build(content, like)
+}
+
+// build returns an object in the same form as like, which takes over content.
+func build(content jsontree.Object, like client.Object) (client.Object, error) {
+	if _, isUnstructured := like.(runtime.Unstructured); isUnstructured {
+		return &unstructured.Unstructured{Object: content}, nil
+	}
+	obj := reflect.New(reflect.TypeOf(like).Elem()).Interface().(client.Object)
+	return obj, runtime.DefaultUnstructuredConverter.FromUnstructured(content, obj)
+}
+
+// assign moves src into dst, which is in the same form. As in a real write, a
+// typed object keeps the kind that it had, or its lack of one.
+func assign(dst, src client.Object) {
+	if u, isUnstructured := dst.(runtime.Unstructured); isUnstructured {
+		u.SetUnstructuredContent(src.(runtime.Unstructured).UnstructuredContent())
+		return
+	}
+	gvk := dst.GetObjectKind().GroupVersionKind()
+	reflect.ValueOf(dst).Elem().Set(reflect.ValueOf(src).Elem())
+	dst.GetObjectKind().SetGroupVersionKind(gvk)
+}
+
+// sharesMemory reports whether one object is a shallow copy of the other. Then
+// the caller's edits may have changed the cache's object as well.
+func sharesMemory(a, b client.Object) bool {
+	return reflect.TypeOf(a) == reflect.TypeOf(b) && sameMemory(reflect.ValueOf(a).Elem(), reflect.ValueOf(b).Elem())
+}
+
+func sameMemory(a, b reflect.Value) bool {
+	switch a.Kind() {
+	case reflect.Slice, reflect.Map:
+		return a.Len() > 0 && a.UnsafePointer() == b.UnsafePointer()
+	case reflect.Pointer:
+		return !a.IsNil() && a.Type().Elem().Size() > 0 && a.UnsafePointer() == b.UnsafePointer()
+	case reflect.Struct:
+		for i := range a.NumField() {
+			// Deep copies share some unexported fields, such as a time's location.
+			if field := a.Field(i); field.CanInterface() && sameMemory(field, b.Field(i)) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,43 @@
+package ledger
+
+import (
+	"hash/maphash"
+	"sync/atomic"
+)
+
+// A nameFilter is a Bloom filter: a set of fixed size that never loses a name,
+// and may claim one that it was not given. Such a claim costs one write, after
+// which the object has a record.
+type nameFilter struct{ words [1 << 14]atomic.Uint64 }
+
+type scopedKey struct {
+	Key
+	scope Scope
+}
+
+func (f *nameFilter) probe(name scopedKey) (word *atomic.Uint64, mask uint64) {
+	h := maphash.Comparable(seed, name)
+	return &f.words[h%uint64(len(f.words))], 1<<(h>>58) | 1<<(h>>52&63) | 1<<(h>>46&63)
+}
+
+// add enters key for all objects with a UID, and for those without one in scope.
+func (f *nameFilter) add(key Key, scope Scope) {
+	for _, name := range [...]scopedKey{{Key: key}, {key, scope}} {
+		word, mask := f.probe(name)
+		word.Or(mask)
+	}
+}
+
+func (f *nameFilter) has(o Object) bool {
+	var scope Scope
+	if o.UID == "" {
+		scope = o.Scope
+	}
+	// The last two are what wide writes enter.
+	for _, key := range [...]Key{o.Key, {Kind: o.Kind, Name: o.Name}, {Kind: o.Kind}} {
+		if word, mask := f.probe(scopedKey{key, scope}); word.Load()&mask == mask {
+			return true
+		}
+	}
+	return false
+}

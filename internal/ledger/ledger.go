@@ -1,0 +1,104 @@
+// Package ledger remembers what this process wrote to each object. It is the
+// library's one piece of shared state.
+//
+// It exists to answer one question: may a write be judged against this copy of
+// the object? Without it, a controller that writes A to B, and then wants A
+// while its cache still shows A, would find no change, and B would stay.
+//
+// Records belong to a UID, which is unique across clusters. They are filed
+// under the object's name, because applies, patches and deletes may carry no
+// UID, and must raise doubt about whichever object has that name.
+package ledger
+
+import (
+	"hash/maphash"
+	"path"
+	"reflect"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+)
+
+// Process is the ledger that all wrappers share.
+var Process = &Ledger{}
+
+// A Key is an object's name. It has no version: all versions are one object.
+type Key struct {
+	Kind            schema.GroupKind
+	Namespace, Name string
+}
+
+// String returns the key for a log, with any control characters escaped.
+func (k Key) String() string {
+	quoted := strconv.Quote(k.Kind.String() + " " + path.Join(k.Namespace, k.Name))
+	return quoted[1 : len(quoted)-1]
+}
+
+// A Scope tells clusters apart where no UID does, as for fake clients. Clients
+// of one cluster need not share a scope. The zero Scope is valid.
+type Scope struct{ mapper meta.RESTMapper }
+
+// ScopeOf returns the scope of the clients that use mapper. Every fake client
+// has a mapper of its own, and wrappers pass theirs on.
+func ScopeOf(mapper meta.RESTMapper) Scope {
+	if reflect.ValueOf(mapper).Kind() != reflect.Pointer {
+		return Scope{}
+	}
+	return Scope{mapper}
+}
+
+// An Object is one copy of an object, such as a cache holds.
+type Object struct {
+	Key
+	Scope   Scope
+	UID     types.UID
+	Version string
+}
+
+// A Ledger is ready for use as its zero value, and safe for concurrent use.
+type Ledger struct {
+	shards [shardCount]shard
+	// doubts holds the names about which there was doubt at some time. It speaks
+	// for objects without a record, and so tells a forgotten record from one
+	// that never was.
+	doubts nameFilter
+	// wideWrites counts writes in flight whose objects are not known by name.
+	// Kinds share counters, which can only add doubt.
+	wideWrites [256]atomic.Int32
+
+	listeners sync.Map // *func(Object, time.Time) to nil
+}
+
+const shardCount = 64
+
+var seed = maphash.MakeSeed()
+
+// lock returns key's shard, locked.
+func (l *Ledger) lock(key Key) *shard {
+	s := &l.shards[maphash.Comparable(seed, key)%shardCount]
+	s.Lock()
+	return s
+}
+
+func (l *Ledger) wideWritesTo(kind schema.GroupKind) *atomic.Int32 {
+	return &l.wideWrites[maphash.Comparable(seed, kind)%uint64(len(l.wideWrites))]
+}
+
+// older reports whether version a is known to come before b.
+func older(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err == nil && order < 0
+}
+
+// AtLeast reports whether version a is known to be b or later.
+func AtLeast(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err == nil && order >= 0
+}
+
+func wellFormed(version string) bool { return AtLeast(version, version) }

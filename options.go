@@ -1,0 +1,130 @@
+package statusquo
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/statusquo/statusquo/cleanerr"
+	"github.com/statusquo/statusquo/dependent"
+	"github.com/statusquo/statusquo/internal/brake"
+	"github.com/statusquo/statusquo/internal/perkind"
+	"github.com/statusquo/statusquo/statuswriter"
+)
+
+// An Option adjusts [Wrap]. One that makes no sense panics where it is built.
+type Option struct{ change func(*settings) }
+
+type settings struct {
+	status      []statuswriter.Option
+	dependents  []dependent.Option
+	brake       []BrakeOption
+	cleaner     *cleanerr.Cleaner
+	disabled    [Brake + 1]bool
+	observeOnly bool
+}
+
+func resolve(opts []Option) *settings {
+	var s settings
+	for _, opt := range opts {
+		if opt.change != nil {
+			opt.change(&s)
+		}
+	}
+	return &s
+}
+
+// WithStatus passes opts to the status writer.
+func WithStatus(opts ...statuswriter.Option) Option {
+	return Option{func(s *settings) { s.status = append(s.status, opts...) }}
+}
+
+// WithDependents passes opts to the writer of owned objects. Under [Wrap] it
+// skips only applies, unless [dependent.SkipUpdates] is given, best for the kinds
+// that [dependent.ForKind] names.
+func WithDependents(opts ...dependent.Option) Option {
+	return Option{func(s *settings) { s.dependents = append(s.dependents, opts...) }}
+}
+
+// WithBrake passes opts to the brake.
+func WithBrake(opts ...BrakeOption) Option {
+	return Option{func(s *settings) { s.brake = append(s.brake, opts...) }}
+}
+
+// WithCleaner masks with c in place of the default rules: in status, in Events
+// and in the brake's diagnosis.
+func WithCleaner(c *cleanerr.Cleaner) Option {
+	if c == nil {
+		panic("statusquo.WithCleaner: the cleaner is nil")
+	}
+	return Option{func(s *settings) { s.cleaner = c }}
+}
+
+// ObserveOnly changes no write, no Event and no event's timing. Metrics and logs
+// show what would be skipped or held.
+func ObserveOnly() Option { return Option{func(s *settings) { s.observeOnly = true }} }
+
+// A Feature is a part of [Wrap] that can be switched off.
+type Feature uint8
+
+// The features, by line of defence.
+const (
+	// Masking tells noise from meaning. Without it, only status writes that change
+	// nothing at all are skipped, and Events are not folded.
+	Masking Feature = iota + 1
+	// StatusSkipping skips status writes.
+	StatusSkipping
+	// DependentSkipping skips writes to objects.
+	DependentSkipping
+	// EventFolding folds Events.
+	EventFolding
+	// Brake delays the watch events of objects that churn.
+	Brake
+)
+
+// Disable switches features off.
+func Disable(features ...Feature) Option {
+	for _, feature := range features {
+		if feature < Masking || feature > Brake {
+			panic(fmt.Sprintf("statusquo.Disable: %d is not a feature", feature))
+		}
+	}
+	return Option{func(s *settings) {
+		for _, feature := range features {
+			s.disabled[feature] = true
+		}
+	}}
+}
+
+// A BrakeOption adjusts the brake. One that makes no sense panics where it is built.
+type BrakeOption perkind.Option[brake.Limits]
+
+// Budget sets how many writes by this process may change an object in quick
+// succession. The default is 30, and an object earns one back every 5 seconds.
+//
+// Over budget, an update event is delayed if it changes only fields that have
+// changed three times since. Any other change passes at once, after what was
+// held. Every write still lands at once, and no event is lost.
+func Budget(writes int) BrakeOption {
+	const most = 1_000_000
+	if writes < 1 || writes > most {
+		panic(fmt.Sprintf("statusquo.Budget: %d is not between 1 and %d", writes, most))
+	}
+	return BrakeOption(perkind.Set(func(l *brake.Limits) { l.Budget = writes }))
+}
+
+// MaxDelay sets how long an event may be held. The delay doubles up to it, and
+// starts again once the object has been unchanged for twice as long. The default
+// is 30 seconds.
+func MaxDelay(d time.Duration) BrakeOption {
+	if d <= 0 || d > 24*time.Hour {
+		panic(fmt.Sprintf("statusquo.MaxDelay: %v is not between 0 and 24h", d))
+	}
+	return BrakeOption(perkind.Set(func(l *brake.Limits) { l.MaxDelay = d }))
+}
+
+// BrakeForKind applies opts to one kind only, after the options for all kinds.
+func BrakeForKind(kind schema.GroupKind, opts ...BrakeOption) BrakeOption {
+	return BrakeOption(perkind.For("statusquo.BrakeForKind", kind, perkind.Unwrap[brake.Limits](opts)))
+}

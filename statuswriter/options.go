@@ -1,0 +1,127 @@
+package statuswriter
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/statusquo/statusquo/cleanerr"
+	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/gate"
+	"github.com/statusquo/statusquo/internal/meaning"
+	"github.com/statusquo/statusquo/internal/perkind"
+)
+
+// An Option adjusts the writer. One that makes no sense panics where it is built.
+type Option perkind.Option[settings]
+
+type settings struct {
+	rules     meaning.Rules
+	terms     gate.Terms
+	heartbeat time.Duration
+}
+
+func resolve(opts []Option) perkind.Settings[settings] {
+	defaults := settings{terms: gate.Terms{Refresh: gate.DefaultRefresh}, heartbeat: meaning.DefaultHeartbeatInterval}
+	return perkind.Resolve(defaults, perkind.Unwrap[settings](opts))
+}
+
+func set(change func(*settings)) Option { return Option(perkind.Set(change)) }
+
+// ForKind applies opts to one kind only, after the options for all kinds.
+func ForKind(kind schema.GroupKind, opts ...Option) Option {
+	return Option(perkind.For("statuswriter.ForKind", kind, perkind.Unwrap[settings](opts)))
+}
+
+// IgnorePaths names fields whose changes alone are no reason to write. They are
+// stored with the next write that goes out. No observedGeneration is ever ignored.
+//
+// A path starts at status. Brackets hold a list element's name, type or index,
+// or a map key, and * stands for any one step:
+//
+//	status.lastSyncTime
+//	status.conditions[Ready].reason
+//	status.nodes[*].lastSeen
+//	status.details[example.com/attempt]
+func IgnorePaths(paths ...string) Option {
+	patterns := parsePaths("IgnorePaths", paths)
+	for _, pattern := range patterns {
+		if pattern[len(pattern)-1].Name == meaning.ObservedGeneration {
+			panic(fmt.Sprintf("statuswriter.IgnorePaths: path %q: observedGeneration is always meaningful", pattern))
+		}
+	}
+	return set(func(s *settings) { s.rules.Ignored = append(s.rules.Ignored, patterns...) })
+}
+
+// UnorderedPaths names lists whose order means nothing. See [IgnorePaths] for the syntax.
+func UnorderedPaths(paths ...string) Option {
+	patterns := parsePaths("UnorderedPaths", paths)
+	return set(func(s *settings) { s.rules.Unordered = append(s.rules.Unordered, patterns...) })
+}
+
+// MessagePaths names fields whose strings are compared after cleaning, as those
+// with names such as message or lastError are. See [IgnorePaths] for the syntax.
+func MessagePaths(paths ...string) Option {
+	patterns := parsePaths("MessagePaths", paths)
+	return set(func(s *settings) { s.rules.Messages = append(s.rules.Messages, patterns...) })
+}
+
+func parsePaths(option string, paths []string) fieldpath.Patterns {
+	patterns := make(fieldpath.Patterns, len(paths))
+	for i, text := range paths {
+		path, err := fieldpath.Parse(text)
+		if err == nil && (len(path) < 2 || path[0].Name != "status") {
+			err = fmt.Errorf("path %q is not within status; want one such as status.lastSyncTime", text)
+		}
+		if err != nil {
+			panic(fmt.Sprintf("statuswriter.%s: %v", option, err))
+		}
+		patterns[i] = path
+	}
+	return patterns
+}
+
+// HeartbeatInterval sets how often a new time in a heartbeat field, such as
+// lastHeartbeatTime or lastProbeTime, is by itself a reason to write. The default
+// is 5 seconds. With 0, every new value is written.
+func HeartbeatInterval(d time.Duration) Option {
+	if d < 0 {
+		panic(fmt.Sprintf("statuswriter.HeartbeatInterval: %v is negative", d))
+	}
+	return set(func(s *settings) { s.heartbeat = d })
+}
+
+// RefreshAfter sets how long an object's writes may be skipped before one is
+// sent, so that a wrong mask or a misleading cache delays news and does not hide
+// it. The default is 15 minutes, and objects are spread over the last tenth.
+// A write of exactly what the server last answered needs no refresh.
+func RefreshAfter(d time.Duration) Option {
+	if d <= 0 {
+		panic(fmt.Sprintf("statuswriter.RefreshAfter: %v is not positive", d))
+	}
+	return set(func(s *settings) { s.terms.Refresh = d })
+}
+
+// StoreMasked stores messages with their noise masked. By default the original
+// text is stored, since a support desk will ask for the request id.
+func StoreMasked() Option { return set(func(s *settings) { s.rules.StoreMasked = true }) }
+
+// KeepTransitionTimes stores the caller's lastTransitionTime whenever a write
+// goes out. By default a condition keeps the stored one until its status changes.
+func KeepTransitionTimes() Option { return set(func(s *settings) { s.rules.CallerTimes = true }) }
+
+// WithCleaner masks messages with c in place of the default rules.
+func WithCleaner(c *cleanerr.Cleaner) Option {
+	if c == nil {
+		panic("statuswriter.WithCleaner: the cleaner is nil")
+	}
+	return set(func(s *settings) { s.rules.Cleaner = c })
+}
+
+// CompareExactly takes nothing for noise but the paths that other options name:
+// any change to a message, to a time or to the order of conditions is written.
+func CompareExactly() Option { return set(func(s *settings) { s.rules.Exact = true }) }
+
+// ObserveOnly sends every write untouched, and counts those that would be skipped.
+func ObserveOnly() Option { return set(func(s *settings) { s.terms.ObserveOnly = true }) }

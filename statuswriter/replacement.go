@@ -1,0 +1,109 @@
+package statuswriter
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/gate"
+	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/ledger"
+)
+
+// A replacement is an update or a merge patch. Its result can be worked out
+// from the baseline, but for what the server prunes or defaults.
+type replacement struct{ *write }
+
+// MemoKey tells merge patches of different fields apart, so that a busy field
+// does not put off the refresh of a quiet one.
+func (r replacement) MemoKey() ledger.MemoKey {
+	shape := jsontree.Digest(r.Verb)
+	if r.Verb == gate.MergePatch {
+		for name := range jsontree.Child(r.intent, "status") {
+			shape += jsontree.HashString(name)
+		}
+	}
+	return ledger.MemoKey{Shape: shape}
+}
+
+func (r replacement) result(intent, stored jsontree.Object) jsontree.Object {
+	if r.Verb == gate.MergePatch {
+		return jsontree.Merge(stored, intent)
+	}
+	return intent
+}
+
+func (r replacement) Judge(base *gate.Baseline) gate.Verdict {
+	stored := writable(base.Tree)
+	visible := !base.Typed || r.showsInType(base, stored)
+	if jsontree.Equal(r.result(r.intent, stored), stored) {
+		switch {
+		case visible, r.repeatsLastWrite(base, stored):
+			return gate.Verdict{Skip: true, Reason: gate.Unchanged, Vouched: base.Answered() && base.StatusIsAnswered()}
+		default:
+			return gate.Verdict{Reason: gate.Unproven}
+		}
+	}
+
+	outgoing, _ := r.rules.ForStorage(r.intent, stored)
+	before, after := r.rules.Essence(stored), r.rules.Essence(r.result(outgoing, stored))
+	verdict := gate.Verdict{Skip: true, HoldsBack: true}
+	switch same := jsontree.Equal(before.Tree, after.Tree); {
+	case same && visible:
+		verdict.Reason = gate.OnlyNoise
+	case r.repeatsLastWrite(base, stored):
+		verdict.Reason = gate.Remembered
+	case same:
+		return gate.Verdict{Reason: gate.Unproven}
+	default:
+		return gate.Verdict{Reason: gate.Changed, Paths: func() []string {
+			return fieldpath.Strings(fieldpath.Diff(before.Tree, after.Tree))
+		}}
+	}
+	if before.Heartbeats != after.Heartbeats && r.heartbeatIsDue(base) {
+		return gate.Verdict{Reason: gate.Heartbeat}
+	}
+	return verdict
+}
+
+// repeatsLastWrite reports whether the same was sent last time, and the object
+// is as that write left it. Whatever the server pruned or defaulted then, it
+// would again.
+func (r replacement) repeatsLastWrite(base *gate.Baseline, stored jsontree.Object) bool {
+	if !base.Answered() || base.Memo.Intent != r.digest() || !base.StatusIsAnswered() {
+		return false
+	}
+	return jsontree.Equal(r.result(r.intent, stored)["metadata"], stored["metadata"]) || base.RestIsAnswered()
+}
+
+func (r replacement) digest() jsontree.Digest { return jsontree.Hash(r.intentEssence().Tree) }
+
+// showsInType reports whether a typed baseline shows all that the write would
+// change. A Go type decodes absent and zero alike, and drops unknown fields.
+func (r replacement) showsInType(base *gate.Baseline, stored jsontree.Object) bool {
+	if r.Verb == gate.MergePatch {
+		return !setsZero(jsontree.Child(r.intent, "status"), jsontree.Child(stored, "status"))
+	}
+	// A status of nothing but zeroes may never have been written.
+	return r.intent["status"] == nil || !jsontree.IsZero(stored["status"]) ||
+		slices.ContainsFunc(base.Object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "status" })
+}
+
+// setsZero reports whether patch removes or zeroes a field that looks so already.
+func setsZero(patch, stored jsontree.Object) bool {
+	for name, value := range patch {
+		if child, isObject := value.(jsontree.Object); isObject && len(child) > 0 {
+			if setsZero(child, jsontree.Child(stored, name)) {
+				return true
+			}
+		} else if jsontree.IsZero(value) && jsontree.IsZero(stored[name]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r replacement) Learn(stored, answer *gate.Snapshot) gate.Lesson {
+	return r.lesson(r.digest(), stored, answer)
+}
