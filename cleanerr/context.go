@@ -1,0 +1,334 @@
+package cleanerr
+
+// A gap is the kinds of punctuation between two words.
+type gap uint8
+
+const (
+	gapSpace  gap = 1 << iota
+	gapAssign     // : = # >
+	gapQuote
+	gapOpen  // ( [ { <
+	gapClose // ) ] }
+	gapSlash
+	gapJoin  // - _ . and the like
+	gapBreak // , ; & or the end of a line or a sentence
+)
+
+var gapOf = func() (table [256]gap) {
+	for b := range table {
+		table[b] = gapJoin
+	}
+	for g, members := range map[gap]string{
+		gapSpace: " \t", gapAssign: ":=#>", gapQuote: "\"'`\\", gapOpen: "([{<", gapClose: ")]}", gapSlash: "/",
+		gapBreak: ",;&?\r\n",
+	} {
+		for _, b := range []byte(members) {
+			table[b] = g
+		}
+	}
+	return table
+}()
+
+// A word is a neighbour of the token. Its gap is the one on the side that faces the token.
+type word struct {
+	id  wordID
+	gap gap
+}
+
+// A context reads the words on each side of a place in a message, as far as rules ask for them. It splits camelCase
+// and sees through escapes, so that a label reads the same in prose, JSON, XML, a header and a URL.
+type context struct {
+	cleaner *Cleaner
+	s       string
+	spans   []Span // what this pass has masked so far
+
+	// escapesEnd is where the last escape sequence before the token ends. Past it, none need be looked for.
+	escapesEnd int
+
+	before  [10]word // nearest first
+	nBefore int
+	backAt  int // where reading backwards goes on
+	backTo  int // the number of spans that it has not passed
+	labelAt int // what label returns, or unread
+
+	mentioned    wordSet
+	hasMentioned bool
+}
+
+const (
+	noLabel = -1
+	unread  = -2
+
+	// maxGap is the most punctuation and padding that may part two words which belong together.
+	maxGap = 40
+)
+
+// lookFrom makes i the place whose preceding words are read.
+func (c *context) lookFrom(i int) {
+	c.nBefore, c.backAt, c.backTo, c.labelAt = 0, i, len(c.spans), unread
+}
+
+// word returns the nth word before the token, counting from 0.
+func (c *context) word(n int) word {
+	if uint(n) < uint(c.nBefore) {
+		return c.before[n]
+	}
+	return c.readTo(n)
+}
+
+func (c *context) readTo(n int) word {
+	if uint(n) >= uint(len(c.before)) {
+		return word{gap: gapBreak}
+	}
+	for ; c.nBefore <= n; c.nBefore++ {
+		c.before[c.nBefore] = c.readBack()
+	}
+	return c.before[n]
+}
+
+var idSuffix = dictionary.intern("id")
+
+// readBack reads the word that precedes backAt. What this pass has masked reads as a mask, as it will in the next.
+func (c *context) readBack() (w word) {
+	s, i := c.s, c.backAt
+	masked := 0
+	if c.backTo > 0 {
+		masked = c.spans[c.backTo-1].End
+	}
+	for limit := max(masked, i-maxGap); i > limit; {
+		b := s[i-1]
+		if i <= c.escapesEnd {
+			if start, meaning := escapeEndingAt(s, i); start < i {
+				w.gap |= gapOf[meaning]
+				i = start
+				continue
+			}
+		}
+		if classOf[b]&alnum != 0 {
+			c.backAt, w.id = c.wordEndingAt(masked, i)
+			return w
+		}
+		if b == '>' {
+			if start, ok := c.cleaner.maskEndingAt(s, i); ok {
+				c.backAt, w.id = start, maskWord
+				return w
+			}
+		}
+		if b == '.' && w.gap&gapSpace != 0 {
+			w.gap |= gapBreak
+		}
+		w.gap |= gapOf[b]
+		i--
+	}
+	if i <= masked && c.backTo > 0 {
+		c.backTo--
+		c.backAt, w.id = c.spans[c.backTo].Start, maskWord
+		return w
+	}
+	c.backAt, c.backTo = 0, 0
+	return word{gap: w.gap | gapBreak}
+}
+
+// escapeEndingAt returns the start and the meaning of the escape sequence that ends at end, or end if there is none.
+func escapeEndingAt(s string, end int) (start int, meaning byte) {
+	for start = end - 2; start >= max(0, end-6); start-- {
+		if classOf[s[start]] == escapeMark {
+			if n, meaning := escapeLen(s, start); start+n == end {
+				return start, meaning
+			}
+			break
+		}
+	}
+	return end, 0
+}
+
+// wordEndingAt returns the start and the id of the word or number that ends at end and starts at floor or later.
+func (c *context) wordEndingAt(floor, end int) (int, wordID) {
+	s := c.s
+	k := classOf[s[end-1]]
+	switch {
+	case k&lower != 0:
+		k = lower
+	case k&upper != 0:
+		k = upper
+	}
+	start := end - 1
+	for limit := max(floor, end-2*maxWordLen); start > limit && classOf[s[start-1]]&k != 0; {
+		start--
+	}
+	if k == lower && start > floor && classOf[s[start-1]]&upper != 0 {
+		start--
+	}
+	// The word may have run into the tail of an escape: \nrequest, %3Arequest.
+	for mark := start - 1; start < c.escapesEnd && mark >= max(floor, start-5); mark-- {
+		if classOf[s[mark]] == escapeMark {
+			if n, _ := escapeLen(s, mark); mark+n > start && mark+n < end {
+				start = mark + n
+			}
+			break
+		}
+	}
+	if k == digit {
+		return start, numberWord
+	}
+	id := dictionary.lookup(s[start:end])
+	if id == unknownWord && end-start > 4 && s[end-2]|0x20 == 'i' && s[end-1]|0x20 == 'd' &&
+		dictionary.lookup(s[start:end-2]) != unknownWord {
+		return end - 2, idSuffix // requestid, TRACEID
+	}
+	return start, id
+}
+
+// wordAt reports whether an entry of v ends with the nth word before the token.
+func (c *context) wordAt(n int, v *vocabulary) bool {
+	id := c.word(n).id
+	return v.words.has(id) || v.last.has(id) && c.phraseAt(n, v)
+}
+
+func (c *context) phraseAt(n int, v *vocabulary) bool {
+phrases:
+	for _, phrase := range v.phrases {
+		for back := range phrase {
+			if c.word(n+back).id != phrase[len(phrase)-1-back] {
+				continue phrases
+			}
+		}
+		return true
+	}
+	return false
+}
+
+// fillers may stand between a label and its value: "timeout of 30s", "ID is: <code>…", "RTT: Some(…)".
+var fillers = vocab(`is was of the a an about approximately around another some code b strong span td string`)
+
+// label returns the index of the word that introduces the token, or noLabel if the clause has none.
+func (c *context) label() int {
+	if c.labelAt == unread {
+		c.labelAt = noLabel
+		for n := 0; n < 4 && c.word(n).gap&gapBreak == 0; n++ {
+			if !fillers.words.has(c.word(n).id) {
+				c.labelAt = n
+				break
+			}
+		}
+	}
+	return c.labelAt
+}
+
+// labelled reports whether an entry of v introduces the token.
+func (c *context) labelled(v *vocabulary) bool { return c.wordAt(c.label(), v) }
+
+// qualified reports whether an entry of v comes right before the nth word, as "request" does in "request id".
+func (c *context) qualified(n int, v *vocabulary) bool {
+	return n != noLabel && c.word(n+1).gap&(gapBreak|gapAssign|gapClose) == 0 && c.wordAt(n+1, v)
+}
+
+// inClause reports whether an entry of v is among the n words before the token, with no break in between.
+func (c *context) inClause(n int, v *vocabulary) bool {
+	for i := 0; i < n && c.word(i).gap&gapBreak == 0; i++ {
+		if c.wordAt(i, v) {
+			return true
+		}
+	}
+	return false
+}
+
+// inKey reports whether an entry of v is in the key that introduces the token, such as "maxPoolSize" or "connections
+// in use". In prose, where nothing shows where the key starts, only the two nearest words count.
+func (c *context) inKey(v *vocabulary) bool {
+	first, words := c.label(), 2
+	if c.word(0).gap&gapAssign != 0 {
+		words = 6
+	}
+	for n := first; first != noLabel && n < first+words && (n == first || c.word(n).gap&^(gapSpace|gapJoin) == 0); n++ {
+		if c.wordAt(n, v) {
+			return true
+		}
+	}
+	return false
+}
+
+// near reports whether an entry of v is among the n words before the token.
+func (c *context) near(n int, v *vocabulary) bool {
+	for i := range n {
+		if c.wordAt(i, v) {
+			return true
+		}
+	}
+	return false
+}
+
+// followedBy reports whether an entry of v comes next after i, in the same clause.
+func (c *context) followedBy(i int, v *vocabulary) bool {
+	first, i := c.readForward(i)
+	if v.words.has(first) {
+		return true
+	}
+	if !v.first.has(first) {
+		return false
+	}
+phrases:
+	for _, phrase := range v.phrases {
+		if phrase[0] != first {
+			continue
+		}
+		id, next := first, i
+		for _, want := range phrase[1:] {
+			if id, next = c.readForward(next); id != want {
+				continue phrases
+			}
+		}
+		return true
+	}
+	return false
+}
+
+// readForward returns the next word of the clause from i on, and its end.
+func (c *context) readForward(i int) (wordID, int) {
+	for limit := min(len(c.s), i+6); i < limit; i++ {
+		b := c.s[i]
+		if classOf[b] == digit {
+			return numberWord, skip(c.s, i, digit)
+		}
+		if classOf[b]&letter != 0 {
+			end := wordEnd(c.s, i)
+			return dictionary.lookup(c.s[i:end]), end
+		}
+		if gapOf[b] == gapBreak || b == '.' || b == '<' {
+			break
+		}
+	}
+	return noWord, i
+}
+
+// wordEnd returns the end of the word, or of the hump of camelCase, that starts with the letter at i.
+func wordEnd(s string, i int) int {
+	if is(s, i, upper) && is(s, i+1, upper) {
+		return skip(s, i, upper)
+	}
+	return skip(s, i+1, lower)
+}
+
+// mentions reports whether one of v's single words is anywhere in the message.
+func (c *context) mentions(v *vocabulary) bool {
+	if !c.hasMentioned {
+		c.hasMentioned, c.mentioned = true, wordSet{}
+		for i := 0; i < len(c.s); {
+			if classOf[c.s[i]]&letter == 0 {
+				i++
+				continue
+			}
+			end := wordEnd(c.s, i)
+			if end-i > 2 {
+				c.mentioned.add(dictionary.lookup(c.s[i:end]))
+			}
+			i = end
+		}
+	}
+	for i, bits := range c.mentioned {
+		if bits&v.words[i] != 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,46 @@
+package cleanerr
+
+// sparedTokens holds the tokens that a scan did not mask, as long as there is room.
+type sparedTokens struct {
+	tokens [128]part
+	n      int
+}
+
+func (t *sparedTokens) add(token part) {
+	if t.n < len(t.tokens) {
+		t.tokens[t.n] = token
+	}
+	t.n++
+}
+
+// isSettled reports whether masked, the result of the last scan, is known to have nothing more to mask, without the
+// cost of a second scan. To the rules, a span of the scan in progress already reads as its mask. So the only tokens
+// that they may now judge otherwise lie so close to a mask that a rule looked at the very bytes which it replaced.
+func (sc *scanner) isSettled(masked string) bool {
+	const closeBy = 12
+	if sc.spared.n > len(sc.spared.tokens) {
+		return false
+	}
+	doubtful := sc.parts[:0]
+	spans, shift, lastEnd := sc.spans, 0, -closeBy
+	for _, token := range sc.spared.tokens[:sc.spared.n] {
+		for len(spans) > 0 && spans[0].End <= token.start {
+			shift, lastEnd, spans = shift+spans[0].growth(), spans[0].End, spans[1:]
+		}
+		if len(spans) > 0 && spans[0].Start <= token.start {
+			continue // a later token's match took it in
+		}
+		if token.start-lastEnd < closeBy || len(spans) > 0 && spans[0].Start-token.end < closeBy {
+			doubtful = append(doubtful, part{start: token.start + shift})
+		}
+	}
+
+	sc.reset(masked)
+	sc.escapesEnd = len(masked)
+	for _, token := range doubtful {
+		if token.start >= sc.floor {
+			sc.visit(token.start)
+		}
+	}
+	return len(sc.spans) == 0
+}

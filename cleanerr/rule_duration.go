@@ -1,0 +1,195 @@
+package cleanerr
+
+import (
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+var (
+	// measuredLabels introduce a time that was measured or that counts down, however round it is.
+	measuredLabels = vocab(`took taken elapsed elapsed-time waited waited-for spent latency rtt uptime lag ago remaining
+		left expired-by difference drift behind age ran-for lasted eta
+		retry-after retry-in retrying-in retrying-after retried-in again-in again-after try-in attempt-in reset-in
+		resets-in reset-after available-in expires-in expire-in requeue-after requeuing-after requeueing-after
+		requeue-in reconnecting-in restarting-in backoff back-off backing-off backing-off-for backoff-for before-retry
+		retry-delay please-wait sleeping sleeping-for wait-time time-left next-retry throttled-for cooldown blocked-for`)
+
+	// measuredSuffixes follow such a time.
+	measuredSuffixes = vocab(`ago elapsed remaining left old has-passed have-passed has-elapsed since behind late overdue
+		before-retrying before-trying before-retry before-making until`)
+
+	// vagueLabels introduce a time that may be measured or configured. People configure round ones.
+	vagueLabels = vocab(`after for in duration time delay wait waiting by total since idle delta offset skew over`)
+
+	// configuredLabels introduce a setting.
+	configuredLabels = vocab(`timeout timeouts deadline limit threshold interval period window ttl max maximum min minimum
+		within every than least most allowed exceeded exceeds configured default grace lifetime validity per`)
+
+	timeoutWords = vocab(`timeout timed timedout deadline giving gave`)
+	watchWord    = vocab(`watch`)
+
+	bareDurations = vocab(`retry-after elapsed elapsed-time took latency rtt backoff retry-delay reset-after uptime age`)
+	bareVague     = vocab(`duration time delay`)
+)
+
+// timeUnits are the words for units of time, and unitOf holds their lengths.
+var timeUnits, unitOf = func() (*vocabulary, *[maxWords]time.Duration) {
+	all, lengths := &vocabulary{}, new([maxWords]time.Duration)
+	for unit, names := range map[time.Duration]string{
+		time.Nanosecond:  "ns nano nanos nanosecond nanoseconds",
+		time.Microsecond: "us usec micro micros microsecond microseconds",
+		time.Millisecond: "ms msec msecs milli millis millisecond milliseconds",
+		time.Second:      "s sec secs second seconds",
+		time.Minute:      "m min mins minute minutes",
+		time.Hour:        "h hr hrs hour hours",
+		24 * time.Hour:   "d day days",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			id := dictionary.intern(name)
+			all.words.add(id)
+			lengths[id] = unit
+		}
+	}
+	return all, lengths
+}()
+
+// A duration is a span of time as a message spells it.
+type duration struct {
+	end      int
+	whole    time.Duration // without any fraction
+	unit     time.Duration // of the last part
+	decimals int           // digits after the point, less trailing zeros
+}
+
+// findDuration masks a time that was measured or that counts down, and leaves one that was configured.
+func findDuration(sc *scanner) match {
+	if sc.continuesNumber() || is(sc.s, sc.start-1, joiner) && is(sc.s, sc.start-2, alnum) {
+		return match{}
+	}
+	switch d := parseDuration(sc.s, sc.start); {
+	case sc.isWatchTimeout():
+		return sc.whole()
+	case d.end == 0:
+		return sc.findBareDuration()
+	case sc.isMeasured(d):
+		return mask(sc.start, d.end)
+	case sc.token[len(sc.token)-1] == 'm':
+		return match{} // perhaps millicores, for the gauge rule
+	default:
+		return keep(d.end)
+	}
+}
+
+// isWatchTimeout reports whether the token is the timeout of a Kubernetes watch, which client-go picks at random.
+func (sc *scanner) isWatchTimeout() bool {
+	return sc.prev() == '=' && (endsAt(sc.s, sc.start, "timeoutSeconds=") || endsAt(sc.s, sc.start, "timeout=")) &&
+		(sc.next() == '&' || sc.next() == '\\') && sc.mentions(watchWord) &&
+		strings.Contains(sc.s[sc.end:min(len(sc.s), sc.end+48)], "watch=")
+}
+
+func (sc *scanner) isMeasured(d duration) bool {
+	switch {
+	case sc.labelled(rejectedInput):
+		return false
+	case d.decimals >= 4:
+		return true
+	case sc.labelled(configuredLabels), sc.qualified(sc.label(), configuredLabels) && !sc.labelled(afterWord):
+		return d.decimals >= 3
+	case d.decimals >= 2, sc.labelled(measuredLabels), sc.followedBy(d.end, measuredSuffixes):
+		return true
+	case d.decimals == 1 && d.unit < time.Second:
+		return true
+	case sc.labelled(bareVague) && d.whole%time.Minute != 0:
+		return d.whole%(5*time.Second) != 0 || sc.word(1).gap&gapBreak != 0
+	case sc.labelled(vagueLabels):
+		// "Failed to connect after 0 ms" gave up on its own, so even a round figure is a reading.
+		return !d.isRound() || d.unit == time.Millisecond && d.whole < time.Second && sc.labelled(afterWord) &&
+			!sc.near(6, timeoutWords)
+	}
+	return false
+}
+
+var afterWord = vocab(`after`)
+
+// isRound reports whether a person might have chosen d.
+func (d duration) isRound() bool {
+	switch {
+	case d.unit < time.Millisecond:
+		return d.whole%time.Millisecond == 0
+	case d.unit == time.Millisecond:
+		return d.whole%(50*time.Millisecond) == 0 && (d.whole < 2*time.Second || d.whole%(500*time.Millisecond) == 0)
+	case d.unit == time.Second && d.decimals > 0:
+		return d.whole < 3*time.Second
+	case d.unit == time.Second && d.whole > time.Minute:
+		return d.whole%(10*time.Second) == 0 || d.whole%(15*time.Second) == 0
+	case d.unit == time.Second:
+		return d.whole <= 10*time.Second || d.whole%(5*time.Second) == 0
+	case d.unit == time.Minute:
+		return d.whole <= 10*time.Minute || d.whole%(5*time.Minute) == 0
+	}
+	return true
+}
+
+// findBareDuration masks a number whose unit is in its label or understood: Retry-After: 30, "elapsed_ms": 12.
+func (sc *scanner) findBareDuration() match {
+	n := sc.label()
+	if sc.shape != integer || n == noLabel {
+		return match{}
+	}
+	for sc.word(0).gap&gapAssign != 0 && (sc.wordAt(n, timeUnits) && unitOf[sc.word(n).id] < time.Minute || n > sc.label() && sc.wordAt(n, inWord)) {
+		n++
+	}
+	end := max(decimalEnd(sc.s, sc.start), clockEnd(sc.s, sc.start))
+	if fits(sc.s, end, ".9") || sc.inKey(configuredLabels) {
+		return match{}
+	}
+	if sc.wordAt(n, bareDurations) && (sc.word(sc.label()).gap&gapAssign != 0 || !is(sc.s, end+1, letter)) ||
+		sc.wordAt(n, bareVague) && (end-sc.end > 2 || n > sc.label() && number(sc.token)%5 != 0) {
+		return mask(sc.start, end)
+	}
+	return match{}
+}
+
+var inWord = vocab(`in`)
+
+// parseDuration reads 1m7.4s, 3099 ms, '287' seconds or "2 minutes and 5 seconds" at i. The end is 0 if it is none.
+func parseDuration(s string, i int) (d duration) {
+	for range 4 {
+		numberEnd := decimalEnd(s, i)
+		unitStart := numberEnd
+		if at(s, unitStart) == '\'' {
+			unitStart++
+		}
+		if at(s, unitStart) == ' ' {
+			unitStart++
+		}
+		unit, end := parseUnit(s, unitStart)
+		if unit == 0 || d.unit != 0 && unit >= d.unit {
+			break
+		}
+		whole, fraction, _ := strings.Cut(s[i:numberEnd], ".")
+		d = duration{
+			end: end, unit: unit, whole: d.whole + time.Duration(number(whole))*unit,
+			decimals: len(strings.TrimRight(fraction, "0")),
+		}
+		if i = skipOne(s, end, " and ", ", ", " "); !is(s, i, digit) || i > end && unitStart == numberEnd && s[end] == ',' {
+			break
+		}
+	}
+	if is(s, d.end, alnum) || is(s, d.end, joiner) && is(s, d.end+1, alnum) {
+		return duration{} // the start of a name or a hash
+	}
+	return d
+}
+
+func parseUnit(s string, i int) (unit time.Duration, end int) {
+	if at(s, i) >= utf8.RuneSelf && skipOne(s, i, "µs", "μs") > i {
+		return time.Microsecond, i + len("µs")
+	}
+	end = skip(s, i, letter)
+	if end == i || end-i <= 2 && !only(s[i:end], lower) { // 5M is a quantity
+		return 0, 0
+	}
+	return unitOf[dictionary.lookup(s[i:end])], skipOne(s, end, "(s)")
+}

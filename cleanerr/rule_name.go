@@ -1,0 +1,94 @@
+package cleanerr
+
+import "strings"
+
+// inSuffixAlphabet marks the characters of Kubernetes' generateName, which has no vowels so as to spell no words.
+var inSuffixAlphabet = func() (table [256]bool) {
+	for _, b := range []byte("bcdfghjklmnpqrstvwxz2456789") {
+		table[b] = true
+	}
+	return table
+}()
+
+var (
+	// lastingThings keep their name, however it was made.
+	lastingThings = vocab(`node nodes namespace bucket cluster host image user database secret volume pvc claim`)
+	jobWords      = vocab(`job jobs batch pod pods`)
+	// numberedThings get a new number on each try.
+	numberedThings = vocab(`placeholder build run attempt try retry query rabbitmqcli`)
+)
+
+// findGeneratedName masks the part of a name that a program made up for this try.
+func findGeneratedName(sc *scanner) match {
+	token := sc.token
+	if !strings.Contains(token, "-") {
+		return match{}
+	}
+	if i := indexGeneratedSuffix(token); i >= 0 && !sc.isLastingName() {
+		return mask(sc.start+i, sc.start+i+generatedSuffixLen)
+	}
+	if strings.HasPrefix(token, "v-") && strings.Count(token, "-") >= 3 { // a user that Vault made: v-auth-role-random-time
+		for i := len("v-"); i < len(token); i = skip(token, i, alnum) + 1 {
+			if part := token[i:skip(token, i, alnum)]; len(part) >= 8 && flips(part) >= 2 {
+				return mask(sc.start+i, sc.end)
+			}
+		}
+	}
+	for i := strings.IndexByte(token, '-') + 1; i < len(token); i = skip(token, i, alnum) + 1 {
+		end := skip(token, i, digit)
+		if end > i && !is(token, end, letter) && token[i-1] == '-' && sc.isFreshNumber(sc.start+i, token[i:end]) {
+			return mask(sc.start+i, sc.start+end)
+		}
+	}
+	return match{}
+}
+
+func (sc *scanner) isLastingName() bool {
+	return sc.labelled(lastingThings) && sc.word(0).gap&(gapAssign|gapSlash) == 0 || indexUUID(sc.token) >= 0 || sc.isImageTag()
+}
+
+func (sc *scanner) isImageTag() bool { return sc.prev() == ':' && is(sc.s, sc.start-2, alnum) }
+
+// isFreshNumber reports whether digits, a part of the token that starts at start, differ on each try.
+func (sc *scanner) isFreshNumber(start int, digits string) bool {
+	switch n := len(digits); {
+	case sc.isImageTag():
+		return false
+	case n == 26 && strings.HasPrefix(digits, "20"): // Terraform's unique id: a time and a counter
+		return true
+	case n == 19 && digits > "15" && digits < "21": // the time in nanoseconds
+		return true
+	case n == 8 && digits > "25" && digits < "36": // a CronJob's time, in minutes
+		return sc.near(3, jobWords)
+	}
+	_, before := sc.wordEndingAt(sc.floor, max(start-1, sc.start+1))
+	return numberedThings.words.has(before) && !isDate(digits) && is(sc.s, start-2, letter)
+}
+
+const generatedSuffixLen = 5
+
+// indexGeneratedSuffix returns the offset in name of five characters that generateName may have added, or -1.
+func indexGeneratedSuffix(name string) int {
+	for i := 2; i+generatedSuffixLen <= len(name); i++ {
+		if name[i-1] != '-' || is(name, i+generatedSuffixLen, alnum) {
+			continue
+		}
+		n := 0
+		for n < generatedSuffixLen && inSuffixAlphabet[name[i+n]] {
+			n++
+		}
+		if n == generatedSuffixLen && !isChosenSuffix(name[i:i+n]) {
+			return i
+		}
+	}
+	return -1
+}
+
+// isChosenSuffix reports whether a suffix from the alphabet is more likely a number, a size or an abbreviation.
+func isChosenSuffix(suffix string) bool {
+	if only(suffix[:4], digit) || only(suffix[:3], digit) && skipOne(suffix, 3, "gb", "mb", "tb", "kb", "ms") > 3 ||
+		suffix[0] == 'v' && only(suffix[1:], digit) {
+		return true
+	}
+	return skipOne(suffix, 0, "http", "smtp", "sftp", "pgsql", "mssql", "psql", "nfsv", "pkcs", "html", "grpc", "dhcp", "mqtt", "xxxxx") > 0
+}

@@ -1,0 +1,183 @@
+package cleanerr
+
+import "strings"
+
+var (
+	// exchangeWords before "id" name one exchange with a server, whatever the value looks like.
+	exchangeWords = vocab(`request req rq trace tracing correlation corr correlator tracking span activity ray cf
+		reconcile reconciliation invocation`)
+
+	// occasionWords before "id" name something that happens once, if the value looks generated.
+	occasionWords = vocab(`operation op session sess support incident error err errors exception fault diagnostic
+		diagnostics debug log event message msg query statement transaction txn tx trans txid execution exec run call
+		job task upload connection conn reference ref unique info instance-trace ticket case response rpc context
+		attempt change batch workflow flow process thread stream lease lock command action audit troubleshooting
+		troubleshooter parent-span id-# amz sid work-request edge problem failure report sync build retry`)
+
+	// traceLabels introduce a request id by themselves, if the value looks generated.
+	traceLabels = vocab(`request req trace traceparent tracestate correlation ray rid txid reference ref-no tracking
+		cv trace-context amz-id-# amzn-trace-id-root msedge-ref azure-ref fd-ref ref-a ref-b served-by varnish logref
+		reference-number tracking-number support-code incident request-uuid trace-token request-token client-token
+		idempotency-key idempotency-token operation session lock-token system-tracker correlation-vector logid
+		x-timer unique-identifier root parent`)
+
+	// collectionWords are path elements whose members last for one request.
+	collectionWords = vocab(`operations operation operation-results operationresults operation-statuses operationstatuses
+		operation-status operations-status async-operation asyncoperations async-operations uploads requests
+		work-requests traces sessions transactions order orders authz authz-v-# chall chall-v-# challenge finalize
+		queries executions tasks`)
+
+	// standingRequests are requests that a user makes once and then refers to.
+	standingRequests = vocab(`pull merge spot fleet instance certificate signing feature`)
+
+	transactionWords = vocab(`txn transaction`)
+	hostWord         = vocab(`host`)
+)
+
+// findRepeatedRequestID masks an id that the message has shown before under a label.
+func findRepeatedRequestID(sc *scanner) match {
+	for _, id := range sc.echoes[:min(sc.nEchoes, len(sc.echoes))] {
+		if startsAt(sc.s, sc.start, id) {
+			return mask(sc.valueStart(), sc.start+len(id))
+		}
+	}
+	return match{}
+}
+
+// findLabelledRequestID masks the id of a request, a trace or an operation. The label decides, not the shape: the
+// same GUID after "/subscriptions/" is identity.
+func findLabelledRequestID(sc *scanner) match {
+	n := sc.label()
+	if n == noLabel || sc.continuesNumber() {
+		return match{}
+	}
+	accept := looksGenerated
+	switch inPath := sc.word(n).gap == gapSlash; {
+	case inPath && sc.wordAt(n, collectionWords):
+		end := skip(sc.s, sc.start, inToken)
+		return sc.wholeIf(end == sc.end && isGeneratedMember(sc.token))
+	case sc.wordAt(n, idWords):
+		switch {
+		case sc.qualified(n, exchangeWords) && !sc.qualified(n+1, standingRequests):
+			accept = notAWord
+		case sc.qualified(n, occasionWords):
+			accept = isGeneratedID
+		case sc.word(n).gap == gapAssign && len(sc.token) == 8 && sc.near(4, transactionWords): // "txn" meta={id=…
+			accept = isGeneratedID
+		case sc.qualified(n, hostWord):
+			accept = isLongBlob
+		default:
+			return match{}
+		}
+	case !inPath && sc.wordAt(n, traceLabels) && !sc.qualified(n, standingRequests):
+		accept = isLongGeneratedID
+	default:
+		return match{}
+	}
+	if sc.word(n).gap == gapJoin && !sc.wordAt(n, idWords) {
+		return match{} // part of a name, such as trace.v1
+	}
+	value := sc.value()
+	if !accept(value) {
+		return match{}
+	}
+	if 16 <= len(value) && len(value) < reach && !isResourceName(value) {
+		sc.echoes[sc.nEchoes%len(sc.echoes)] = value
+		sc.nEchoes++
+	}
+	return sc.maskValue(value)
+}
+
+// isResourceName reports whether value is a name such as pvc-<uuid>. CSI drivers log it as their request id, but
+// elsewhere in the message it names the volume.
+func isResourceName(value string) bool { return indexUUID(value) > 0 }
+
+// value returns the opaque value that starts with the token, or as much of it as is within reach.
+func (sc *scanner) value() string { return sc.s[sc.start:valueEnd(sc.s, sc.start, sc.start+reach)] }
+
+// maskValue masks the whole of the value of which [scanner.value] returned the start.
+func (sc *scanner) maskValue(value string) match {
+	if len(value) < reach/2 {
+		return mask(sc.valueStart(), sc.start+len(value))
+	}
+	return mask(sc.valueStart(), valueEnd(sc.s, sc.start, len(sc.s)))
+}
+
+// findBareRequestID masks an id without a label, whose own form or place says what it is.
+func findBareRequestID(sc *scanner) match {
+	if n := len(sc.token); (n == 16 || n == 32) && sc.next() == ')' && endsAt(sc.s, sc.start, ", ") && only(sc.token, hexDigit) {
+		// "(error_code, id)"
+		code := skipBack(sc.s, sc.start-len(", "), lower|joiner)
+		return sc.wholeIf(endsAt(sc.s, code, " (") && !sc.near(2, idWords))
+	}
+	if end := skipOne(sc.token, 0, "req-", "req_", "operation-"); end > 0 && isLongGeneratedID(sc.token[end:]) {
+		return sc.whole()
+	}
+	const traceparentLen, xrayLen = 55, 35
+	return sc.wholeIf(len(sc.token) == traceparentLen && fits(sc.token, 0, "00-x") && fits(sc.token, 35, "-xxxxxxxxxxxxxxxx-0") ||
+		len(sc.token) == xrayLen && fits(sc.token, 0, "1-xxxxxxxx-x") && only(sc.token[11:], hexDigit) ||
+		strings.HasPrefix(sc.token, "tx") && len(sc.token) > 30 && only(sc.token[2:22], hexDigit) && sc.token[23] == '-')
+}
+
+func notAWord(v string) bool {
+	k := classes(v)
+	return k&digit != 0 || len(v) >= 12 && k&(lower|joiner) == 0 || looksRandom(v)
+}
+
+func isGeneratedID(v string) bool {
+	return len(v) >= 6 && (looksGenerated(v) || len(v) >= 8 && only(v, hexDigit))
+}
+
+func isLongBlob(v string) bool { return len(v) >= 20 && !strings.Contains(v, ".") && looksGenerated(v) }
+
+// isLongGeneratedID is for weak labels, where a name that merely holds a number must not pass.
+func isLongGeneratedID(v string) bool {
+	return len(v) >= 10 && (looksRandom(v) || indexUUID(v) >= 0 ||
+		classes(v)&(lowerRest|upperRest) == 0 && looksGenerated(v) && !fits(v, 0, "9999-99-99"))
+}
+
+func isGeneratedMember(v string) bool { return len(v) >= 8 && only(v, digit) || isLongGeneratedID(v) }
+
+// valueStart returns the start of the value whose first letter or digit starts the token: base64 may open with a mark.
+func (sc *scanner) valueStart() int {
+	start := max(skipBack(sc.s, sc.start, joiner|base64Mark), sc.floor)
+	if at(sc.s, start-1) == '|' && !is(sc.s, start-2, alnum) {
+		start--
+	}
+	if is(sc.s, start-1, alnum) {
+		return sc.start
+	}
+	return start
+}
+
+// valueEnd returns the end of the opaque value at start: base64, or parts joined by dots, colons or bars. It stops
+// before a part that is a plain word, and reads no further than limit.
+func valueEnd(s string, start, limit int) int {
+	s = s[:min(limit, len(s))]
+	end := skipAll(s, start, inBase64)
+	if i := start + uuidLen; uuidAt(s, start) && at(s, i) == '/' && !looksGenerated(s[i:end]) {
+		return i
+	}
+	for end < len(s) {
+		n, mark := 1, s[end]
+		if classOf[mark] == escapeMark {
+			n, mark = escapeLen(s, end)
+			if startsAt(s, end, `\/`) {
+				n, mark = 2, '/'
+			}
+		}
+		switch next := skipAll(s, end+n, inBase64); {
+		case mark == '=' && (next == end+n || is(s, end+n, digit)), mark == '+', mark == '/':
+			end = next
+		case strings.IndexByte(".:|~!$*", mark) >= 0 && isValuePart(s[end+n:next]):
+			end = next
+		default:
+			return end
+		}
+	}
+	return end
+}
+
+func isValuePart(part string) bool {
+	return classes(part)&digit != 0 || len(part) >= 4 && (only(part, upperHex) || only(part, lowerHex)) || looksRandom(part)
+}

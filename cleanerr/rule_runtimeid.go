@@ -1,0 +1,140 @@
+package cleanerr
+
+import "strings"
+
+var (
+	processLabels = vocab(`pid ppid pgid tid process goroutine thread lwp spid backend-pid child subprocess nid proc`)
+	// threadNames end the name of a pooled thread, before its number.
+	threadNames = vocab(`thread exec executor epoll nio eventloop elastic parallel dispatcher`)
+	threadWord  = vocab(`thread`)
+	nodeWord    = vocab(`node`)
+	// killedWords follow the pid in a shell's report.
+	killedWords = vocab(`killed segmentation-fault aborted terminated bus-error illegal-instruction`)
+	logLevels   = vocab(`trace debug info notice note warn warning error err crit fatal emerg alert system log`)
+	// verbMarks before "process" or "stream" make it a verb, and limit words make the number a setting.
+	notALabel = vocab(`to cannot not t can could max maximum min minimum per limit`)
+
+	connectionLabels = vocab(`connection conn stream transaction txn xid txid session sessionid socket fd channel
+		descriptor correlation cursor seq sequence sequence-number packet call rpc`)
+	countedThings = vocab(`of items records bytes times seconds rows`)
+)
+
+// findProcessID masks the id of a process, a goroutine or a thread.
+func findProcessID(sc *scanner) match {
+	s := sc.s
+	if sc.prev() == '<' && fits(s, sc.start, "0.9") { // an Erlang process or reference: <0.123.0>
+		end := sc.end
+		for fits(s, end, ".9") && end-sc.start < 48 {
+			end = skip(s, end+1, digit)
+		}
+		if at(s, end) == '>' && strings.Count(s[sc.start:end], ".") >= 2 {
+			return mask(sc.start, end)
+		}
+	}
+	if !sc.standsAlone() {
+		return match{}
+	}
+	if sc.next() == '#' && is(s, sc.end+1, digit) { // nginx: pid#tid
+		end := skip(s, sc.end+1, digit)
+		if at(s, end) == ':' {
+			return mask(sc.start, end)
+		}
+	}
+	if sc.prev() == ' ' && sc.isInLogPrefix() { // klog pads the pid to a fixed width
+		return mask(skipBack(s, sc.start, space)+1, sc.end)
+	}
+	return sc.wholeIf(sc.isNumberOf(processLabels) && sc.token != "1" || endsAt(s, sc.start, "(node:") ||
+		endsAt(s, sc.start, "==") && startsAt(s, sc.end, "==") || sc.isInLogPrefix() ||
+		sc.next() == ' ' && len(sc.token) > 1 && sc.word(0).id == numberWord && sc.word(0).gap&gapAssign != 0 && sc.followedBy(sc.end, killedWords))
+}
+
+// isNumberOf reports whether the token is the number of a thing in v: "process 12", "pid=12", "Thread ID: 12".
+func (sc *scanner) isNumberOf(v *vocabulary) bool {
+	n := sc.label()
+	if sc.wordAt(n, idWords) && sc.qualified(n, v) {
+		return true
+	}
+	// In "error on stream: 404" a colon and a space start the next clause of a wrapped error.
+	if g := sc.word(0).gap; g&^gapJoin == gapAssign|gapSpace && at(sc.s, sc.start-2) == ':' && !sc.labelled(abbreviatedIDs) {
+		return false
+	}
+	return n == 0 && sc.wordAt(n, v) && !sc.qualified(n, notALabel) && !sc.followedBy(sc.end, countedThings)
+}
+
+var abbreviatedIDs = vocab(`pid ppid pgid tid spid xid txid fd conn txn`)
+
+// isInLogPrefix reports whether the token is a pid or a thread's number at the head of a log line.
+func (sc *scanner) isInLogPrefix() bool {
+	s := sc.s
+	if sc.prev() == '[' && sc.next() == ']' {
+		// "sshd[812]:" is syslog's only after a time: "spec.ports[1]:" is a field.
+		return sc.afterTime(0) || sc.afterTime(1) || at(s, sc.end+1) == ':' && len(sc.token) > 1 && (sc.afterTime(2) || sc.afterTime(3)) ||
+			at(s, sc.end+1) == ':' && len(sc.token) >= 3 && is(s, sc.start-2, letter) && at(s, skipBack(s, sc.start-1, inToken)-1) != '.' ||
+			endsAt(s, sc.start, "][") && sc.wordAt(0, logLevels)
+	}
+	if !sc.afterTime(0) {
+		return false
+	}
+	if endsAt(s, sc.start, ",,") { // PostgreSQL's csvlog
+		return sc.next() == ','
+	}
+	// klog goes on with file.go:line, and others with the level.
+	file := skip(s, sc.end+1, inToken)
+	return sc.next() == ' ' && sc.word(0).gap == gapSpace && (startsAt(s, file, ".go:") || startsAt(s, file, ".cc:") || sc.followedBy(sc.end, logLevels))
+}
+
+// afterTime reports whether the nth word before the token is a masked timestamp.
+func (sc *scanner) afterTime(n int) bool {
+	if sc.word(n).id != maskWord {
+		return false
+	}
+	if len(sc.spans) > 0 && sc.start-sc.floor < 2*maxGap {
+		return sc.spans[len(sc.spans)-1].Rule == "timestamp"
+	}
+	return strings.Contains(sc.s[max(0, sc.start-2*maxGap):sc.start], "<time>")
+}
+
+// findThreadName masks a thread's handle, or the number in the name of a pooled thread.
+func findThreadName(sc *scanner) match {
+	token := sc.token
+	if len(token) == 12 && only(token, digit|lowerHex) && skipOne(token, 0, "7f", "7e", "ffff") > 0 && sc.afterTime(0) ||
+		strings.HasPrefix(token, "0x") && sc.isNumberOf(processLabels) {
+		return sc.whole()
+	}
+	start := skipBack(sc.s, sc.end, digit)
+	if start == sc.end || at(sc.s, start-1) != '-' {
+		return match{}
+	}
+	sc.lookFrom(start)
+	defer sc.lookFrom(sc.start)
+	if bracketed := sc.next() == ')' || sc.next() == ']'; !sc.wordAt(0, threadWord) && !(bracketed && sc.inKey(threadNames)) {
+		return match{}
+	}
+	if pool := strings.Index(token, "pool-"); pool >= 0 && is(token, pool+len("pool-"), digit) { // pool-3-thread-7
+		start = sc.start + pool + len("pool-")
+	}
+	return mask(start, sc.end)
+}
+
+// findConnectionID masks the number of a connection, a stream, a session or a transaction.
+func findConnectionID(sc *scanner) match {
+	s, token := sc.s, sc.token
+	// PostgreSQL's session id: the start time and the pid, in hex.
+	if end := skip(s, sc.end+1, digit|lowerHex); len(token) == 8 && sc.prev() == ',' && sc.next() == '.' && at(s, end) == ',' && only(token, digit|lowerHex) {
+		return mask(sc.start, end)
+	}
+	switch {
+	case sc.shape == integer:
+		return sc.wholeIf(sc.standsAlone() && !fits(s, sc.end, ":9") && (sc.isNumberOf(connectionLabels) ||
+			endsAt(s, sc.start, "[-") && sc.next() == ']' && is(s, sc.start-3, digit) || // MongoDB: host:27017[-62]
+			endsAt(s, sc.start, ": *") && sc.word(0).id == maskWord || // nginx: pid#tid: *62
+			sc.prev() == ':' && sc.labelled(connectionValues)))
+	case strings.HasPrefix(token, "0x"):
+		return sc.wholeIf(len(token) >= 8 && (sc.isNumberOf(connectionLabels) || endsAt(s, sc.start, "[id: ")))
+	case strings.HasPrefix(token, "conn") && only(token[4:], digit):
+		return mask(sc.start+4, sc.end)
+	}
+	return match{}
+}
+
+var connectionValues = vocab(`local-value server-value`)

@@ -1,0 +1,122 @@
+package cleanerr
+
+import "strings"
+
+// findTempName masks the random part of the name of a temporary file or directory, and leaves the rest of the path.
+func findTempName(sc *scanner) match {
+	s, token := sc.s, sc.token
+	prev := sc.prev()
+	selfNamed := skipOne(token, 0, "tmp", "temp", "go-build") > 0 || startsAt(s, sc.end, ".tmp") || strings.HasSuffix(token, "tmp")
+	if prev != '/' && prev != '\\' && prev != '.' && prev != '-' && prev != '_' && !selfNamed {
+		return match{}
+	}
+	if endsAt(s, sc.start, "/..") && fits(s, sc.start, "9999_99_99_99_99_99.9") { // the kubelet's atomic writer
+		return mask(sc.start, skip(s, sc.end+1, digit))
+	}
+	depth := tempDepth(s, sc.start)
+	if depth < 0 && !selfNamed {
+		return match{}
+	}
+
+	if i := indexUUID(token); i >= 0 {
+		if depth == 0 || depth == 1 && i == 0 || selfNamed {
+			return mask(sc.start+i, sc.start+i+uuidLen)
+		}
+		return match{}
+	}
+	if depth == 0 || prev == '.' || prev == '/' {
+		switch {
+		case endsAt(s, sc.start, "tmp.") && len(token) >= 6 && only(token, alnum) && (len(token) == 10 || flips(token) >= 2): // mktemp
+			return sc.whole()
+		case strings.HasPrefix(token, "tmp") && (isPythonTempName(s, sc.start+3) || prev == '.' && len(token) == 9):
+			return mask(sc.start+3, skip(s, sc.start+3, alnum|joiner))
+		}
+	}
+	if depth == 0 {
+		if start := randomSuffixStart(token); start >= 0 {
+			return mask(sc.start+start, sc.end)
+		}
+	}
+	if start, end := randomNumberIn(token); end > 0 {
+		// What follows the number in the same name is as random: ansible-tmp-1699.12-123-456.
+		end += sc.start
+		for (is(s, end, joiner) || at(s, end) == '.') && is(s, end+1, digit) && !is(s, skip(s, end+1, digit), letter) {
+			end = skipAll(s, end+1, digit)
+		}
+		return mask(sc.start+start, end)
+	}
+	return match{}
+}
+
+// tempDepth returns how many directories lie between a temporary one and the name that i is in, or -1 if the path has
+// no temporary directory.
+func tempDepth(s string, i int) int {
+	depth := -1
+	for limit := i - reach/2; i > 0 && i > limit; {
+		start := i
+		for start > max(0, limit) && (classOf[s[start-1]]&inToken != 0 || s[start-1] == '.') {
+			start--
+		}
+		if depth >= 0 && isTempDir(s[start:i]) {
+			return depth
+		}
+		if i = start; at(s, i-1) != '/' && at(s, i-1) != '\\' {
+			break
+		}
+		for i > max(0, limit) && (s[i-1] == '/' || s[i-1] == '\\') {
+			i--
+		}
+		depth++
+	}
+	return -1
+}
+
+func isTempDir(name string) bool {
+	switch name {
+	case "tmp", ".tmp", "_tmp", "temp", "Temp", "TEMP", "_temp", "T", "tmpmounts", "tmpdir", "shm", "scratch":
+		return true
+	}
+	return false
+}
+
+// isPythonTempName reports whether the eight characters that Python's tempfile picks start at i.
+func isPythonTempName(s string, i int) bool {
+	end := skip(s, i, inToken)
+	return end-i == 8 && classes(s[i:end])&upper == 0 && !strings.Contains(s[i:end], "-")
+}
+
+// randomNumberIn returns the first run of digits in name that is long enough to be random and is not a date.
+func randomNumberIn(name string) (start, end int) {
+	for start < len(name) {
+		end = skip(name, start, digit)
+		if run := name[start:end]; len(run) >= 6 && !isDate(run) &&
+			skip(name, end, hexDigit)-skipBack(name, start, hexDigit) < 32 { // not a stretch of a digest
+			return start, end
+		}
+		start = end + 1
+	}
+	return 0, 0
+}
+
+func isDate(digits string) bool {
+	return len(digits) == 8 && strings.HasPrefix(digits, "20") && digits[4:6] <= "12" && digits[6:] <= "31"
+}
+
+// randomSuffixStart returns where name ends in what mkdtemp, Python's tempfile or a short hex id put there, or -1.
+func randomSuffixStart(name string) int {
+	start := skipBack(name, len(name), alnum)
+	suffix := name[start:]
+	k := classes(suffix)
+	switch n := len(suffix); {
+	case n == 40 || n == 64:
+		return -1 // a commit or a digest
+	case n >= 8 && only(suffix, hexDigit) && k&digit != 0 && flips(suffix) >= 2,
+		n >= 6 && k&upper != 0 && k&lower != 0 && (flips(suffix)*3 >= n || n == 6 && start > 0 && classes(suffix[1:])&upper != 0),
+		n >= 6 && flips(suffix) >= 3:
+		return start
+	}
+	if i := len(name) - 8; at(name, i-1) == '-' && isPythonTempName(name, i) && (strings.HasPrefix(name, "pip-") || flips(name[i:]) >= 2) {
+		return i
+	}
+	return -1
+}

@@ -1,0 +1,98 @@
+package cleanerr
+
+import "slices"
+
+// A rule recognises one kind of noise.
+type rule struct {
+	name string
+	mask string
+	find func(*scanner) match
+
+	// The rule is asked about tokens of these shapes and this length at least, which show one of its cues.
+	shapes shape
+	minLen int
+	cues   cues
+}
+
+// A match is a rule's claim on a stretch of text that overlaps the token. The zero match claims nothing.
+type match struct {
+	start, end int
+	keep       bool   // the stretch is meaning, and no later rule may mask it
+	mask       string // in place of the rule's own
+}
+
+func mask(start, end int) match { return match{start: start, end: end} }
+func keep(end int) match        { return match{end: end, keep: true} }
+
+// defaultRules returns the rules in the order in which they are asked: the first to claim a token has it. So those
+// that go by a label come before those that go by shape. A kind of noise with several forms has several entries.
+func defaultRules() []rule {
+	const opaque = anyDigit | lettersID
+	type words = []*vocabulary
+	return []rule{
+		{"compressed", "<gzip>", findGzip, mixed, 4, cues{first: "H"}},
+		{"signed-url", "<signed>", findSignedParameter, opaque, 1, cues{after: words{signingParameters}}},
+		{"request-id", "<request-id>", findRepeatedRequestID, opaque, 2, cues{length: 8, next: "&.:/+"}},
+		{"request-id", "<request-id>", findLabelledRequestID, opaque, 1, cues{after: words{idWords, traceLabels, collectionWords}}},
+		{"request-id", "<request-id>", findBareRequestID, anyDigit, 16, cues{length: 16}},
+		{"session-name", "<session>", findSessionName, anyDigit, 6, cues{prev: "/."}},
+		{"timestamp", "<time>", findTimestamp, integer | numeric, 1, cues{length: 10, next: ":/.,"}},
+		{"timestamp", "<time>", findLogHeaderTime, anyDigit, 4, cues{first: "IWEF", prev: "["}},
+		{"temp-path", "<random>", findTempName, opaque | suffixed, 5, cues{first: "tg", prev: `/\.-_`, next: "."}},
+		{"uuid", "<uuid>", findUUID, numeric | mixed, uuidLen, cues{length: uuidLen}},
+		{"pointer", "<pointer>", findPointer, anyDigit, 3, cues{length: 12, first: "0", prev: "@"}},
+		{"container-id", "<container-id>", findContainerID, anyDigit, 8, cues{length: 8}},
+		{"token", "<token>", findOpaqueToken, opaque, 1, cues{length: 16, next: `+/\%`, after: words{tokenLabels}}},
+		{"port", "<port>", findEphemeralPort, integer, 4, cues{length: 5, prev: ":"}},
+		{"resource-version", "<version>", findResourceVersion, integer, 1, cues{after: words{versionLabels, positionLabels, currentWord, anyMask}}},
+		{"timestamp", "<time>", findEpoch, integer | numeric, 1, cues{length: 10, prev: "+", next: ".", after: words{goTimeFields, incrementWord}}},
+		{"duration", "<duration>", findDuration, numeric, 1, cues{length: 1}},
+		{"duration", "<duration>", findDuration, integer, 1, cues{next: ".,", before: words{timeUnits}, after: words{bareDurations, bareVague, timeUnits}}},
+		{"process-id", "<id>", findProcessID, integer, 1, cues{prev: "<[,", next: "#=", after: words{processLabels, idWords, anyMask, nodeWord}, before: words{killedWords}}},
+		{"process-id", "<id>", findThreadName, numeric | mixed, 5, cues{first: "07fTt", next: ")]"}},
+		{"connection-id", "<id>", findConnectionID, anyDigit, 1, cues{first: "c", prev: "-*,", after: words{connectionLabels, connectionValues, idWords}}},
+		{"counter", "<n>", findCounter, anyDigit, 1, cues{first: "x", after: words{attemptLabels, numberedPaths}, before: words{attemptSuffixes, runningSuffixes, ordinalSuffixes}}},
+		{"gauge", "<n>", findGauge, integer | numeric, 1, cues{next: ".%", after: words{gaugeLabels, countedNouns}, before: words{gaugeSuffixes, progressSuffixes, sizeUnits}}},
+		{"generated-name", "<random>", findGeneratedName, numeric | mixed | suffixed, 7, cues{length: 7}},
+	}
+}
+
+// These are filled by init because the rules refer to them: a compressed blob is cleaned by the same rules.
+var (
+	rules        []rule
+	defaultMasks []string
+)
+
+func init() {
+	rules = defaultRules()
+	for i, r := range rules {
+		cueIndex.add(1<<i, r)
+		if !slices.Contains(defaultMasks, r.mask) {
+			defaultMasks = append(defaultMasks, r.mask)
+		}
+	}
+}
+
+// ruleNames returns the names of the default rules, sorted.
+func ruleNames() []string {
+	names := []string{unorderedRule}
+	for _, r := range rules {
+		names = append(names, r.name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Vocabularies that several rules share.
+var (
+	idWords = vocab(`id ids identifier uuid guid ulid`)
+	anyMask = vocab(`*`)
+
+	// rejectedInput introduces a value that the user wrote and the server quotes back.
+	rejectedInput = vocab(`invalid-value unsupported-value duplicate-value parsing parsing-time parse parse-time
+		invalid-duration invalid-date invalid-time invalid-timestamp invalid-uuid invalid-guid invalid-id`)
+
+	// checksumWords introduce a digest, which is as random as any id but names content.
+	checksumWords = vocab(`sha-# md-# h-# zh crc-# digest checksum hash fingerprint thumbprint integrity etag commit
+		revision rev ref layer blob image manifest serial serial-number expected got want wanted actual`)
+)

@@ -1,0 +1,238 @@
+package cleanerr
+
+import (
+	"cmp"
+	"math/bits"
+	"sync"
+)
+
+// A shape is what a token looks like. It decides which rules are asked about the token, and nothing more.
+type shape uint8
+
+const (
+	integer   shape = 1 << iota // digits alone
+	numeric                     // starts with a digit, and goes on with other things
+	mixed                       // starts with a letter, and holds a digit
+	lettersID                   // no digit, yet it may be random or start a random value
+	suffixed                    // no digit, yet it may end in a random suffix
+
+	shapeCount = 1 << iota
+	anyDigit   = integer | numeric | mixed
+)
+
+// A scanner walks a message once and proposes tokens to the rules. A token is a run of letters, digits, '-' and '_'
+// that begins and ends with a letter or a digit. Plain words are not proposed: rules read them as context.
+type scanner struct {
+	context
+	unpacked bool
+
+	start, end int // of the token
+	token      string
+	shape      shape
+	floor      int // the end of the last match: no other may start before it
+
+	echoes  [4]string // recent request ids, which a message may repeat without their label
+	nEchoes int
+
+	spared sparedTokens // the tokens that this scan did not mask, or not from their start
+	parts  [maxParts]part
+}
+
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
+
+func newScanner(c *Cleaner, unpacked bool) *scanner {
+	sc := scanners.Get().(*scanner)
+	sc.cleaner, sc.unpacked = c, unpacked
+	return sc
+}
+
+// release returns sc to the pool, without holding on to the message or to the memory that a huge one needed.
+func (sc *scanner) release() {
+	const maxPooledSpans = 256
+	sc.cleaner, sc.s, sc.token, sc.echoes = nil, "", "", [len(sc.echoes)]string{}
+	if cap(sc.spans) > maxPooledSpans {
+		sc.spans = nil
+	}
+	scanners.Put(sc)
+}
+
+func (sc *scanner) reset(s string) {
+	sc.s, sc.spans = s, sc.spans[:0]
+	sc.floor, sc.nEchoes, sc.escapesEnd, sc.hasMentioned = 0, 0, 0, false
+}
+
+// scan returns what the default rules mask in s. The result is valid until sc is used again.
+func (sc *scanner) scan(s string) []Span {
+	sc.reset(s)
+	sc.spared.n = 0
+
+	// Most of a message is plain words, so the loop leaps from one telling byte to the next, and only then looks for
+	// the token around it. Tokens start at done or later.
+	for done := 0; ; {
+		i := nextTellingByte(s, done)
+		if i == len(s) {
+			return sc.spans
+		}
+		start := i
+		for start > done && classOf[s[start-1]]&inToken != 0 {
+			start--
+		}
+		switch k := classOf[s[i]]; {
+		case k == escapeMark:
+			n, _ := escapeLen(s, i)
+			if done = i + max(n, 1); n > 0 {
+				sc.escapesEnd = done
+			}
+		case k != base64Mark:
+			done = sc.visit(start)
+		case endsAt(s, i, "tmp"): // the name of a temporary file may have no telling byte
+			done = sc.visit(skipOne(s, i+1, "tmp."))
+		case start < i && (s[i] == '+' || !is(s, start-2, lower) && classes(s[start:i])&upper != 0): // so may base64's start
+			done = max(sc.visit(start), i+1)
+		default:
+			done = i + 1
+		}
+	}
+}
+
+// nextTellingByte returns the offset from i on of a digit, a hyphen, an escape, a mark of base64 or a second capital
+// in a row, or len(s). Generated text is all but certain to hold one.
+func nextTellingByte(s string, i int) int {
+	var last uint8
+	for ; i < len(s); i++ {
+		t := telling[s[i]]
+		if t&(last|tellsAlone) != 0 {
+			break
+		}
+		last = t
+	}
+	return i
+}
+
+const (
+	tellsAlone = 1 << iota
+	tellsInPair
+)
+
+var telling = func() (table [256]uint8) {
+	for b, k := range classOf {
+		if k&(digit|escapeMark|base64Mark) != 0 || b == '-' {
+			table[b] = tellsAlone
+		} else if k&upper != 0 {
+			table[b] = tellsInPair
+		}
+	}
+	return table
+}()
+
+// visit proposes the token that starts at start, or after the joiners there, and returns where scanning goes on.
+func (sc *scanner) visit(start int) (done int) {
+	s := sc.s
+	start = skipAll(s, start, joiner)
+	var seen class
+	for done = start; done < len(s) && classOf[s[done]]&inToken != 0; done++ {
+		seen |= classOf[s[done]]
+	}
+	if done == start {
+		return done
+	}
+	end := min(done, start+reach)
+	for classOf[s[end-1]] == joiner {
+		end--
+	}
+	if sc.shape = shapeOf(s, start, end, seen); sc.shape == 0 {
+		return done
+	}
+	sc.start, sc.end, sc.token = start, end, s[start:end]
+	masked := len(sc.spans)
+	claimed := sc.propose()
+	if masked == len(sc.spans) || sc.spans[masked].Start > start {
+		sc.spared.add(part{start, end})
+	}
+	// Scanning goes on inside a token after a match, unless the token is so long that this would be quadratic.
+	if claimed && (sc.floor > done || done-start <= reach) {
+		return sc.floor
+	}
+	if sc.shape == integer {
+		return max(done, dottedNumberEnd(s, end))
+	}
+	return done
+}
+
+// dottedNumberEnd returns the end of the rest of an address or a version, such as ".0.0.1", at i.
+func dottedNumberEnd(s string, i int) int {
+	for at(s, i) == '.' {
+		end := skipAll(s, i+1, digit)
+		if end == i+1 || is(s, end, inToken) {
+			break
+		}
+		i = end
+	}
+	return i
+}
+
+// shapeOf returns the shape of the token s[start:end], which holds the classes seen, or 0 if it is not worth a look.
+func shapeOf(s string, start, end int, seen class) shape {
+	token := s[start:end]
+	switch {
+	case seen == digit || seen == digit|joiner && only(token, digit):
+		return integer
+	case classOf[token[0]] == digit:
+		return numeric
+	case seen&digit != 0:
+		if len(token) < 5 && is(s, start-2, lower) && (s[start-1] == '/' || s[start-1] == '.') {
+			return 0 // apps/v1
+		}
+		return mixed
+	case len(token) >= 16 && seen&upper != 0 && (seen&(lower|joiner) == 0 || looksRandom(token)),
+		len(token) == 4 && seen == upperHex && at(s, end) == ':',
+		at(s, end) == '+',
+		at(s, end) == '/' && seen&upper != 0 && !is(s, start-2, lower):
+		return lettersID
+	case seen&joiner != 0 && indexGeneratedSuffix(token) >= 0,
+		at(s, start-2) == 'p' && (endsAt(s, start, "tmp.") || endsAt(s, start, "tmp/")):
+		return suffixed
+	}
+	return 0
+}
+
+// propose asks the rules about the token, and reports whether one claimed text.
+func (sc *scanner) propose() bool {
+	sc.lookFrom(sc.start)
+	for cued := sc.cuedRules(); cued != 0; cued &= cued - 1 {
+		r := &rules[bits.TrailingZeros32(uint32(cued))]
+		m := r.find(sc)
+		if m.end <= sc.start {
+			continue
+		}
+		if !m.keep {
+			sc.spans = append(sc.spans, Span{Start: max(m.start, sc.floor), End: m.end, Rule: r.name, Mask: cmp.Or(m.mask, r.mask)})
+		}
+		sc.floor = m.end
+		return true
+	}
+	return false
+}
+
+// prev and next return the bytes on each side of the token.
+func (sc *scanner) prev() byte { return at(sc.s, sc.start-1) }
+func (sc *scanner) next() byte { return at(sc.s, sc.end) }
+
+// whole is the match that masks the token.
+func (sc *scanner) whole() match { return mask(sc.start, sc.end) }
+
+// wholeIf is whole if ok, and no match otherwise.
+func (sc *scanner) wholeIf(ok bool) match {
+	if ok {
+		return sc.whole()
+	}
+	return match{}
+}
+
+// standsAlone reports whether the token is a whole number by itself, and not part of an address, a version or a time.
+func (sc *scanner) standsAlone() bool {
+	return sc.shape == integer && !sc.continuesNumber() && !fits(sc.s, sc.end, ".9")
+}
+
+// continuesNumber reports whether the token is a later part of something such as 10.0.0.1 or v1.2.
+func (sc *scanner) continuesNumber() bool { return fits(sc.s, sc.start-2, "9.") }

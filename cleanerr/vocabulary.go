@@ -1,0 +1,111 @@
+package cleanerr
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+)
+
+// A wordID stands for a word that some rule knows, in any case.
+type wordID uint16
+
+const (
+	noWord      wordID = iota // past the start or the end of the message
+	unknownWord               // letters that no rule knows
+	numberWord
+	maskWord
+	firstKnownWord
+
+	maxWords   = 2048
+	maxWordLen = 24
+)
+
+// A wordSet is a bit set of words.
+type wordSet [maxWords / 64]uint64
+
+func (w *wordSet) add(id wordID)      { w[id/64%(maxWords/64)] |= 1 << (id % 64) }
+func (w *wordSet) has(id wordID) bool { return w[id/64%(maxWords/64)]&(1<<(id%64)) != 0 }
+
+// A vocabulary is a list of words and short phrases that mean the same to a rule. It matches in any case and with any
+// separator: "retry after" is also Retry-After, retry_after and retryAfter.
+type vocabulary struct {
+	words       wordSet
+	first, last wordSet // of the phrases
+	phrases     [][]wordID
+}
+
+// vocab builds a vocabulary from a list split by white space, in which a phrase's words are joined by '-'. In a
+// phrase, '#' stands for a number and '*' for a mask. It is for package initialisation only.
+func vocab(list string) *vocabulary {
+	v := &vocabulary{}
+	for entry := range strings.FieldsSeq(list) {
+		var phrase []wordID
+		for word := range strings.SplitSeq(entry, "-") {
+			phrase = append(phrase, dictionary.intern(word))
+		}
+		if len(phrase) == 1 {
+			v.words.add(phrase[0])
+			continue
+		}
+		v.first.add(phrase[0])
+		v.last.add(phrase[len(phrase)-1])
+		v.phrases = append(v.phrases, slices.Clip(phrase))
+	}
+	return v
+}
+
+// A wordTable is an open-addressed hash table of words. Unlike a map, it finds a word in any case without copying it.
+type wordTable struct {
+	keys [wordSlots]uint64
+	ids  [wordSlots]wordID
+	size wordID
+}
+
+const (
+	wordSlotBits = 12
+	wordSlots    = 1 << wordSlotBits
+)
+
+var dictionary = &wordTable{size: firstKnownWord}
+
+func (t *wordTable) intern(word string) wordID {
+	switch word {
+	case "#":
+		return numberWord
+	case "*":
+		return maskWord
+	}
+	if t.size == maxWords || len(word) > maxWordLen || !only(word, lower) {
+		panic("cleanerr: the vocabulary cannot hold " + word)
+	}
+	key := wordKey(word)
+	slot := t.slot(key)
+	if t.ids[slot] == noWord {
+		t.keys[slot], t.ids[slot] = key, t.size
+		t.size++
+	}
+	return t.ids[slot]
+}
+
+// lookup returns the id of a run of ASCII letters.
+func (t *wordTable) lookup(word string) wordID {
+	return max(t.ids[t.slot(wordKey(word))], unknownWord)
+}
+
+// slot returns the slot that holds key, or the free one where it belongs.
+func (t *wordTable) slot(key uint64) uint64 {
+	const fibonacci = 0x9e3779b97f4a7c15
+	slot := key * fibonacci >> (64 - wordSlotBits)
+	for t.keys[slot] != key && t.keys[slot] != 0 {
+		slot = (slot + 1) % wordSlots
+	}
+	return slot
+}
+
+// wordKey packs each letter into five bits, which drops its case. Up to twelve letters fit; beyond that it is a hash.
+func wordKey(word string) (key uint64) {
+	for i := range len(word) {
+		key = bits.RotateLeft64(key, 5) ^ uint64(word[i]&0x1f)
+	}
+	return key
+}
