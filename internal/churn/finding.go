@@ -42,7 +42,7 @@ type Finding struct {
 	Diagnosis Diagnosis `json:"diagnosis"`
 	// Changes is how often the field changed.
 	Changes int `json:"changes"`
-	// Managers are the field managers that wrote it, the busiest first. Only a
+	// Managers are the field managers that wrote it, sorted by name. Only a
 	// [Tracker] knows them.
 	Managers []string `json:"managers,omitempty"`
 	// Rules are the cleanerr rules that mask all that differs in a noisy message.

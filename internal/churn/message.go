@@ -67,5 +67,9 @@ func (f *field) unknownNoise() Finding {
 			finding.Before, finding.After = excerpts(f.cleaner.String(old), f.cleaner.String(now))
 		}
 	}
+	if rule := f.suggestRule(); rule != "" {
+		finding.Fix = fixOption("statusquo.WithCleaner(cleanerr.New(" + rule + "))")
+		finding.Advice = "The text differs in a way that no rule masks. If that part is noise, leave it out of the message, or add a rule for it."
+	}
 	return finding
 }

@@ -1,0 +1,84 @@
+package recording
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"unicode/utf8"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+type jsonDecoder struct {
+	input   *meter
+	decoder *json.Decoder
+}
+
+func newJSONDecoder(r io.Reader) *jsonDecoder {
+	input := &meter{reader: r, limit: MaxObjectSize}
+	return &jsonDecoder{input: input, decoder: json.NewDecoder(input)}
+}
+
+func (d *jsonDecoder) next() (jsontree.Object, int, error) {
+	// Two bytes more, for the end of the line before.
+	d.input.limit = d.decoder.InputOffset() + MaxObjectSize + 2
+	var raw json.RawMessage
+	err := d.decoder.Decode(&raw)
+	unread, _ := io.ReadAll(d.decoder.Buffered())
+	if err != nil {
+		// What is unread then starts with the document at fault.
+		unread = bytes.TrimLeft(unread, " \t\r\n")
+	}
+	line := 1 + d.input.lines - countLines(raw) - countLines(unread)
+
+	var syntax *json.SyntaxError
+	switch {
+	case err == nil:
+		document, err := jsontree.Parse(raw)
+		if err != nil {
+			return nil, line, errNoObject
+		}
+		return document, line, nil
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, line, errCutOff
+	case errors.As(err, &syntax):
+		fault := faultIn(unread)
+		if string(unread[fault:]) == string(utf8.RuneError) { // Half a character of UTF-16.
+			return nil, line, errCutOff
+		}
+		return nil, 1 + d.input.lines - countLines(unread[fault:]), errors.New("this is not valid JSON; if kubectl's warnings are mixed in, record without 2>&1")
+	default:
+		return nil, line, err
+	}
+}
+
+// faultIn returns the offset of the first byte that makes text invalid. A
+// Decoder's own offsets leave out the blanks between documents.
+func faultIn(text []byte) int {
+	var syntax *json.SyntaxError
+	if errors.As(json.Unmarshal(text, new(json.RawMessage)), &syntax) {
+		return max(0, int(syntax.Offset)-1)
+	}
+	return 0
+}
+
+func countLines(text []byte) int { return bytes.Count(text, []byte{'\n'}) }
+
+// A meter counts the lines that are read through it, and fails at a limit of bytes.
+type meter struct {
+	reader      io.Reader
+	read, limit int64
+	lines       int
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if m.read >= m.limit {
+		return 0, errTooLarge
+	}
+	// Small reads keep what the decoder holds beyond one document small.
+	n, err := m.reader.Read(p[:min(int64(len(p)), m.limit-m.read, 4096)])
+	m.read += int64(n)
+	m.lines += countLines(p[:n])
+	return n, err
+}
