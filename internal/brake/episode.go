@@ -40,10 +40,11 @@ type episode struct {
 	timer *time.Timer
 }
 
-// onlyChurn notes what u changes, and reports whether all of that was churning before.
-func (e *episode) onlyChurn(u update) (only bool) {
+// onlyChurn notes what u changes, and reports whether all of that was churning
+// before. own is set if this process made the change.
+func (e *episode) onlyChurn(u update, own bool) (only bool) {
 	defer func() { only = recover() == nil && only }()
-	changes, ok := changesOf(u)
+	changes, ok := changesOf(u, own)
 	if !ok {
 		return false
 	}
@@ -80,7 +81,7 @@ func churnPath(change fieldpath.Change) fieldpath.Path {
 }
 
 // changesOf returns false if the objects do not show what changed.
-func changesOf(u update) ([]fieldpath.Change, bool) {
+func changesOf(u update, own bool) ([]fieldpath.Change, bool) {
 	before, err := comparableTree(u.old)
 	if err != nil {
 		return nil, false
@@ -90,12 +91,19 @@ func changesOf(u update) ([]fieldpath.Change, bool) {
 		return nil, false
 	}
 	changes := fieldpath.Diff(before, after)
-	if _, partial := u.new.(*metav1.PartialObjectMetadata); partial {
-		// Metadata does not show which field of the spec or the status changed,
-		// and it may be one that must not wait.
-		return changes, len(changes) > 0 && u.old.GetGeneration() == u.new.GetGeneration()
+	_, partial := u.new.(*metav1.PartialObjectMetadata)
+	switch {
+	case partial && !own:
+		// Metadata does not show what else changed, and it may be something that
+		// must not wait.
+		return nil, false
+	case len(changes) > 0:
+		return changes, true
+	case partial:
+		return []fieldpath.Change{{Path: fieldpath.Path{{Any: true}}}}, true
+	default:
+		return []fieldpath.Change{{Path: fieldpath.Path{}.Field("metadata").Field("managedFields")}}, true
 	}
-	return changes, true
 }
 
 func comparableTree(obj client.Object) (jsontree.Object, error) {

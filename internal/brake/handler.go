@@ -35,7 +35,7 @@ type handler struct {
 
 func (h *handler) ledgerObject(obj client.Object) ledger.Object {
 	key := ledger.Key{Kind: h.kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}
-	return ledger.Object{Key: key, Scope: h.brake.Scope, UID: obj.GetUID()}
+	return ledger.Object{Key: key, Scope: h.brake.Scope, UID: obj.GetUID(), Version: obj.GetResourceVersion()}
 }
 
 func (h *handler) OnAdd(obj any, isInInitialList bool) {
@@ -89,18 +89,18 @@ func (h *handler) holds(u update) bool {
 		return false
 	}
 	o := h.ledgerObject(u.new)
-	over, _ := h.brake.Ledger.OverBudget(o, h.limits.Budget)
+	pace := h.brake.Ledger.Pace(o, h.limits.Budget)
 	isResync := u.old.GetResourceVersion() == u.new.GetResourceVersion()
 
 	h.mu.Lock()
 	e := h.episodes[o.UID]
-	if over && !isResync && !h.released {
+	if pace.OverBudget && !isResync && !h.released {
 		if e == nil {
 			e = &episode{object: o, paths: map[string][]fieldpath.Change{}}
 			h.episodes[o.UID] = e
 			h.schedule(e, h.quietPeriod())
 		}
-		if e.onlyChurn(u) && h.hold(e, u) {
+		if e.onlyChurn(u, pace.Own) && h.hold(e, u) {
 			h.mu.Unlock()
 			return true
 		}
@@ -176,7 +176,7 @@ func (h *handler) expire(e *episode, timer **time.Timer) {
 	case len(e.held) > 0:
 		held = h.take(e)
 	default:
-		_, lastChange := h.brake.Ledger.OverBudget(e.object, h.limits.Budget)
+		lastChange := h.brake.Ledger.Pace(e.object, h.limits.Budget).LastChange
 		if left := h.quietPeriod() - time.Since(lastChange); left > 0 {
 			h.schedule(e, left)
 		} else {

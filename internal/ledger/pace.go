@@ -15,14 +15,23 @@ func (p *pace) change(now time.Time) {
 	p.paidAt, p.lastChange = p.paidAt.Add(RefillInterval), now
 }
 
-// OverBudget reports whether this process has changed o more often than a
-// budget of that many writes allows, and when it last did.
-func (l *Ledger) OverBudget(o Object, budget int) (over bool, lastChange time.Time) {
+// A Pace is how fast this process has been changing an object.
+type Pace struct {
+	OverBudget bool
+	LastChange time.Time
+	// Own is set if the version that was asked about is, or may well be, the
+	// result of this process's own write.
+	Own bool
+}
+
+// Pace measures o against a budget of that many writes.
+func (l *Ledger) Pace(o Object, budget int) Pace {
 	s := l.lock(o.Key)
 	defer s.Unlock()
-	r := s.slots[o.Key].record(o.UID, o.Scope)
+	slot := s.slots[o.Key]
+	r := slot.record(o.UID, o.Scope)
 	if r == nil {
-		return false, time.Time{}
+		return Pace{}
 	}
 	// Debt beyond the budget is forgiven, or a long loop would be paid for long
 	// after it had ended.
@@ -30,5 +39,10 @@ func (l *Ledger) OverBudget(o Object, budget int) (over bool, lastChange time.Ti
 	if limit := r.pace.lastChange.Add(allowance + RefillInterval); r.pace.paidAt.After(limit) {
 		r.pace.paidAt = limit
 	}
-	return time.Until(r.pace.paidAt) > allowance, r.pace.lastChange
+	return Pace{
+		OverBudget: time.Until(r.pace.paidAt) > allowance,
+		LastChange: r.pace.lastChange,
+		// An event can overtake the answer to its write.
+		Own: o.Version == r.version || len(slot.inFlight) > 0,
+	}
 }
