@@ -20,7 +20,9 @@ var (
 // must all have the same Path, and there must be at least one; it takes two to
 // see a flip-flop. A nil cleaner has the default rules.
 func Explain(kind schema.GroupKind, cleaner *cleanerr.Cleaner, changes []fieldpath.Change) Finding {
-	return newField(kind, cleaner, changes).explain()
+	f := newField(kind, cleaner, changes)
+	f.secret = f.secret || mayLeadIntoSecret(f.path)
+	return f.explain()
 }
 
 // A field is all that is known about one churning path.
