@@ -16,6 +16,8 @@ require (
 	sigs.k8s.io/controller-runtime v0.25.3
 )
 
+require sigs.k8s.io/cluster-api v1.13.6 // indirect
+
 require (
 	cel.dev/expr v0.25.2 // indirect
 	github.com/Azure/azure-sdk-for-go/sdk/internal v1.13.0 // indirect
