@@ -68,8 +68,13 @@ func (c *Cleaner) settle(s string, unpacked bool, observe func(text string, span
 	text, settled := s, false
 	for range maxPasses {
 		// Sets are put in order last, because noise must not decide the order.
-		protected := c.protectedRanges(text)
-		spans, scanned := c.allowed(c.customSpans(text), protected), false
+		var protected [][]int
+		var spans []Span
+		scanned := false
+		if len(c.keep)+len(c.custom) > 0 {
+			protected = c.protectedRanges(text)
+			spans = c.allowed(c.customSpans(text), protected)
+		}
 		if len(spans) == 0 && !settled {
 			spans, scanned = c.allowed(sc.scan(text), protected), true
 		}

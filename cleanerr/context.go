@@ -1,5 +1,10 @@
 package cleanerr
 
+import (
+	"math/bits"
+	"strings"
+)
+
 // A gap is the kinds of punctuation between two words.
 type gap uint8
 
@@ -113,6 +118,11 @@ func (c *context) readBack() (w word) {
 				c.backAt, w.id = start, maskWord
 				return w
 			}
+			// The attributes of an HTML tag are no part of the label before it.
+			if tag := strings.LastIndexByte(s[limit:i], '<'); tag >= 0 && at(s, i-2) == '"' {
+				i = limit + tag + 1
+				b = '<'
+			}
 		}
 		if b == '.' && w.gap&gapSpace != 0 {
 			w.gap |= gapBreak
@@ -145,25 +155,21 @@ func escapeEndingAt(s string, end int) (start int, meaning byte) {
 // wordEndingAt returns the start and the id of the word or number that ends at end and starts at floor or later.
 func (c *context) wordEndingAt(floor, end int) (int, wordID) {
 	s := c.s
-	k := classOf[s[end-1]]
-	switch {
-	case k&lower != 0:
-		k = lower
-	case k&upper != 0:
-		k = upper
+	k := kindOf[s[end-1]]
+	// The key is built on the way, from the last letter back: this is the hottest loop of all.
+	start, key := end, uint64(0)
+	for limit := max(floor, end-maxWordLen); start > limit && kindOf[s[start-1]] == k; start-- {
+		key ^= bits.RotateLeft64(uint64(s[start-1]&0x1f), 5*(end-start))
 	}
-	start := end - 1
-	for limit := max(floor, end-2*maxWordLen); start > limit && classOf[s[start-1]]&k != 0; {
-		start--
-	}
-	if k == lower && start > floor && classOf[s[start-1]]&upper != 0 {
+	if k == lower && start > floor && kindOf[s[start-1]] == upper {
+		key ^= bits.RotateLeft64(uint64(s[start-1]&0x1f), 5*(end-start))
 		start--
 	}
 	// The word may have run into the tail of an escape: \nrequest, %3Arequest.
 	for mark := start - 1; start < c.escapesEnd && mark >= max(floor, start-5); mark-- {
 		if classOf[s[mark]] == escapeMark {
 			if n, _ := escapeLen(s, mark); mark+n > start && mark+n < end {
-				start = mark + n
+				start, key = mark+n, wordKey(s[mark+n:end])
 			}
 			break
 		}
@@ -171,7 +177,7 @@ func (c *context) wordEndingAt(floor, end int) (int, wordID) {
 	if k == digit {
 		return start, numberWord
 	}
-	id := dictionary.lookup(s[start:end])
+	id := dictionary.find(key)
 	if id == unknownWord && end-start > 4 && s[end-2]|0x20 == 'i' && s[end-1]|0x20 == 'd' &&
 		dictionary.lookup(s[start:end-2]) != unknownWord {
 		return end - 2, idSuffix // requestid, TRACEID
@@ -186,9 +192,13 @@ func (c *context) wordAt(n int, v *vocabulary) bool {
 }
 
 func (c *context) phraseAt(n int, v *vocabulary) bool {
+	last := c.word(n).id
 phrases:
-	for _, phrase := range v.phrases {
-		for back := range phrase {
+	for i, ending := range v.endings {
+		if ending != last {
+			continue
+		}
+		for back, phrase := 1, v.phrases[i]; back < len(phrase); back++ {
 			if c.word(n+back).id != phrase[len(phrase)-1-back] {
 				continue phrases
 			}
@@ -313,20 +323,22 @@ func wordEnd(s string, i int) int {
 func (c *context) mentions(v *vocabulary) bool {
 	if !c.hasMentioned {
 		c.hasMentioned, c.mentioned = true, wordSet{}
-		for i := 0; i < len(c.s); {
-			if classOf[c.s[i]]&letter == 0 {
-				i++
-				continue
+		var key uint64
+		var last class
+		for i := range len(c.s) + 1 {
+			b := at(c.s, i)
+			k := kindOf[b] & letter
+			if k != last && (k == 0 || last == lower) {
+				c.mentioned.add(dictionary.find(key))
+				key = 0
 			}
-			end := wordEnd(c.s, i)
-			if end-i > 2 {
-				c.mentioned.add(dictionary.lookup(c.s[i:end]))
+			if last = k; k != 0 {
+				key = bits.RotateLeft64(key, 5) ^ uint64(b&0x1f)
 			}
-			i = end
 		}
 	}
-	for i, bits := range c.mentioned {
-		if bits&v.words[i] != 0 {
+	for i, some := range c.mentioned {
+		if some&v.words[i] != 0 {
 			return true
 		}
 	}

@@ -7,6 +7,8 @@ type cues struct {
 	first  string        // it starts with one of these bytes
 	prev   string        // it follows one of these bytes
 	next   string        // it precedes one of these bytes
+	joins  string        // it precedes one of these bytes, and a digit comes next
+	echo   bool          // it starts as a request id does that the message has shown before
 	after  []*vocabulary // its label is in one of these
 	before []*vocabulary // it is a number, and the word after it is in one of these
 }
@@ -16,11 +18,12 @@ type ruleSet uint32
 
 // A cueTable answers, for each property of a token, which rules it speaks for.
 type cueTable struct {
-	shape             [shapeCount]ruleSet
-	longEnough        [uuidLen + 1]ruleSet // the last entry stands for all longer tokens
-	length            [uuidLen + 1]ruleSet
-	first, prev, next [256]ruleSet
-	after, before     [maxWords]ruleSet
+	shape                    [shapeCount]ruleSet
+	longEnough               [uuidLen + 1]ruleSet // the last entry stands for all longer tokens
+	length                   [uuidLen + 1]ruleSet
+	first, prev, next, joins [256]ruleSet
+	echo                     ruleSet
+	after, before            [maxWords]ruleSet
 }
 
 var cueIndex cueTable
@@ -39,10 +42,13 @@ func (t *cueTable) add(bit ruleSet, r rule) {
 			t.length[n] |= bit
 		}
 	}
-	for table, marks := range map[*[256]ruleSet]string{&t.first: r.cues.first, &t.prev: r.cues.prev, &t.next: r.cues.next} {
+	for table, marks := range map[*[256]ruleSet]string{&t.first: r.cues.first, &t.prev: r.cues.prev, &t.next: r.cues.next, &t.joins: r.cues.joins} {
 		for _, b := range []byte(marks) {
 			table[b] |= bit
 		}
+	}
+	if r.cues.echo {
+		t.echo |= bit
 	}
 	for id := range dictionary.size {
 		for _, v := range r.cues.after {
@@ -61,10 +67,35 @@ func (t *cueTable) add(bit ruleSet, r rule) {
 // cuedRules returns the rules that are worth asking about the token.
 func (sc *scanner) cuedRules() ruleSet {
 	t, n, next := &cueIndex, min(len(sc.token), uuidLen), sc.next()
-	cued := t.length[n] | t.first[sc.token[0]] | t.prev[sc.prev()] | t.next[next] | t.after[sc.word(sc.label()).id]
+	cued := t.length[n] | t.first[sc.token[0]] | t.prev[sc.prev()] | t.next[next]
+	if sc.mayHaveLabel() {
+		cued |= t.after[sc.word(sc.label()).id]
+	}
+	if is(sc.s, sc.end+1, digit) {
+		cued |= t.joins[next]
+	}
+	if sc.echoInitials&(1<<(sc.token[0]%64)) != 0 {
+		cued |= t.echo
+	}
 	if sc.shape&(integer|numeric) != 0 && (next == ' ' || next == '\'') {
 		following, _ := sc.readForward(sc.end)
 		cued |= t.before[following]
 	}
 	return cued & t.shape[sc.shape] & t.longEnough[n]
+}
+
+// mayHaveLabel reports whether the words before the token can make it noise. Something as short and wordlike as ec2 or
+// sha256 is noise only right after "id", or as the start of a longer value.
+func (sc *scanner) mayHaveLabel() bool {
+	if sc.shape == suffixed {
+		return false
+	}
+	if sc.shape != mixed || len(sc.token) >= 8 || gapOf[sc.next()]&(gapSlash|gapJoin) != 0 || sc.next() == ':' && is(sc.s, sc.end+1, alnum) {
+		return true
+	}
+	i := sc.start - 1
+	for i > sc.start-maxGap && i > 0 && !is(sc.s, i, alnum) {
+		i--
+	}
+	return at(sc.s, i)|0x20 == 'd'
 }

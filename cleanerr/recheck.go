@@ -17,7 +17,7 @@ func (t *sparedTokens) add(token part) {
 // cost of a second scan. To the rules, a span of the scan in progress already reads as its mask. So the only tokens
 // that they may now judge otherwise lie so close to a mask that a rule looked at the very bytes which it replaced.
 func (sc *scanner) isSettled(masked string) bool {
-	const closeBy = 12
+	const closeBy = 6
 	if sc.spared.n > len(sc.spared.tokens) {
 		return false
 	}
@@ -35,8 +35,11 @@ func (sc *scanner) isSettled(masked string) bool {
 		}
 	}
 
+	if len(doubtful) == 0 {
+		return true
+	}
 	sc.reset(masked)
-	sc.escapesEnd = len(masked)
+	sc.escapesEnd, sc.tempPathEnd = len(masked), len(masked)
 	for _, token := range doubtful {
 		if token.start >= sc.floor {
 			sc.visit(token.start)

@@ -41,7 +41,8 @@ func findGzip(sc *scanner) match {
 	for i := range fingerprint {
 		fingerprint[i] = 'a' + sum[i]%26
 	}
-	return match{start: sc.start, end: end, mask: gzipMaskPrefix + string(fingerprint) + ">"}
+	sc.ownMask = gzipMaskPrefix + string(fingerprint) + ">"
+	return mask(sc.start, end)
 }
 
 func gunzip(encoded string) (text string, ok bool) {
@@ -59,6 +60,7 @@ func gunzip(encoded string) (text string, ok bool) {
 		return "", false
 	}
 	limit := maxExpansion * len(encoded)
-	plain, err := io.ReadAll(io.LimitReader(r, int64(limit)))
-	return string(plain), err == nil && len(plain) < limit
+	plain := bytes.NewBuffer(make([]byte, 0, bytes.MinRead+2*len(encoded)))
+	_, err = plain.ReadFrom(io.LimitReader(r, int64(limit)))
+	return plain.String(), err == nil && plain.Len() < limit
 }

@@ -8,10 +8,10 @@ var (
 	runtimeWords = vocab(`container containers containerd sandbox docker crio runc cgroup kubepods oci cni netns hcs podman`)
 )
 
-// findContainerID masks the id of a container, a sandbox or an exec, and the names that a runtime makes up for one.
+// findContainerID masks the id of a container, a sandbox or an exec.
 func findContainerID(sc *scanner) match {
 	token := sc.token
-	switch start := skipBack(token, len(token), digit|lowerHex); len(token) - start {
+	switch start := hexTailStart(token); len(token) - start {
 	case 64:
 		if start > 0 {
 			if skipOne(token[:start], 0, "docker-", "cri-containerd-", "crio-", "libpod-", "crio-conmon-") != start {
@@ -22,7 +22,7 @@ func findContainerID(sc *scanner) match {
 		if sc.labelled(checksumWords) || sc.qualified(sc.label(), checksumWords) || sc.near(3, digestPaths) {
 			return keep(sc.end)
 		}
-		return sc.wholeIf(sc.near(3, containerLabels) || sc.mentions(runtimeWords))
+		return sc.wholeIf(sc.near(4, containerLabels) || sc.mentions(runtimeWords))
 	case 12, 13:
 		n := sc.label()
 		if start == 0 && (sc.wordAt(n, containerLabels) || sc.wordAt(n, idWords) && sc.qualified(n, containerLabels) || sc.labelled(buildSteps)) {
@@ -30,6 +30,21 @@ func findContainerID(sc *scanner) match {
 		}
 	}
 
+	return match{}
+}
+
+// hexTailStart returns where the lower-case hex digits at the end of token start, or its length if it is of a size
+// that no id has.
+func hexTailStart(token string) int {
+	if len(token) > 13 && len(token) < 64 {
+		return len(token)
+	}
+	return skipBack(token, len(token), digit|lowerHex)
+}
+
+// findRuntimeName masks the names that a container runtime makes up for each try.
+func findRuntimeName(sc *scanner) match {
+	token := sc.token
 	var prefix int
 	switch {
 	case strings.HasPrefix(token, "run-") && skipOne(sc.s, sc.end, ".scope", ".service") > sc.end: // systemd-run
@@ -44,7 +59,7 @@ func findContainerID(sc *scanner) match {
 	if prefix == 0 {
 		return match{}
 	}
-	return match{start: sc.start + prefix, end: sc.end, mask: "<random>"}
+	return mask(sc.start+prefix, sc.end)
 }
 
 var (

@@ -5,7 +5,7 @@ import "strings"
 var (
 	attemptLabels = vocab(`attempt try retry retries tries attempts retried retry-count attempt-count attempt-number
 		retry-number attempt-no restart-count restarts failure-count fail-count error-count failures iteration
-		retry-attempt retries-left attempts-left retries-remaining attempts-remaining receive-count num-retries`)
+		retry-attempt retries-left attempts-left retries-remaining attempts-remaining receive-count num-retries reconciliation`)
 	// attemptSuffixes follow a count of tries, which may be a limit that was reached.
 	attemptSuffixes = vocab(`attempt attempts tries retries times failures failed-attempts restarts`)
 	// runningSuffixes follow a count that is still going.
@@ -13,17 +13,19 @@ var (
 		attempts-remaining times-in-a-row tries-left`)
 	limitWords = vocab(`max maximum limit allowed exceeded exhausted reached min minimum most least only backoff-limit
 		giving gave all total-of configured`)
-	numberedPaths = vocab(`updates builds runs attempts previews`)
+	numberedPaths = vocab(`updates builds runs attempts previews overlayfs-snapshots`)
 )
 
 // findCounter masks the count of tries so far, and leaves the limit beside it.
 func findCounter(sc *scanner) match {
 	s := sc.s
 	if sc.shape != integer {
-		digits := skip(s, sc.start, digit)
+		digits, last := skip(s, sc.start, digit), skipBack(s, sc.end, digit)
 		switch {
 		case sc.token[0] == 'x' && only(sc.token[1:], digit) && startsAt(s, sc.end, " over "): // an Event's "x12 over 5m"
 			return mask(sc.start+1, sc.end)
+		case len(sc.token) > uuidLen+2 && at(s, last-1) == '_' && last < sc.end && uuidAt(s, last-1-uuidLen): // CRI: name_pod_namespace_uid_attempt
+			return mask(last, sc.end)
 		case digits > sc.start && skipOne(s, digits, "st", "nd", "rd", "th") == sc.end:
 			return sc.wholeIf(sc.followedBy(sc.end, ordinalSuffixes))
 		}
@@ -57,7 +59,9 @@ var (
 		would-be chunk queued-tasks completed-tasks active-threads pool-size queue-size queue-length queue-depth
 		measured-request-count current-count current-rate current-size current-value rss load backlog open
 		current-connections active-connections inst qs qu aw in-pipe out-pipe last-in cur-in queued-items completed-items
-		local-cpu sync-ops async-ops conn-sec idle-in freed score adding ingest totaling totalling total-size total-connections expiring reclaimed`)
+		local-cpu sync-ops async-ops conn-sec idle-in freed score adding ingest totaling totalling total-size total-connections expiring reclaimed bytes-wanted`)
+	remainingWord = vocab(`limit-remaining limit-used`)
+	verbs         = vocab(`is are was were be not`)
 	// countedNouns end a key that is a gauge's if one of gaugeLabels comes earlier in it: "idle connections".
 	countedNouns = vocab(`connections conns threads tasks requests operations items count size bytes cursors transactions
 		sessions workers jobs messages memory space rate value`)
@@ -68,7 +72,7 @@ var (
 		bytes-transferred more-expected out-of-#-bytes bytes-left`)
 	// capacityWords show that a message is about a limit.
 	capacityWords = vocab(`limit limits max maximum capacity threshold allowed exceeded exceeds exceed pool timeout full
-		exhausted insufficient enough low pressure watermark throttled memory space garbage ratelimit expiring`)
+		exhausted insufficient enough low pressure watermark throttled memory space garbage ratelimit expiring timed`)
 	// quotaWord shows that it is about what the user has allocated, which changes only when the user acts.
 	quotaWord = vocab(`quota quotas replicas`)
 	sizeUnits = vocab(`b byte bytes kb mb gb tb kib mib gib tib ki mi gi ti k m g`)
@@ -90,19 +94,23 @@ func findGauge(sc *scanner) match {
 	if sc.next() == '.' && end-sc.end > 6 && !sized && number(s[end-3:end]) > 0 && !sc.inKey(limitWords) && !sc.labelled(rejectedInput) {
 		return mask(sc.start, end) // nobody configures six decimals
 	}
-	labelled := (sc.labelled(gaugeLabels) || sc.labelled(countedNouns) && sc.word(0).gap&gapAssign != 0 && sc.inKey(gaugeLabels)) &&
-		!sc.inKey(limitWords) && sc.word(0).gap != gapSlash
+	// Elasticsearch gives a size twice, in bytes and rounded: 1234567/1.1mb.
+	twice := false
+	if !sized && at(s, end) == '/' {
+		if second, sized := quantityEnd(s, end+1); sized && s[second-1] == 'b' {
+			end, twice = second, true
+		}
+	}
+	labelled := (twice || sc.labelled(gaugeLabels) || sc.labelled(countedNouns) && sc.word(0).gap&gapAssign != 0 && sc.inKey(gaugeLabels)) &&
+		(!sc.inKey(limitWords) || sc.labelled(remainingWord)) && sc.word(0).gap != gapSlash
+	if labelled && !sized && sc.word(0).gap == gapAssign|gapSpace && sc.qualified(sc.label(), verbs) {
+		return match{} // "nodes are available: 2 Insufficient cpu" goes on to count something else
+	}
 	if !labelled && (!sized || !sc.followedBy(end, gaugeSuffixes) || sc.labelled(limitWords)) {
 		return match{}
 	}
 	if !sc.mentions(capacityWords) || sc.mentions(quotaWord) {
 		return match{}
-	}
-	// Elasticsearch gives a size twice: [1234567/1.1mb].
-	if sc.prev() == '[' && at(s, end) == '/' {
-		if second, sized := quantityEnd(s, end+1); sized {
-			end = second
-		}
 	}
 	return mask(sc.start, end)
 }

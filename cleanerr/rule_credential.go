@@ -5,21 +5,15 @@ import "strings"
 // findSessionName masks the session in the ARN of an assumed role, if an SDK made it up.
 func findSessionName(sc *scanner) match {
 	s := sc.s
-	if sc.prev() != '/' && sc.prev() != '.' {
+	if sc.prev() != '/' || !endsAt(s, skipBack(s, sc.start-1, inToken), ":assumed-role/") {
 		return match{}
 	}
-	from := max(sc.floor, sc.start-reach/2)
-	_, rest, ok := strings.Cut(s[from:sc.start], ":assumed-role/")
-	role, session, named := strings.Cut(rest, "/")
-	if !ok || !named || strings.ContainsAny(role, " \n") || strings.ContainsAny(session, " \n/\"") {
-		return match{}
-	}
-	start, end := sc.start-len(session), sc.end
+	start, end := sc.start, sc.end
 	for at(s, end) == '.' && is(s, end+1, alnum) {
 		end = skipAll(s, end+1, inToken)
 	}
 	// An instance's id or a person's address says who was refused.
-	if startsAt(s, start, "i-0") || at(s, end) == '@' || !looksGenerated(s[start:end]) {
+	if startsAt(s, start, "i-0") || at(s, end) == '@' || !looksGenerated(s[start:end]) && randomSuffixStart(s[start:end]) < 0 {
 		return keep(end)
 	}
 	return mask(start, end)
@@ -28,7 +22,7 @@ func findSessionName(sc *scanner) match {
 // signingParameters are the keys of a URL's query whose values are made anew for each request.
 var signingParameters = vocab(`signature sig amz-date amz-credential goog-date goog-credential oss-date oss-credential
 	token jwt hmac verify nonce state expires se st skt ske timestamp ts continue upload-id uploadid signature-nonce
-	access-key-id session-id code-challenge policy`)
+	access-key-id session-id code-challenge policy regid t c s h`)
 
 // findSignedParameter masks the signature of a URL, and what is signed along with it.
 func findSignedParameter(sc *scanner) match {
@@ -52,7 +46,7 @@ func findSignedParameter(sc *scanner) match {
 		return match{}
 	}
 	end := skip(s, start, inBase64)
-	if end-start < 8 && at(s, end) != '%' || !looksGenerated(s[start:end]) && !is(s, start, digit) && at(s, end) != '%' && !is(s, start, upper) {
+	if start-key == len("t=") && end-start < 16 || end-start < 8 && at(s, end) != '%' || !looksGenerated(s[start:end]) && !is(s, start, digit) && at(s, end) != '%' && !is(s, start, upper) {
 		return match{} // a word: ?state=open
 	}
 	for end < len(s) && (classOf[s[end]]&inBase64 != 0 || strings.IndexByte("%=~", s[end]) >= 0 ||
@@ -66,7 +60,8 @@ var (
 	// tokenLabels introduce a value that is issued for one use.
 	tokenLabels = vocab(`token nonce signature sig challenge cursor continue ticket assertion bearer failure-message
 		diagnostic-message encoded-message authorization-message authorization receipt-handle marker cookie csrf salt
-		acme-challenge request-hash subtype-#-data`)
+		acme-challenge request-hash subtype-#-data signature-provided state inbox jti`)
+	signedBytes = vocab(`sign-bytes request-bytes`)
 	// keyLabels introduce base64 that is configuration or content.
 	keyLabels = vocab(`key rsa ed-# nistp-# certificate cert ca bundle data pem secret password value`)
 )
@@ -80,8 +75,18 @@ func findOpaqueToken(sc *scanner) match {
 	if sc.prev() == '/' && is(s, sc.start-2, alnum) && !sc.labelled(tokenLabels) && classes(sc.token)&upper == 0 {
 		return match{}
 	}
+	// S3 echoes what it signed when a signature does not match: a hash, and then the same again as bytes.
+	if sc.prev() == '>' && sc.labelled(signedBytes) {
+		return mask(sc.start, skipAll(s, sc.start, hexDigit|space))
+	}
+	if len(sc.token) >= 40 && startsAt(s, skipOne(s, sc.end, `\n`, "\n"), "</StringToSign>") {
+		return sc.whole()
+	}
+	if sc.uuid >= 0 && !sc.labelled(tokenLabels) {
+		return match{}
+	}
 	value := sc.value()
-	if len(value) < minLabelled {
+	if len(value) < minLabelled || len(value) < minUnlabelled && value[0] != 'e' && !sc.labelled(tokenLabels) {
 		return match{}
 	}
 	switch k := classes(value); {

@@ -24,7 +24,7 @@ var (
 
 	// configuredLabels introduce a setting.
 	configuredLabels = vocab(`timeout timeouts deadline limit threshold interval period window ttl max maximum min minimum
-		within every than least most allowed exceeded exceeds configured default grace lifetime validity per`)
+		within every than least most allowed exceeded exceeds configured default grace lifetime validity per expected requested`)
 
 	timeoutWords = vocab(`timeout timed timedout deadline giving gave`)
 	watchWord    = vocab(`watch`)
@@ -64,7 +64,7 @@ type duration struct {
 
 // findDuration masks a time that was measured or that counts down, and leaves one that was configured.
 func findDuration(sc *scanner) match {
-	if sc.continuesNumber() || is(sc.s, sc.start-1, joiner) && is(sc.s, sc.start-2, alnum) {
+	if len(sc.token) > 20 || sc.continuesNumber() || is(sc.s, sc.start-1, joiner) && is(sc.s, sc.start-2, alnum) {
 		return match{}
 	}
 	switch d := parseDuration(sc.s, sc.start); {
@@ -98,6 +98,12 @@ func (sc *scanner) isMeasured(d duration) bool {
 		return d.decimals >= 3
 	case d.decimals >= 2, sc.labelled(measuredLabels), sc.followedBy(d.end, measuredSuffixes):
 		return true
+	case sc.labelled(afterWord) && sc.word(1).id == maskWord && sc.wordAt(2, attemptLabels): // attempt 6 after 8s
+		return true
+	case d.unit == time.Minute && startsAt(sc.s, d.end, "]:"): // goroutine 7 [select, 12 minutes]:
+		return true
+	case sc.labelled(overWord): // an Event's "x12 over 5m"
+		return true
 	case d.decimals == 1 && d.unit < time.Second:
 		return true
 	case sc.labelled(bareVague) && d.whole%time.Minute != 0:
@@ -110,7 +116,10 @@ func (sc *scanner) isMeasured(d duration) bool {
 	return false
 }
 
-var afterWord = vocab(`after`)
+var (
+	afterWord = vocab(`after`)
+	overWord  = vocab(`x-*-over`)
+)
 
 // isRound reports whether a person might have chosen d.
 func (d duration) isRound() bool {

@@ -13,6 +13,8 @@ var inSuffixAlphabet = func() (table [256]bool) {
 var (
 	// lastingThings keep their name, however it was made.
 	lastingThings = vocab(`node nodes namespace bucket cluster host image user database secret volume pvc claim`)
+	imageWord     = vocab(`image`)
+	clientIDLabel = vocab(`client-id`)
 	jobWords      = vocab(`job jobs batch pod pods`)
 	// numberedThings get a new number on each try.
 	numberedThings = vocab(`placeholder build run attempt try retry query rabbitmqcli`)
@@ -21,8 +23,12 @@ var (
 // findGeneratedName masks the part of a name that a program made up for this try.
 func findGeneratedName(sc *scanner) match {
 	token := sc.token
-	if !strings.Contains(token, "-") {
+	hyphen := strings.IndexByte(token, '-')
+	if hyphen < 0 {
 		return match{}
+	}
+	if sc.prev() == '.' && endsAt(sc.s, sc.start, "amq.") { // a queue or a consumer that RabbitMQ named
+		return mask(sc.start+hyphen+1, skip(sc.s, sc.end, joiner))
 	}
 	if i := indexGeneratedSuffix(token); i >= 0 && !sc.isLastingName() {
 		return mask(sc.start+i, sc.start+i+generatedSuffixLen)
@@ -34,7 +40,10 @@ func findGeneratedName(sc *scanner) match {
 			}
 		}
 	}
-	for i := strings.IndexByte(token, '-') + 1; i < len(token); i = skip(token, i, alnum) + 1 {
+	if sc.uuid >= 0 {
+		return match{}
+	}
+	for i := hyphen + 1; i < len(token); i = skip(token, i, alnum) + 1 {
 		end := skip(token, i, digit)
 		if end > i && !is(token, end, letter) && token[i-1] == '-' && sc.isFreshNumber(sc.start+i, token[i:end]) {
 			return mask(sc.start+i, sc.start+end)
@@ -44,10 +53,12 @@ func findGeneratedName(sc *scanner) match {
 }
 
 func (sc *scanner) isLastingName() bool {
-	return sc.labelled(lastingThings) && sc.word(0).gap&(gapAssign|gapSlash) == 0 || indexUUID(sc.token) >= 0 || sc.isImageTag()
+	return sc.labelled(lastingThings) && sc.word(0).gap&(gapAssign|gapSlash) == 0 || sc.isImageTag()
 }
 
-func (sc *scanner) isImageTag() bool { return sc.prev() == ':' && is(sc.s, sc.start-2, alnum) }
+func (sc *scanner) isImageTag() bool {
+	return sc.prev() == ':' && (at(sc.s, skipBack(sc.s, sc.start-1, inToken)-1) == '/' || sc.near(3, imageWord))
+}
 
 // isFreshNumber reports whether digits, a part of the token that starts at start, differ on each try.
 func (sc *scanner) isFreshNumber(start int, digits string) bool {
@@ -58,6 +69,10 @@ func (sc *scanner) isFreshNumber(start int, digits string) bool {
 		return true
 	case n == 19 && digits > "15" && digits < "21": // the time in nanoseconds
 		return true
+	case start+n == sc.end && skipOne(sc.token, 0, "consumer-", "producer-", "adminclient-") > 0: // a Kafka client
+		return sc.labelled(clientIDLabel)
+	case n >= 4 && endsAt(sc.s, start, "task-") && start == sc.start+len("task-"), n >= 6 && endsAt(sc.s, start, "/new-"):
+		return true
 	case n == 8 && digits > "25" && digits < "36": // a CronJob's time, in minutes
 		return sc.near(3, jobWords)
 	}
@@ -66,6 +81,11 @@ func (sc *scanner) isFreshNumber(start int, digits string) bool {
 }
 
 const generatedSuffixLen = 5
+
+// mayStartSuffix is a quick look at whether a generated suffix starts at i.
+func mayStartSuffix(s string, i int) bool {
+	return i+generatedSuffixLen <= len(s) && inSuffixAlphabet[s[i]] && inSuffixAlphabet[s[i+1]] && inSuffixAlphabet[s[i+2]]
+}
 
 // indexGeneratedSuffix returns the offset in name of five characters that generateName may have added, or -1.
 func indexGeneratedSuffix(name string) int {
@@ -86,7 +106,7 @@ func indexGeneratedSuffix(name string) int {
 
 // isChosenSuffix reports whether a suffix from the alphabet is more likely a number, a size or an abbreviation.
 func isChosenSuffix(suffix string) bool {
-	if only(suffix[:4], digit) || only(suffix[:3], digit) && skipOne(suffix, 3, "gb", "mb", "tb", "kb", "ms") > 3 ||
+	if only(suffix, digit) || only(suffix[:3], digit) && skipOne(suffix, 3, "gb", "mb", "tb", "kb", "ms") > 3 ||
 		suffix[0] == 'v' && only(suffix[1:], digit) {
 		return true
 	}

@@ -4,6 +4,7 @@ import "strings"
 
 var (
 	addressLabels = vocab(`at addr address pointer ptr pc sp fp lr ip rip rsp this object instance handle`)
+	goroutineWord = vocab(`goroutine`)
 	codeLabels    = vocab(`code error errno status hresult result flags flag mask magic mode type value serial
 		serial-number id key features offset size lsn wwn`)
 )
@@ -33,11 +34,15 @@ func findPointer(sc *scanner) match {
 	}
 	digits := strings.TrimLeft(s[start+2:end], "0")
 	switch n := len(digits); {
-	case n == 0:
+	case n == 0 && at(s, end) != '?':
 		return match{}
 	case at(s, start-1) == '+': // an offset into a function
 		return mask(start, end)
 	case n >= 5 && endsAt(s, start, ")(") && strings.Contains(s[max(0, start-reach):start], "(*"): // (*T)(0x…)
+		return mask(start, end)
+	case at(s, end) == '?' && (at(s, end+1) == ',' || at(s, end+1) == ')' || at(s, end+1) == '}'): // a stale register in a Go trace
+		return mask(start, end)
+	case n >= 6 && n <= 8 && strings.IndexByte(",)}", at(s, end)) >= 0 && sc.mentions(goroutineWord): // an argument in one
 		return mask(start, end)
 	case n >= 9 && n <= 12, n == 16 && strings.HasPrefix(digits, "ffff"):
 		if isBitPattern(digits) || sc.labelled(codeLabels) && !isHeapAddress(digits) {

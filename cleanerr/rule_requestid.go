@@ -17,9 +17,9 @@ var (
 	// traceLabels introduce a request id by themselves, if the value looks generated.
 	traceLabels = vocab(`request req trace traceparent tracestate correlation ray rid txid reference ref-no tracking
 		cv trace-context amz-id-# amzn-trace-id-root msedge-ref azure-ref fd-ref ref-a ref-b served-by varnish logref
-		reference-number tracking-number support-code incident request-uuid trace-token request-token client-token
+		reference-number tracking-number incident request-uuid trace-token request-token client-token
 		idempotency-key idempotency-token operation session lock-token system-tracker correlation-vector logid
-		x-timer unique-identifier root parent`)
+		x-timer unique-identifier root parent ref query run`)
 
 	// collectionWords are path elements whose members last for one request.
 	collectionWords = vocab(`operations operation operation-results operationresults operation-statuses operationstatuses
@@ -31,6 +31,8 @@ var (
 	standingRequests = vocab(`pull merge spot fleet instance certificate signing feature`)
 
 	transactionWords = vocab(`txn transaction`)
+	refWord          = vocab(`ref`)
+	supportCode      = vocab(`support-code`)
 	hostWord         = vocab(`host`)
 )
 
@@ -70,6 +72,9 @@ func findLabelledRequestID(sc *scanner) match {
 			return match{}
 		}
 	case !inPath && sc.wordAt(n, traceLabels) && !sc.qualified(n, standingRequests):
+		if sc.wordAt(n, refWord) && only(sc.token, digit|lowerHex) {
+			return match{} // a commit
+		}
 		accept = isLongGeneratedID
 	default:
 		return match{}
@@ -78,22 +83,25 @@ func findLabelledRequestID(sc *scanner) match {
 		return match{} // part of a name, such as trace.v1
 	}
 	value := sc.value()
-	if !accept(value) {
+	if !(sc.uuid == 0 && len(value) == uuidLen) && !accept(value) {
 		return match{}
 	}
-	if 16 <= len(value) && len(value) < reach && !isResourceName(value) {
+	// CSI drivers log a name such as pvc-<uuid> as their request id, but elsewhere in the message it names the volume.
+	if 16 <= len(value) && len(value) < reach && sc.uuid <= 0 {
 		sc.echoes[sc.nEchoes%len(sc.echoes)] = value
 		sc.nEchoes++
+		sc.echoInitials |= 1 << (value[0] % 64)
 	}
 	return sc.maskValue(value)
 }
 
-// isResourceName reports whether value is a name such as pvc-<uuid>. CSI drivers log it as their request id, but
-// elsewhere in the message it names the volume.
-func isResourceName(value string) bool { return indexUUID(value) > 0 }
-
 // value returns the opaque value that starts with the token, or as much of it as is within reach.
-func (sc *scanner) value() string { return sc.s[sc.start:valueEnd(sc.s, sc.start, sc.start+reach)] }
+func (sc *scanner) value() string {
+	if next := sc.next(); gapOf[next]&(gapSpace|gapClose|gapOpen) != 0 || next == '"' || next == ',' || next == '\n' {
+		return sc.token
+	}
+	return sc.s[sc.start:valueEnd(sc.s, sc.start, sc.start+reach)]
+}
 
 // maskValue masks the whole of the value of which [scanner.value] returned the start.
 func (sc *scanner) maskValue(value string) match {
@@ -110,7 +118,10 @@ func findBareRequestID(sc *scanner) match {
 		code := skipBack(sc.s, sc.start-len(", "), lower|joiner)
 		return sc.wholeIf(endsAt(sc.s, code, " (") && !sc.near(2, idWords))
 	}
-	if end := skipOne(sc.token, 0, "req-", "req_", "operation-"); end > 0 && isLongGeneratedID(sc.token[end:]) {
+	if sc.wordAt(0, supportCode) && sc.word(0).gap&gapQuote != 0 {
+		return sc.maskValue(sc.value())
+	}
+	if end := skipOne(sc.token, 0, "req-", "req_", "operation-", "bqjob_", "job_"); end > 0 && isLongGeneratedID(sc.token[end:]) {
 		return sc.whole()
 	}
 	const traceparentLen, xrayLen = 55, 35
@@ -125,7 +136,7 @@ func notAWord(v string) bool {
 }
 
 func isGeneratedID(v string) bool {
-	return len(v) >= 6 && (looksGenerated(v) || len(v) >= 8 && only(v, hexDigit))
+	return len(v) >= 6 && looksGenerated(v) || len(v) >= 5 && only(v, hexDigit)
 }
 
 func isLongBlob(v string) bool { return len(v) >= 20 && !strings.Contains(v, ".") && looksGenerated(v) }

@@ -3,7 +3,7 @@ package cleanerr
 import "strings"
 
 var (
-	processLabels = vocab(`pid ppid pgid tid process goroutine thread lwp spid backend-pid child subprocess nid proc`)
+	processLabels = vocab(`pid ppid pgid tid process goroutine thread lwp spid backend-pid child subprocess nid proc thread-handle`)
 	// threadNames end the name of a pooled thread, before its number.
 	threadNames = vocab(`thread exec executor epoll nio eventloop elastic parallel dispatcher`)
 	threadWord  = vocab(`thread`)
@@ -15,7 +15,7 @@ var (
 	notALabel = vocab(`to cannot not t can could max maximum min minimum per limit`)
 
 	connectionLabels = vocab(`connection conn stream transaction txn xid txid session sessionid socket fd channel
-		descriptor correlation cursor seq sequence sequence-number packet call rpc`)
+		descriptor correlation cursor seq sequence sequence-number packet call rpc query-id`)
 	countedThings = vocab(`of items records bytes times seconds rows`)
 )
 
@@ -34,6 +34,9 @@ func findProcessID(sc *scanner) match {
 	if !sc.standsAlone() {
 		return match{}
 	}
+	if len(sc.token) >= 12 && startsAt(s, sc.end, ":error:") { // OpenSSL starts with the thread
+		return sc.whole()
+	}
 	if sc.next() == '#' && is(s, sc.end+1, digit) { // nginx: pid#tid
 		end := skip(s, sc.end+1, digit)
 		if at(s, end) == ':' {
@@ -43,7 +46,7 @@ func findProcessID(sc *scanner) match {
 	if sc.prev() == ' ' && sc.isInLogPrefix() { // klog pads the pid to a fixed width
 		return mask(skipBack(s, sc.start, space)+1, sc.end)
 	}
-	return sc.wholeIf(sc.isNumberOf(processLabels) && sc.token != "1" || endsAt(s, sc.start, "(node:") ||
+	return sc.wholeIf(sc.isNumberOf(processLabels) && sc.token != "1" || endsAt(s, sc.start, "(node:") || endsAt(s, sc.start, "[T#") ||
 		endsAt(s, sc.start, "==") && startsAt(s, sc.end, "==") || sc.isInLogPrefix() ||
 		sc.next() == ' ' && len(sc.token) > 1 && sc.word(0).id == numberWord && sc.word(0).gap&gapAssign != 0 && sc.followedBy(sc.end, killedWords))
 }
@@ -58,7 +61,8 @@ func (sc *scanner) isNumberOf(v *vocabulary) bool {
 	if g := sc.word(0).gap; g&^gapJoin == gapAssign|gapSpace && at(sc.s, sc.start-2) == ':' && !sc.labelled(abbreviatedIDs) {
 		return false
 	}
-	return n == 0 && sc.wordAt(n, v) && !sc.qualified(n, notALabel) && !sc.followedBy(sc.end, countedThings)
+	return n == 0 && sc.wordAt(n, v) && !sc.qualified(n, notALabel) && !sc.followedBy(sc.end, countedThings) &&
+		(len(sc.token) > 2 || !sc.followedBy(sc.end, resourceStates))
 }
 
 var abbreviatedIDs = vocab(`pid ppid pgid tid spid xid txid fd conn txn`)
@@ -98,7 +102,8 @@ func (sc *scanner) afterTime(n int) bool {
 func findThreadName(sc *scanner) match {
 	token := sc.token
 	if len(token) == 12 && only(token, digit|lowerHex) && skipOne(token, 0, "7f", "7e", "ffff") > 0 && sc.afterTime(0) ||
-		strings.HasPrefix(token, "0x") && sc.isNumberOf(processLabels) {
+		sc.prev() == '[' && sc.next() == ']' && only(token, digit|joiner) && sc.afterTime(0) || // PostgreSQL: [pid-line]
+		len(token) == 16 && startsAt(sc.s, sc.end, ":error:") || strings.HasPrefix(token, "0x") && sc.isNumberOf(processLabels) {
 		return sc.whole()
 	}
 	start := skipBack(sc.s, sc.end, digit)

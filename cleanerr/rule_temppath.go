@@ -6,19 +6,33 @@ import "strings"
 func findTempName(sc *scanner) match {
 	s, token := sc.s, sc.token
 	prev := sc.prev()
-	selfNamed := skipOne(token, 0, "tmp", "temp", "go-build") > 0 || startsAt(s, sc.end, ".tmp") || strings.HasSuffix(token, "tmp")
+	if sc.uuid >= 0 && sc.start >= sc.tempPathEnd && token[0] != 't' {
+		return match{}
+	}
+	selfNamed := skipOne(token, 0, "temp-", "temp_", "go-build") > 0 || startsAt(s, sc.end, ".tmp") || holdsTmp(token)
 	if prev != '/' && prev != '\\' && prev != '.' && prev != '-' && prev != '_' && !selfNamed {
 		return match{}
 	}
 	if endsAt(s, sc.start, "/..") && fits(s, sc.start, "9999_99_99_99_99_99.9") { // the kubelet's atomic writer
 		return mask(sc.start, skip(s, sc.end+1, digit))
 	}
-	depth := tempDepth(s, sc.start)
+	// os.CreateTemp adds a number to a name, wherever the file is: .index.yaml1234567890.
+	if number := skipBack(s, sc.end, digit); prev == '.' && sc.end-number >= 8 && sc.end-number <= 10 && !isDate(s[number:sc.end]) &&
+		(only(s[sc.start:number], lower) && number-sc.start <= 4 && at(s, sc.end) != '.' || endsAt(s, number, "/PostgreSQL.")) {
+		return mask(number, sc.end)
+	}
+	if number := skipBack(s, sc.end, digit); selfNamed && sc.end-number >= 3 && endsAt(s, number, "_tmp") {
+		return mask(number, sc.end)
+	}
+	depth := -1
+	if sc.start < sc.tempPathEnd {
+		depth = tempDepth(s, sc.start)
+	}
 	if depth < 0 && !selfNamed {
 		return match{}
 	}
 
-	if i := indexUUID(token); i >= 0 {
+	if i := sc.uuid; i >= 0 {
 		if depth == 0 || depth == 1 && i == 0 || selfNamed {
 			return mask(sc.start+i, sc.start+i+uuidLen)
 		}
@@ -32,7 +46,10 @@ func findTempName(sc *scanner) match {
 			return mask(sc.start+3, skip(s, sc.start+3, alnum|joiner))
 		}
 	}
-	if depth == 0 {
+	if strings.HasPrefix(token, "ansible-local-") { // a pid, and Python's eight characters
+		return mask(sc.start+len("ansible-local-"), skip(s, sc.start, inToken))
+	}
+	if depth == 0 || strings.HasPrefix(token, "tmp_") {
 		if start := randomSuffixStart(token); start >= 0 {
 			return mask(sc.start+start, sc.end)
 		}
@@ -43,9 +60,19 @@ func findTempName(sc *scanner) match {
 		for (is(s, end, joiner) || at(s, end) == '.') && is(s, end+1, digit) && !is(s, skip(s, end+1, digit), letter) {
 			end = skipAll(s, end+1, digit)
 		}
-		return mask(sc.start+start, end)
+		return mask(sc.start+start, max(end, skip(s, end, alnum)))
 	}
 	return match{}
+}
+
+func holdsTmp(name string) bool {
+	var last uint32
+	for i := range len(name) {
+		if last = last<<8 | uint32(name[i]); last&0xffffff == 't'<<16|'m'<<8|'p' {
+			return true
+		}
+	}
+	return false
 }
 
 // tempDepth returns how many directories lie between a temporary one and the name that i is in, or -1 if the path has
@@ -73,7 +100,7 @@ func tempDepth(s string, i int) int {
 
 func isTempDir(name string) bool {
 	switch name {
-	case "tmp", ".tmp", "_tmp", "temp", "Temp", "TEMP", "_temp", "T", "tmpmounts", "tmpdir", "shm", "scratch":
+	case "tmp", ".tmp", "_tmp", "temp", "Temp", "_temp", "T", "tmpmounts", "tmpdir", "shm", "scratch":
 		return true
 	}
 	return false

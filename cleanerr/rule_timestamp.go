@@ -12,6 +12,9 @@ var (
 	// presentTimes introduce the moment of this try, even with a word of expiry nearby.
 	presentTimes = vocab(`current now currently today timestamp server-time request-time signature-expired ts`)
 
+	// verdicts follow a time that the user gave.
+	verdicts = vocab(`must-be-in is-invalid is-not-valid is-not-a is-in-the-past is-outside`)
+
 	months = vocab(`jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august
 		september october november december`)
 	weekdays = vocab(`mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday`)
@@ -33,7 +36,7 @@ func findTimestamp(sc *scanner) match {
 		start = max(start, sc.floor)
 		sc.lookFrom(start)
 	}
-	if startsAt(sc.s, start, "0001-01-01") || startsAt(sc.s, start, "1970-01-01") || sc.isFixedTime() {
+	if startsAt(sc.s, start, "0001-01-01") || startsAt(sc.s, start, "1970-01-01") || sc.isFixedTime() || is(sc.s, end+1, lower|space) && sc.followedBy(end, verdicts) {
 		return keep(end)
 	}
 	return mask(start, end)
@@ -270,7 +273,9 @@ func findEpoch(sc *scanner) match {
 	}
 	unmistakable := end > sc.end || (n == 13 || n == 19) && !strings.HasSuffix(sc.token, "000") && sc.prev() != '/' &&
 		!sc.labelled(idWords) && !sc.labelled(ownedThings)
-	if unmistakable || sc.labelled(epochLabels) {
+	// On a line of its own, a number in this range that is no round size is hardly anything else.
+	alone := n == 10 && sc.label() == noLabel && number(sc.token)%100 != 0 && number(sc.token)%1024 != 0 && sc.prev() != ' '
+	if unmistakable || alone || sc.labelled(epochLabels) {
 		return mask(sc.start, end)
 	}
 	return match{}

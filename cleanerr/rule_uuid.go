@@ -5,6 +5,8 @@ import "strings"
 var (
 	uidWords = vocab(`uid uids uid-in-precondition uid-in-object-meta uid-in-record uid-in-the-precondition`)
 
+	operationsWord = vocab(`operations`)
+
 	// ownedThings are what users own or configure, and know by a UUID.
 	ownedThings = vocab(`subscription subscriptions tenant client key keys volume volumes vol app application appid oid tid
 		principal object identity user group role definition assignment policy rule project account organization org
@@ -32,7 +34,7 @@ var (
 
 // findUUID masks a UUID unless its surroundings show that it names something that the user owns or configured.
 func findUUID(sc *scanner) match {
-	i := indexUUID(sc.token)
+	i := sc.uuid
 	if i < 0 {
 		return match{}
 	}
@@ -57,8 +59,12 @@ func findUUID(sc *scanner) match {
 
 // namesGeneratedThing reports whether the UUID at start follows a prefix that programs put before a fresh one.
 func (sc *scanner) namesGeneratedThing(start int) bool {
-	return endsAt(sc.s, start, "://client-") || endsAt(sc.s, start, "netns/cni-") || endsAt(sc.s, start, "netns/") ||
-		endsAt(sc.s, start, "netns/cnitest-")
+	if start == sc.start {
+		return endsAt(sc.s, start, "netns/")
+	}
+	return endsAt(sc.s, start, "://client-") || endsAt(sc.s, start, "netns/cni-") ||
+		endsAt(sc.s, start, "netns/cnitest-") || (sc.prev() == '.' && sc.near(7, operationsWord) || strings.HasPrefix(sc.token, "consumer-") ||
+		sc.s[start-1] == '_' && start+uuidLen == sc.end && indexGeneratedSuffix(sc.token) >= 0) // a leader's identity
 }
 
 // inPathOrName reports whether the token is part of a path, an ARN, a host name or a file name.

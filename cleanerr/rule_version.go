@@ -2,7 +2,7 @@ package cleanerr
 
 var (
 	versionLabels = vocab(`resource-version resourceversion resource-version-in-precondition rv
-		resource-version-in-the-precondition resource-version-in-record resource-version-in-object-meta`)
+		resource-version-in-the-precondition resource-version-in-record resource-version-in-object-meta at-term logterm`)
 	// positionLabels introduce a position in a log that grows with every write, if the number is large.
 	positionLabels = vocab(`revision rev raft-index commit-index applied-index log-index modify-index zxid seq-no lsn`)
 	currentWord    = vocab(`current`)

@@ -17,8 +17,7 @@ type rule struct {
 // A match is a rule's claim on a stretch of text that overlaps the token. The zero match claims nothing.
 type match struct {
 	start, end int
-	keep       bool   // the stretch is meaning, and no later rule may mask it
-	mask       string // in place of the rule's own
+	keep       bool // the stretch is meaning, and no later rule may mask it
 }
 
 func mask(start, end int) match { return match{start: start, end: end} }
@@ -32,27 +31,30 @@ func defaultRules() []rule {
 	return []rule{
 		{"compressed", "<gzip>", findGzip, mixed, 4, cues{first: "H"}},
 		{"signed-url", "<signed>", findSignedParameter, opaque, 1, cues{after: words{signingParameters}}},
-		{"request-id", "<request-id>", findRepeatedRequestID, opaque, 2, cues{length: 8, next: "&.:/+"}},
+		{"request-id", "<request-id>", findRepeatedRequestID, opaque, 1, cues{echo: true}},
 		{"request-id", "<request-id>", findLabelledRequestID, opaque, 1, cues{after: words{idWords, traceLabels, collectionWords}}},
-		{"request-id", "<request-id>", findBareRequestID, anyDigit, 16, cues{length: 16}},
-		{"session-name", "<session>", findSessionName, anyDigit, 6, cues{prev: "/."}},
-		{"timestamp", "<time>", findTimestamp, integer | numeric, 1, cues{length: 10, next: ":/.,"}},
+		{"request-id", "<request-id>", findBareRequestID, anyDigit, 13, cues{first: "01bjort", prev: "'-", next: ")"}},
+		{"session-name", "<session>", findSessionName, anyDigit, 8, cues{prev: "/"}},
+		{"timestamp", "<time>", findTimestamp, numeric, 10, cues{first: "012"}},
+		{"timestamp", "<time>", findTimestamp, integer, 1, cues{joins: ":/.", after: words{dateConstructors}}},
 		{"timestamp", "<time>", findLogHeaderTime, anyDigit, 4, cues{first: "IWEF", prev: "["}},
 		{"temp-path", "<random>", findTempName, opaque | suffixed, 5, cues{first: "tg", prev: `/\.-_`, next: "."}},
 		{"uuid", "<uuid>", findUUID, numeric | mixed, uuidLen, cues{length: uuidLen}},
-		{"pointer", "<pointer>", findPointer, anyDigit, 3, cues{length: 12, first: "0", prev: "@"}},
-		{"container-id", "<container-id>", findContainerID, anyDigit, 8, cues{length: 8}},
-		{"token", "<token>", findOpaqueToken, opaque, 1, cues{length: 16, next: `+/\%`, after: words{tokenLabels}}},
-		{"port", "<port>", findEphemeralPort, integer, 4, cues{length: 5, prev: ":"}},
+		{"pointer", "<pointer>", findPointer, anyDigit, 3, cues{first: "08CS", prev: "@"}},
+		{"container-id", "<container-id>", findContainerID, anyDigit, 12, cues{length: uuidLen, after: words{containerLabels, idWords, buildSteps}}},
+		{"container-id", "<random>", findRuntimeName, mixed, 8, cues{first: "acelrv"}},
+		{"token", "<token>", findOpaqueToken, opaque, 1, cues{length: 20, next: `+/\%`, after: words{tokenLabels, signedBytes}}},
+		{"port", "<port>", findEphemeralPort, integer, 4, cues{length: 5, next: "- "}},
 		{"resource-version", "<version>", findResourceVersion, integer, 1, cues{after: words{versionLabels, positionLabels, currentWord, anyMask}}},
-		{"timestamp", "<time>", findEpoch, integer | numeric, 1, cues{length: 10, prev: "+", next: ".", after: words{goTimeFields, incrementWord}}},
+		{"timestamp", "<time>", findEpoch, integer, 1, cues{length: 10, prev: "+", joins: ".", after: words{goTimeFields, incrementWord}}},
+		{"timestamp", "<time>", findEpoch, numeric, 4, cues{after: words{goTimeFields}}},
 		{"duration", "<duration>", findDuration, numeric, 1, cues{length: 1}},
-		{"duration", "<duration>", findDuration, integer, 1, cues{next: ".,", before: words{timeUnits}, after: words{bareDurations, bareVague, timeUnits}}},
-		{"process-id", "<id>", findProcessID, integer, 1, cues{prev: "<[,", next: "#=", after: words{processLabels, idWords, anyMask, nodeWord}, before: words{killedWords}}},
-		{"process-id", "<id>", findThreadName, numeric | mixed, 5, cues{first: "07fTt", next: ")]"}},
+		{"duration", "<duration>", findDuration, integer, 1, cues{joins: ".,", before: words{timeUnits}, after: words{bareDurations, bareVague, timeUnits}}},
+		{"process-id", "<id>", findProcessID, integer, 1, cues{length: 12, prev: "<[,#", next: "#=", after: words{processLabels, idWords, anyMask, nodeWord}, before: words{killedWords}}},
+		{"process-id", "<id>", findThreadName, numeric | mixed, 5, cues{first: "07fTt", next: ")]:"}},
 		{"connection-id", "<id>", findConnectionID, anyDigit, 1, cues{first: "c", prev: "-*,", after: words{connectionLabels, connectionValues, idWords}}},
-		{"counter", "<n>", findCounter, anyDigit, 1, cues{first: "x", after: words{attemptLabels, numberedPaths}, before: words{attemptSuffixes, runningSuffixes, ordinalSuffixes}}},
-		{"gauge", "<n>", findGauge, integer | numeric, 1, cues{next: ".%", after: words{gaugeLabels, countedNouns}, before: words{gaugeSuffixes, progressSuffixes, sizeUnits}}},
+		{"counter", "<n>", findCounter, anyDigit, 1, cues{length: uuidLen, first: "x", after: words{attemptLabels, numberedPaths}, before: words{attemptSuffixes, runningSuffixes, ordinalSuffixes}}},
+		{"gauge", "<n>", findGauge, integer | numeric, 1, cues{next: "%", joins: "./", after: words{gaugeLabels, countedNouns}, before: words{gaugeSuffixes, progressSuffixes, sizeUnits}}},
 		{"generated-name", "<random>", findGeneratedName, numeric | mixed | suffixed, 7, cues{length: 7}},
 	}
 }

@@ -1,8 +1,8 @@
 package cleanerr
 
 import (
-	"cmp"
 	"math/bits"
+	"strings"
 	"sync"
 )
 
@@ -26,13 +26,17 @@ type scanner struct {
 	context
 	unpacked bool
 
-	start, end int // of the token
-	token      string
-	shape      shape
-	floor      int // the end of the last match: no other may start before it
+	start, end  int // of the token
+	token       string
+	shape       shape
+	uuid        int    // the offset of the first UUID in the token, or -1
+	tempPathEnd int    // past it, no path that the scan has met leads through a temporary directory
+	ownMask     string // set by a rule whose mask depends on the match
+	floor       int    // the end of the last match: no other may start before it
 
-	echoes  [4]string // recent request ids, which a message may repeat without their label
-	nEchoes int
+	echoes       [4]string // recent request ids, which a message may repeat without their label
+	nEchoes      int
+	echoInitials uint64 // a bit for the first byte of each
 
 	spared sparedTokens // the tokens that this scan did not mask, or not from their start
 	parts  [maxParts]part
@@ -58,24 +62,31 @@ func (sc *scanner) release() {
 
 func (sc *scanner) reset(s string) {
 	sc.s, sc.spans = s, sc.spans[:0]
-	sc.floor, sc.nEchoes, sc.escapesEnd, sc.hasMentioned = 0, 0, 0, false
+	sc.floor, sc.nEchoes, sc.echoInitials, sc.escapesEnd, sc.hasMentioned = 0, 0, 0, 0, false
 }
 
 // scan returns what the default rules mask in s. The result is valid until sc is used again.
 func (sc *scanner) scan(s string) []Span {
 	sc.reset(s)
-	sc.spared.n = 0
+	sc.spared.n, sc.tempPathEnd = 0, 0
 
 	// Most of a message is plain words, so the loop leaps from one telling byte to the next, and only then looks for
 	// the token around it. Tokens start at done or later.
-	for done := 0; ; {
-		i := nextTellingByte(s, done)
+	for done, from := 0, 0; ; {
+		i := nextTellingByte(s, max(done, from))
 		if i == len(s) {
 			return sc.spans
+		}
+		if s[i] == '-' && !mayStartSuffix(s, i+1) {
+			from = skipAll(s, i, joiner)
+			continue
 		}
 		start := i
 		for start > done && classOf[s[start-1]]&inToken != 0 {
 			start--
+		}
+		if (s[i] == '/' || s[i] == '\\') && isTempDir(s[start:i]) {
+			sc.tempPathEnd = i + reach/2
 		}
 		switch k := classOf[s[i]]; {
 		case k == escapeMark:
@@ -87,7 +98,7 @@ func (sc *scanner) scan(s string) []Span {
 			done = sc.visit(start)
 		case endsAt(s, i, "tmp"): // the name of a temporary file may have no telling byte
 			done = sc.visit(skipOne(s, i+1, "tmp."))
-		case start < i && (s[i] == '+' || !is(s, start-2, lower) && classes(s[start:i])&upper != 0): // so may base64's start
+		case start < i && (s[i] == '+' || at(s, start-1) != '.' && (at(s, start-1) != '/' || !is(s, start-2, alnum))): // so may base64's start
 			done = max(sc.visit(start), i+1)
 		default:
 			done = i + 1
@@ -98,23 +109,34 @@ func (sc *scanner) scan(s string) []Span {
 // nextTellingByte returns the offset from i on of a digit, a hyphen, an escape, a mark of base64 or a second capital
 // in a row, or len(s). Generated text is all but certain to hold one.
 func nextTellingByte(s string, i int) int {
-	var last uint8
+	// Eight bytes at a time, each with a bit in both halves of found.
+	var carry uint32
+	for ; i+8 <= len(s); i += 8 {
+		b := s[i : i+8]
+		found := telling[b[0]] | telling[b[1]]<<1 | telling[b[2]]<<2 | telling[b[3]]<<3 |
+			telling[b[4]]<<4 | telling[b[5]]<<5 | telling[b[6]]<<6 | telling[b[7]]<<7
+		capitals := found / tellsInPair
+		if hits := uint8(found | capitals&(capitals<<1|carry)); hits != 0 {
+			return i + bits.TrailingZeros8(hits)
+		}
+		carry = capitals >> 7
+	}
 	for ; i < len(s); i++ {
-		t := telling[s[i]]
-		if t&(last|tellsAlone) != 0 {
+		found := telling[s[i]]
+		if found == tellsAlone || found/tellsInPair&carry != 0 {
 			break
 		}
-		last = t
+		carry = found / tellsInPair
 	}
 	return i
 }
 
 const (
-	tellsAlone = 1 << iota
-	tellsInPair
+	tellsAlone  = 1
+	tellsInPair = 1 << 8
 )
 
-var telling = func() (table [256]uint8) {
+var telling = func() (table [256]uint32) {
 	for b, k := range classOf {
 		if k&(digit|escapeMark|base64Mark) != 0 || b == '-' {
 			table[b] = tellsAlone
@@ -130,11 +152,20 @@ func (sc *scanner) visit(start int) (done int) {
 	s := sc.s
 	start = skipAll(s, start, joiner)
 	var seen class
-	for done = start; done < len(s) && classOf[s[done]]&inToken != 0; done++ {
-		seen |= classOf[s[done]]
+	for done = start; done < len(s); done++ {
+		k := classOf[s[done]]
+		if k&inToken == 0 {
+			break
+		}
+		seen |= k
 	}
 	if done == start {
 		return done
+	}
+	if seen == digit && done-start <= 3 && at(s, done) == '.' && at(s, start-1) != '<' {
+		if end := dottedNumberEnd(s, done); strings.Count(s[done:end], ".") > 1 && !fits(s, end-5, ".2099") {
+			return end // an address or a version
+		}
 	}
 	end := min(done, start+reach)
 	for classOf[s[end-1]] == joiner {
@@ -143,7 +174,10 @@ func (sc *scanner) visit(start int) (done int) {
 	if sc.shape = shapeOf(s, start, end, seen); sc.shape == 0 {
 		return done
 	}
-	sc.start, sc.end, sc.token = start, end, s[start:end]
+	sc.start, sc.end, sc.token, sc.uuid = start, end, s[start:end], -1
+	if end-start >= uuidLen && seen&joiner != 0 {
+		sc.uuid = indexUUID(sc.token)
+	}
 	masked := len(sc.spans)
 	claimed := sc.propose()
 	if masked == len(sc.spans) || sc.spans[masked].Start > start {
@@ -180,14 +214,14 @@ func shapeOf(s string, start, end int, seen class) shape {
 	case classOf[token[0]] == digit:
 		return numeric
 	case seen&digit != 0:
-		if len(token) < 5 && is(s, start-2, lower) && (s[start-1] == '/' || s[start-1] == '.') {
+		if len(token) < 5 && gapOf[at(s, start-1)]&(gapSlash|gapJoin) != 0 && is(s, start-2, lower) {
 			return 0 // apps/v1
 		}
 		return mixed
 	case len(token) >= 16 && seen&upper != 0 && (seen&(lower|joiner) == 0 || looksRandom(token)),
 		len(token) == 4 && seen == upperHex && at(s, end) == ':',
 		at(s, end) == '+',
-		at(s, end) == '/' && seen&upper != 0 && !is(s, start-2, lower):
+		at(s, end) == '/' && seen&upper != 0 && at(s, start-1) != '.' && (at(s, start-1) != '/' || !is(s, start-2, alnum)):
 		return lettersID
 	case seen&joiner != 0 && indexGeneratedSuffix(token) >= 0,
 		at(s, start-2) == 'p' && (endsAt(s, start, "tmp.") || endsAt(s, start, "tmp/")):
@@ -206,7 +240,10 @@ func (sc *scanner) propose() bool {
 			continue
 		}
 		if !m.keep {
-			sc.spans = append(sc.spans, Span{Start: max(m.start, sc.floor), End: m.end, Rule: r.name, Mask: cmp.Or(m.mask, r.mask)})
+			sc.spans = append(sc.spans, Span{Start: max(m.start, sc.floor), End: m.end, Rule: r.name, Mask: r.mask})
+			if sc.ownMask != "" {
+				sc.spans[len(sc.spans)-1].Mask, sc.ownMask = sc.ownMask, ""
+			}
 		}
 		sc.floor = m.end
 		return true

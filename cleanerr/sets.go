@@ -20,18 +20,79 @@ type part struct{ start, end int }
 func (sc *scanner) orderSets(s string) []Span {
 	sc.reset(s)
 	sc.escapesEnd = len(s)
-	for _, find := range [...]func(*scanner){
-		(*scanner).orderBrackets,
-		(*scanner).orderBraces,
-		(*scanner).orderNamedLists,
-		(*scanner).orderClauses,
-		(*scanner).orderLines,
-	} {
-		if find(sc); len(sc.spans) > 0 {
-			break
+	signs := signsIn(s)
+	for _, kind := range setKinds {
+		if signs&kind.needs == kind.needs {
+			if kind.order(sc); len(sc.spans) > 0 {
+				break
+			}
 		}
 	}
 	return sc.spans
+}
+
+// signs are pairs of bytes without which a message cannot hold a certain kind of set.
+type signs uint16
+
+const (
+	bracketSign signs = 1 << iota
+	braceSign
+	commaSign
+	objectSign
+	semicolonSign
+	andSign
+	pluralSign
+	headingSign
+	lineSign
+)
+
+var setKinds = [...]struct {
+	needs signs
+	order func(*scanner)
+}{
+	{bracketSign, (*scanner).orderBrackets},
+	{braceSign | commaSign, (*scanner).orderBraces},
+	{pluralSign | commaSign, (*scanner).orderNamedLists},
+	{semicolonSign, func(sc *scanner) { sc.orderClauses("; ") }},
+	{andSign, func(sc *scanner) { sc.orderClauses(" && ") }},
+	{commaSign, func(sc *scanner) { sc.orderClauses(", ") }},
+	{objectSign, func(sc *scanner) { sc.orderClauses(",") }},
+	{headingSign, (*scanner).orderBullets},
+	{lineSign, (*scanner).orderLines},
+}
+
+var signOfFirst, signOfSecond = func() (first, second [256]signs) {
+	const lowers, uppers = "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	for sign, pair := range map[signs][2]string{
+		bracketSign:   {"[", lowers + uppers + `0123456789"'{[./<`},
+		braceSign:     {"{", `"'`},
+		commaSign:     {",", " "},
+		objectSign:    {",", uppers},
+		semicolonSign: {";", " "},
+		andSign:       {"&", "&"},
+		pluralSign:    {"s", ":"},
+		headingSign:   {":", "\n"},
+		lineSign:      {"\n", lowers + uppers + ".["},
+	} {
+		for _, b := range []byte(pair[0]) {
+			first[b] |= sign
+		}
+		for _, b := range []byte(pair[1]) {
+			second[b] |= sign
+		}
+	}
+	return first, second
+}()
+
+func signsIn(s string) (found signs) {
+	for ; len(s) > 4; s = s[4:] {
+		found |= signOfFirst[s[0]]&signOfSecond[s[1]] | signOfFirst[s[1]]&signOfSecond[s[2]] |
+			signOfFirst[s[2]]&signOfSecond[s[3]] | signOfFirst[s[3]]&signOfSecond[s[4]]
+	}
+	for ; len(s) > 1; s = s[1:] {
+		found |= signOfFirst[s[0]] & signOfSecond[s[1]]
+	}
+	return found
 }
 
 // isOrdered reports whether parts are sorted already and, if repeats matter, hold none.
@@ -81,6 +142,7 @@ func (sc *scanner) split(start, end int, sep string, startsPart func(rest string
 	depth, quoted := 0, false
 	for i := start; i < end; i++ {
 		switch b := s[i]; {
+		case classOf[b]&alnum != 0:
 		case b == '"':
 			quoted = !quoted
 		case quoted:

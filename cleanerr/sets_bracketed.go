@@ -8,7 +8,9 @@ var setNames = vocab(`volumes fields keys labels annotations resources objects n
 	endpoints members services secrets dependencies properties attributes parameters variables conditions taints
 	errors causes violations failures problems reasons conflicts missing unready-status incomplete-status are
 	one-of valid-values allowed-values supported-values types versions regions tables topics partitions brokers
-	instances machines clusters deployments crds apis domains policies waiting-for timed-out-for files plugins`)
+	instances machines clusters deployments crds apis domains policies waiting-for timed-out-for files plugins ap-is`)
+
+var followingWord = vocab(`following`)
 
 // maxNesting is how deep in brackets sets are looked for. It bounds how often one byte is read.
 const maxNesting = 8
@@ -30,11 +32,12 @@ func (sc *scanner) orderBraces() {
 	}
 }
 
-// opensSet reports whether the brace at i opens a Go map in %#v, or a Python set of strings.
+// opensSet reports whether the brace at i opens a Go map in %#v, or a set of strings in Python or Rego.
 func opensSet(s string, i int) bool {
 	switch at(s, i+1) {
 	case '"':
-		return is(s, i-1, alnum) && at(s, skipBack(s, i, alnum)-1) == ']' || endsAt(s, i, "interface {}")
+		return is(s, i-1, alnum) && at(s, skipBack(s, i, alnum)-1) == ']' || endsAt(s, i, "interface {}") ||
+			startsAt(s, skip(s, i+2, inBase64), `", "`)
 	case '\'':
 		end := skip(s, i+2, inBase64)
 		return startsAt(s, end, "', ")
@@ -78,13 +81,13 @@ func (sc *scanner) orderList(start, end int) {
 		sc.order(sc.split(start, end, " ", startsWithKey), false)
 		return
 	}
-	if strings.IndexByte(inside, ' ') < 0 && strings.IndexByte(inside, ',') < 0 {
+	if skipAll(inside, 0, inBase64) == len(inside) { // one name or number
 		return
 	}
 	if sc.orderAggregate(start, end) {
 		return
 	}
-	if sc.lookFrom(start); !sc.labelled(setNames) {
+	if sc.lookFrom(start); !sc.labelled(setNames) && !(sc.labelled(failureWords) && sc.inClause(5, followingWord)) {
 		return
 	}
 	for _, sep := range [...]string{", ", ",", " "} {
@@ -113,7 +116,7 @@ var proseWords = vocab(`is are was not to of the a an in for be and or no`)
 // orderAggregate orders a list of whole errors, as apimachinery's Aggregate prints it, and reports whether it is one.
 func (sc *scanner) orderAggregate(start, end int) bool {
 	inside := sc.s[start:end]
-	if !strings.Contains(inside, ", ") || !is(inside, 0, letter) && inside[0] != '[' && inside[0] != '.' || is(sc.s, start-2, alnum) {
+	if !is(inside, 0, letter) && inside[0] != '[' && inside[0] != '.' || is(sc.s, start-2, alnum) || !strings.Contains(inside, ", ") {
 		return false
 	}
 	// An error may hold commas of its own. If the first has the form "subject: reason", so has each of the others.
@@ -186,14 +189,11 @@ func startsWithKey(s string) bool {
 func (sc *scanner) orderNamedLists() {
 	s := sc.s
 	for i := 0; ; {
-		found := strings.IndexByte(s[i:], ':')
+		found := strings.Index(s[i:], "s: ") // the names of sets are plurals
 		if found < 0 {
 			return
 		}
-		if i += found + 1; at(s, i-2) != 's' || at(s, i) != ' ' { // the names of sets are plurals
-			continue
-		}
-		i++
+		i += found + len("s: ")
 		parts := sc.parts[:0]
 		for start := i; len(parts) < maxParts; {
 			end := itemEnd(s, start)
@@ -207,6 +207,10 @@ func (sc *scanner) orderNamedLists() {
 			}
 			start = end + len(", ")
 		}
+		if len(parts) == 1 && startsAt(s, parts[0].end, ": ") && strings.IndexByte(sc.text(parts[0]), '/') > 0 {
+			i = sc.orderSubjects(i)
+			continue
+		}
 		if len(parts) < 2 {
 			continue
 		}
@@ -216,6 +220,20 @@ func (sc *scanner) orderNamedLists() {
 		}
 		i = end
 	}
+}
+
+// orderSubjects orders the rest of the line from i if it is a named list of "group/name: reason", and returns where to
+// look for the next list.
+func (sc *scanner) orderSubjects(i int) int {
+	if sc.lookFrom(i); !sc.labelled(setNames) {
+		return i
+	}
+	end := lineEnd(sc.s, i)
+	sc.order(sc.split(i, end, ", ", func(rest string) bool {
+		name := itemEnd(rest, 0)
+		return startsAt(rest, name, ": ") && strings.IndexByte(rest[:name], '/') > 0
+	}), true)
+	return end
 }
 
 // itemEnd returns the end of the name at i, which may be in quotes, or i if there is none.

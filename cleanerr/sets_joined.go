@@ -27,24 +27,20 @@ func reportsFailure(text string) bool {
 	return false
 }
 
-// orderClauses orders errors that were joined on one line, if they are worded alike.
-func (sc *scanner) orderClauses() {
+// orderClauses orders errors that were joined with sep on one line, if they are worded alike.
+func (sc *scanner) orderClauses(sep string) {
 	s := sc.s
-	for _, sep := range [...]string{"; ", " && ", ", "} {
-		mark := len(sep) - 2 // a byte of sep that is not a space
-		for i := indexFrom(s, 0, sep[mark]); i < len(s); {
-			first, last, end := i, -1, lineEnd(s, i)
-			for ; i < end; i = indexFrom(s, i+1, sep[mark]) {
-				if at(s, i+1) == ' ' && endsAt(s, i+2, sep) {
-					last = i - mark
-				}
+	mark := len(sep) - len(strings.TrimLeft(sep, " ")) // the first byte of sep that is not a space
+	for first, end := indexFrom(s, 0, sep[mark]), 0; first < len(s); first = indexFrom(s, end, sep[mark]) {
+		end = lineEnd(s, first)
+		for i := end - 1; i >= first; i-- {
+			if s[i] != sep[mark] || !startsAt(s[:end], i-mark, sep) || sep == "," && !startsWithObject(s[i+1:end]) {
+				continue
 			}
-			if last >= 0 && leadOf(s[last+len(sep):end]) != "" {
+			if last := i - mark; sep[0] != ',' || leadOf(s[last+len(sep):end]) != "" {
 				sc.orderAlike(strings.LastIndexByte(s[:first], '\n')+1, last, end, sep)
 			}
-		}
-		if len(sc.spans) > 0 {
-			return
+			break
 		}
 	}
 }
@@ -58,34 +54,92 @@ func (sc *scanner) orderAlike(start, last, end int, sep string) {
 	for end > last+len(sep) && strings.IndexByte(" \r\n.", s[end-1]) >= 0 {
 		end--
 	}
-	lead := leadOf(s[last+len(sep) : end])
-	if lead == "" || !strings.Contains(s[start:last], lead) || lead != anyFieldPath && !readsAsError(s[last+len(sep):end]) {
+	tail := s[last+len(sep) : end]
+	lead := leadOf(tail)
+	if lead == "" || !strings.Contains(s[start:last], lead) || len(lead) > 1 && !readsAsError(tail) {
+		if sep[0] != ',' {
+			sc.orderParallel(start, last, end, sep)
+		}
 		return
 	}
 	alike := func(text string) bool { return startsAlike(text, lead) }
 
-	first := start
-	for !alike(s[first:end]) {
-		n := strings.Index(s[first:last], ": ")
-		if line := strings.IndexByte(s[first:first+max(n, 0)], '\n'); line >= 0 {
-			first += line + 1
-		} else if n >= 0 {
-			first += n + len(": ")
-		} else {
+	// Of the places where the first part may start, take the one that agrees longest with the last part.
+	first, agreed := -1, -1
+	for i, before := start, last; i < before; i = nextClause(s[:before], i) {
+		if !alike(s[i:end]) {
+			continue
+		}
+		if n := commonPrefixLen(s[i:last], tail); first < 0 {
+			first, agreed, before = i, n, i+strings.Index(s[i:end], sep)
+		} else if n > agreed && len(lead) > 1 {
+			first, agreed = i, n
+		}
+	}
+	if first >= 0 {
+		sc.order(sc.split(first, end, sep, alike), true)
+	}
+}
+
+// nextClause returns where the next line starts after i, or the text after the next ": ", or len(s).
+func nextClause(s string, i int) int {
+	for ; i < len(s); i++ {
+		if s[i] == '\n' || s[i] == ' ' && at(s, i-1) == ':' {
+			return i + 1
+		}
+	}
+	return i
+}
+
+func commonPrefixLen(a, b string) (n int) {
+	for n < min(len(a), len(b), reach) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// orderParallel orders three or more errors that are worded differently but built alike: each has as many colons as
+// the last, which also shows where the first starts.
+func (sc *scanner) orderParallel(start, last, end int, sep string) {
+	s := sc.s
+	if !is(s, last+len(sep), lower) || !strings.Contains(s[start:last], sep) || !readsAsError(s[last+len(sep):end]) {
+		return
+	}
+	parts := sc.split(start, end, sep, always)
+	if len(parts) < 3 {
+		return
+	}
+	colons := strings.Count(sc.text(parts[len(parts)-1]), ": ")
+	for extra := strings.Count(sc.text(parts[0]), ": ") - colons; extra > 0; extra-- {
+		parts[0].start += strings.Index(sc.text(parts[0]), ": ") + len(": ")
+	}
+	for _, p := range parts {
+		if text := sc.text(p); !is(text, 0, lower) || strings.Count(text, ": ") != colons || !readsAsError(text) {
 			return
 		}
 	}
-	sc.order(sc.split(first, end, sep, alike), true)
+	sc.order(parts, true)
 }
 
-// anyFieldPath is the lead of errors that start with the path of a field, whichever it is.
-const anyFieldPath = "."
+// These are the leads of errors that start with the path of a field, a "[tag] " or a Kubernetes object,
+// whichever it is.
+const (
+	anyFieldPath = "."
+	anyTag       = "["
+	anyObject    = `"`
+)
 
 // leadOf returns the opening that errors of one kind share with text: its first word, with the space after it. It
 // returns "" if text does not start with a word.
 func leadOf(text string) string {
 	if startsWithFieldPath(text) {
 		return anyFieldPath
+	}
+	if startsWithTag(text) {
+		return anyTag
+	}
+	if startsWithObject(text) {
+		return anyObject
 	}
 	end := skip(text, 0, letter)
 	if end < 2 || at(text, end) != ' ' {
@@ -101,25 +155,43 @@ func readsAsError(text string) bool {
 }
 
 func startsAlike(text, lead string) bool {
-	if lead == anyFieldPath {
+	switch lead {
+	case anyFieldPath:
 		return startsWithFieldPath(text)
+	case anyObject:
+		return startsWithObject(text)
+	case anyTag:
+		return startsWithTag(text)
 	}
 	return strings.HasPrefix(text, lead)
 }
 
-func startsWithFieldPath(text string) bool {
-	return skipOne(text, 0, "spec.", ".spec.", "metadata.", "status.", "data.", "data[") > 0
+// startsWithTag reports whether text starts with the name of a policy in brackets, and not with a log level.
+func startsWithTag(text string) bool {
+	if at(text, 0) != '[' {
+		return false
+	}
+	end := skip(text, 1, lower|digit|joiner)
+	return is(text, 1, lower) && startsAt(text, end, "] ") && strings.Contains(text[:end], "-")
 }
 
-// orderLines orders errors that stand one to a line: under bullets, worded alike, or as errors.Join leaves them.
-func (sc *scanner) orderLines() {
-	if !strings.Contains(sc.s, "\n") {
-		return
+// startsWithObject reports whether text starts as the API server's errors do: Deployment.apps "web" is invalid.
+func startsWithObject(text string) bool {
+	if !is(text, 0, upper) {
+		return false
 	}
-	if sc.orderBullets(); len(sc.spans) == 0 && !sc.orderJoinedLines() {
-		if last := strings.LastIndexByte(strings.TrimRight(sc.s, "\n"), '\n'); last >= 0 {
-			sc.orderAlike(0, last, len(sc.s), "\n")
-		}
+	kind := itemEnd(text, 0)
+	return startsAt(text, kind, ` "`) && startsAt(text, itemEnd(text, kind+1), " is ")
+}
+
+func startsWithFieldPath(text string) bool {
+	return is(text, 0, lower) && skipOne(text, 0, "spec.", "metadata.", "status.", "data.", "data[") > 0 || startsAt(text, 0, ".spec.")
+}
+
+// orderLines orders errors that stand one to a line: as errors.Join leaves them, or worded alike.
+func (sc *scanner) orderLines() {
+	if last := strings.LastIndexByte(strings.TrimRight(sc.s, "\n"), '\n'); last >= 0 && !sc.orderJoinedLines() {
+		sc.orderAlike(0, last, len(sc.s), "\n")
 	}
 }
 
@@ -127,10 +199,13 @@ func (sc *scanner) orderLines() {
 func (sc *scanner) orderJoinedLines() bool {
 	s, parts := sc.s, sc.parts[:0]
 	for start := 0; start <= len(s); {
+		if !is(s, start, lower) {
+			return false
+		}
 		end := lineEnd(s, start)
 		line := s[start:end]
 		word := skip(line, 0, letter)
-		if len(parts) == maxParts || !is(line, 0, lower) || at(line, word) == ':' || strings.IndexByte(":.\r{[(,", line[len(line)-1]) >= 0 ||
+		if len(parts) == maxParts || at(line, word) == ':' || strings.IndexByte(":.\r{[(,", line[len(line)-1]) >= 0 ||
 			narrativeWords.words.has(dictionary.lookup(line[:word])) || !reportsFailure(line) {
 			return false
 		}
@@ -165,7 +240,7 @@ func (sc *scanner) orderBullets() {
 			continue
 		}
 		parts := sc.bulletsAt(i, bullet)
-		if sc.lookFrom(heading); sc.near(6, bulletHeadings) && len(parts) < maxParts && !sc.isOrdered(parts, true) {
+		if sc.lookFrom(heading); sc.near(9, bulletHeadings) && len(parts) < maxParts && !sc.isOrdered(parts, true) {
 			sc.rewriteBullets(heading, parts)
 		}
 		i = parts[len(parts)-1].end

@@ -37,6 +37,18 @@ var classOf = func() (table [256]class) {
 	return table
 }()
 
+// kindOf is like classOf, but knows only digit, lower and upper.
+var kindOf = func() (table [256]class) {
+	for b, c := range classOf {
+		for _, k := range [...]class{digit, lower, upper} {
+			if c&k != 0 {
+				table[b] = k
+			}
+		}
+	}
+	return table
+}()
+
 // at returns s[i], or 0 outside s, so that rules can look around without checking bounds.
 func at(s string, i int) byte {
 	if uint(i) < uint(len(s)) {
@@ -161,14 +173,35 @@ func decimalEnd(s string, i int) int {
 
 const uuidLen = 36
 
+var isHex = func() (table [256]uint8) {
+	for b, k := range classOf {
+		if k&hexDigit != 0 {
+			table[b] = 1
+		}
+	}
+	return table
+}()
+
 func uuidAt(s string, i int) bool {
-	return at(s, i+8) == '-' && fits(s, i, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx")
+	if i < 0 || i+uuidLen > len(s) {
+		return false
+	}
+	u := s[i : i+uuidLen]
+	if u[8] != '-' || u[13] != '-' || u[18] != '-' || u[23] != '-' {
+		return false
+	}
+	var digits uint8
+	for j := range uuidLen {
+		digits += isHex[u[j]]
+	}
+	return digits == 32
 }
 
 // indexUUID returns the offset of the first UUID in s, or -1.
 func indexUUID(s string) int {
-	for i := 0; i+uuidLen <= len(s); i++ {
-		if s[i+8] == '-' && s[i+13] == '-' && uuidAt(s, i) {
+	const firstHyphen = 8
+	for i := 0; i+uuidLen <= len(s); i = indexFrom(s, i+firstHyphen+1, '-') - firstHyphen {
+		if uuidAt(s, i) {
 			return i
 		}
 	}
@@ -180,25 +213,23 @@ func indexUUID(s string) int {
 func flips(s string) (n int) {
 	var last class
 	for i := range len(s) {
-		var k class
-		switch c := classOf[s[i]]; {
-		case c == digit:
-			k = digit
-		case c&lower != 0:
-			k = lower
-		case c&upper != 0:
-			k = upper
-		}
-		if k != 0 && last != 0 && k != last && (last != upper || k != lower) {
-			n++
-		}
+		k := kindOf[s[i]]
+		n += int(isFlip[last%32][k%32])
 		last = k
 	}
 	return n
 }
 
+// isFlip is a table because random text defeats the processor's branch prediction.
+var isFlip = [32][32]uint8{
+	digit: {lower: 1, upper: 1},
+	lower: {digit: 1, upper: 1},
+	upper: {digit: 1},
+}
+
 // looksRandom reports whether s reads as generated text rather than as words.
 func looksRandom(s string) bool {
+	s = s[:min(len(s), 64)] // enough of a sample
 	n := flips(s)
 	if classes(s)&digit == 0 {
 		return n >= 4 && n*5 >= len(s)

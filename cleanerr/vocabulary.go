@@ -32,6 +32,7 @@ type vocabulary struct {
 	words       wordSet
 	first, last wordSet // of the phrases
 	phrases     [][]wordID
+	endings     []wordID // the last word of each phrase
 }
 
 // vocab builds a vocabulary from a list split by white space, in which a phrase's words are joined by '-'. In a
@@ -49,6 +50,7 @@ func vocab(list string) *vocabulary {
 		}
 		v.first.add(phrase[0])
 		v.last.add(phrase[len(phrase)-1])
+		v.endings = append(v.endings, phrase[len(phrase)-1])
 		v.phrases = append(v.phrases, slices.Clip(phrase))
 	}
 	return v
@@ -56,13 +58,13 @@ func vocab(list string) *vocabulary {
 
 // A wordTable is an open-addressed hash table of words. Unlike a map, it finds a word in any case without copying it.
 type wordTable struct {
-	keys [wordSlots]uint64
 	ids  [wordSlots]wordID
+	keys [maxWords]uint64
 	size wordID
 }
 
 const (
-	wordSlotBits = 12
+	wordSlotBits = 13
 	wordSlots    = 1 << wordSlotBits
 )
 
@@ -81,7 +83,7 @@ func (t *wordTable) intern(word string) wordID {
 	key := wordKey(word)
 	slot := t.slot(key)
 	if t.ids[slot] == noWord {
-		t.keys[slot], t.ids[slot] = key, t.size
+		t.keys[t.size], t.ids[slot] = key, t.size
 		t.size++
 	}
 	return t.ids[slot]
@@ -89,14 +91,16 @@ func (t *wordTable) intern(word string) wordID {
 
 // lookup returns the id of a run of ASCII letters.
 func (t *wordTable) lookup(word string) wordID {
-	return max(t.ids[t.slot(wordKey(word))], unknownWord)
+	return t.find(wordKey(word))
 }
+
+func (t *wordTable) find(key uint64) wordID { return max(t.ids[t.slot(key)], unknownWord) }
 
 // slot returns the slot that holds key, or the free one where it belongs.
 func (t *wordTable) slot(key uint64) uint64 {
 	const fibonacci = 0x9e3779b97f4a7c15
 	slot := key * fibonacci >> (64 - wordSlotBits)
-	for t.keys[slot] != key && t.keys[slot] != 0 {
+	for t.ids[slot] != noWord && t.keys[t.ids[slot]%maxWords] != key {
 		slot = (slot + 1) % wordSlots
 	}
 	return slot
