@@ -2,6 +2,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -122,9 +123,7 @@ func (p *page) finding(f churn.Finding, earlier []churn.Finding) {
 		cause += " between managers"
 	}
 	p.paragraph(label("cause"), cause+" ("+Count(f.Changes, "change")+")")
-	if len(f.Managers) > 0 {
-		p.paragraph(label("manager"), strings.Join(f.Managers, ", "))
-	}
+	p.paragraph(label("manager"), cmp.Or(strings.Join(f.Managers, ", "), "(not recorded)"))
 	p.samples(f.Before, f.After)
 	for _, e := range earlier {
 		if e.Advice == f.Advice && e.Fix == f.Fix {
