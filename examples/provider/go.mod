@@ -16,6 +16,8 @@ require (
 	sigs.k8s.io/controller-runtime v0.25.3
 )
 
+require github.com/go-logr/zapr v1.3.0 // indirect
+
 require (
 	cel.dev/expr v0.25.2 // indirect
 	github.com/Azure/azure-sdk-for-go/sdk/internal v1.13.0 // indirect
@@ -171,3 +173,5 @@ require (
 )
 
 replace github.com/statusquo/statusquo => ../..
+
+tool sigs.k8s.io/controller-tools/cmd/controller-gen

@@ -1,0 +1,50 @@
+MODULES            := . examples/provider e2e
+KUBERNETES_VERSION ?= 1.34
+CACHE              := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/statusquo
+LINT_VERSION       := v2.15.0
+LINT               := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+# Packages run one at a time, because some measure loops against the clock.
+GO_TEST = go test -p 1 -timeout 30m $(RACE) $(TESTFLAGS)
+RACE   ?= $(shell hack/race-flag.sh)
+
+# $(call each,command) runs the command in every module, and fails at the end if any run did.
+each = failed=; for module in $(MODULES); do \
+	echo "== $$module"; (cd $$module && $(1)) || failed="$$failed $$module"; \
+	done; test -z "$$failed" || { echo "Failed in:$$failed" >&2; exit 1; }
+
+.PHONY: help demo test test-cluster lint generate bench
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@echo
+	@echo "  MODULES=e2e              only these modules"
+	@echo "  TESTFLAGS='-v -count=1'  more flags for go test"
+	@echo "  RACE=                    no race detector"
+	@echo "  KUBERNETES_VERSION=1.33  the cluster's version (default 1.34)"
+
+demo: ## Watch a Crossplane provider loop, and stop (needs only Go)
+	@echo "Building the demo. The first build takes a few minutes."
+	@cd examples/provider && exec go run ./cmd/demo
+
+test: ## Test all modules, on an embedded API server (needs only Go)
+	@$(call each,$(GO_TEST) ./...)
+
+test-cluster: ## Run the tests that need a full kube-apiserver
+	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") || exit; \
+	: "$${KUBEBUILDER_ASSETS_1_33:=$$(KUBEBUILDER_ASSETS= hack/kubernetes-assets.sh 1.33 "$(CACHE)" || \
+		echo "Going on without the test that needs Kubernetes 1.33." >&2)}"; \
+	export KUBEBUILDER_ASSETS KUBEBUILDER_ASSETS_1_33; \
+	"$$KUBEBUILDER_ASSETS/kube-apiserver" --version || exit; \
+	$(call each,"$(CURDIR)/hack/test-cluster.sh" $(GO_TEST))
+
+lint: ## Lint all modules
+	@test -x "$(LINT)" || { echo "Building golangci-lint $(LINT_VERSION), once."; \
+		GOBIN="$$(dirname "$(LINT)")" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION); }
+	@$(call each,"$(LINT)" run --allow-serial-runners ./...)
+
+generate: ## Regenerate the example provider's CRD and deep copies
+	cd examples/provider && go generate ./...
+
+bench: ## Run the benchmarks of all modules
+	@$(call each,go test -p 1 -timeout 60m -run '^$$' -bench . -benchmem $(TESTFLAGS) ./...)

@@ -1,0 +1,32 @@
+// Command demo runs the provider's Bucket controller against an S3 endpoint that
+// denies access: as is, with Crossplane's event filter, and with statusquo.
+// Everything runs in this process, on loopback.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+func main() {
+	log.SetLogger(logr.Discard())
+	// Signals stay caught until exit, so a second Ctrl-C cannot cut the clean-up short.
+	// SIGPIPE is what "make demo | head" sends.
+	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+
+	err := demo{out: os.Stdout, warmUp: 3 * time.Second, window: 20 * time.Second}.play(ctx)
+	switch {
+	case ctx.Err() != nil:
+		fmt.Println("\nInterrupted. The servers are stopped and their files removed.")
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+)
+
+// width is the longest line, one short of 80 so that no terminal wraps it.
+const width = 79
+
+func printIntroduction(w io.Writer) {
+	fmt.Fprint(w, `
+The same failing Crossplane Bucket runs three ways, side by side:
+  as is         Crossplane's managed reconciler and its rate limiters
+  predicate     the same, with Crossplane's DesiredStateChanged event filter
+  statusquo     the same, with mgr = statusquo.Wrap(mgr)
+Each way meets two kinds of noise in the error:
+  request ids   S3's own, which statusquo has rules for
+  random words  which no rule knows, so only statusquo's brake can help
+`)
+}
+
+func printProgressHeader(w io.Writer, runs []*run) {
+	noises, variants := fmt.Sprintf("%-10s", "Reconciles"), fmt.Sprintf("%-10s", "so far")
+	for i, r := range runs {
+		if i == 0 || r.noise.name != runs[i-1].noise.name {
+			noises = fmt.Sprintf("%-*s%s:", len(variants)+11-len(r.variant), noises, r.noise.name)
+		}
+		variants += fmt.Sprintf("%11s", r.variant)
+	}
+	fmt.Fprintf(w, "\n%s\n%s\n", noises, variants)
+}
+
+func printProgress(w io.Writer, elapsed time.Duration, counted []counts) {
+	fmt.Fprintf(w, "%6v    ", elapsed)
+	for _, c := range counted {
+		fmt.Fprintf(w, "%11d", c.reconciles)
+	}
+	fmt.Fprintln(w)
+}
+
+func printTable(w io.Writer, window, warmUp time.Duration, runs []*run, counted []counts) {
+	const row = "  %-14s%-10s%11v%9v%11v%18v\n"
+	fmt.Fprintf(w, "\nIn %v, after the first %v:\n", window, warmUp)
+	fmt.Fprintf(w, row, "", "", "", "cloud", "status", "resourceVersion")
+	fmt.Fprintf(w, row, "noise", "run", "reconciles", "calls", "requests", "changes")
+	for i, r := range runs {
+		c := counted[i]
+		fmt.Fprintf(w, row, r.noise.name, r.variant, c.reconciles, c.cloudCalls, c.statusRequests, c.versions)
+	}
+	fmt.Fprint(w, `
+The predicate ends the loop too, whatever the noise. It still writes on every
+retry, and it hides all status changes from the controller.
+`)
+}
+
+func printCondition(w io.Writer, c xpv2.Condition) {
+	fmt.Fprintf(w, "\nThe condition stored under statusquo keeps the original text:\n  %s=%s (%s)\n", c.Type, c.Status, c.Reason)
+	for _, line := range wrap(c.Message, width-2) {
+		fmt.Fprintln(w, " ", line)
+	}
+}
+
+func printReady(w io.Writer, r *run, after time.Duration) {
+	fmt.Fprintf(w, "  %-14s%-11sReady after %4.1fs\n", r.noise.name, r.variant, after.Seconds())
+}
+
+// wrap breaks text at spaces into lines of at most limit bytes. A longer word
+// gets a line to itself.
+func wrap(text string, limit int) []string {
+	var lines []string
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= limit {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
