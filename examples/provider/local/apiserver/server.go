@@ -22,6 +22,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/klog/v2"
+
+	_ "github.com/statusquo/statusquo/examples/provider/local/apiserver/internal/quiet" // Silences the etcd client.
 )
 
 // A Server is a running API server. It listens on loopback only.

@@ -1,0 +1,79 @@
+package loops_test
+
+import (
+	"io"
+	"net/http"
+	"sync"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/statusquo/statusquo"
+	"github.com/statusquo/statusquo/e2e/internal/harness"
+)
+
+// The controller writes A -> B, and then wants A while its cache still shows A.
+// A skip would leave B on the server for ever.
+func TestWriteFromStaleCacheConflicts(t *testing.T) {
+	together(t, map[string]bool{"Wrapped": true, "Unwrapped": false}, func(t *testing.T, wrap bool) {
+		env := harness.New(t)
+		var watches sync.RWMutex
+		env.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+			return harness.RoundTripperFunc(func(req *http.Request) (*http.Response, error) {
+				resp, err := next.RoundTrip(req)
+				if err == nil && req.URL.Query().Get("watch") == "true" {
+					resp.Body = pausableBody{resp.Body, &watches}
+				}
+				return resp, err
+			})
+		})
+		w := env.CreateWidget(objectName)
+		w.Status.Phase = "A"
+		if err := env.Client.Status().Update(t.Context(), w); err != nil {
+			t.Fatal(err)
+		}
+		mgr := env.NewManager()
+		if wrap {
+			mgr = statusquo.Wrap(mgr)
+		}
+		env.Start(mgr)
+		c := mgr.GetClient()
+		harness.Eventually(t, "the cache to show A", func() bool {
+			var cached harness.Widget
+			return c.Get(t.Context(), env.Key(objectName), &cached) == nil && cached.Status.Phase == "A"
+		})
+		write := func(phase string) error {
+			var cached harness.Widget
+			if err := c.Get(t.Context(), env.Key(objectName), &cached); err != nil || cached.Status.Phase != "A" {
+				t.Fatalf("The cache shows %q (%v), want A", cached.Status.Phase, err)
+			}
+			cached.Status.Phase = phase
+			return c.Status().Update(t.Context(), &cached)
+		}
+
+		watches.Lock()
+		defer watches.Unlock()
+		if err := write("B"); err != nil {
+			t.Fatal(err)
+		}
+		if err := write("A"); !apierrors.IsConflict(err) {
+			t.Errorf("Writing A from the stale cache returned %v, want a Conflict", err)
+		}
+		if got := env.Requests.Count(harness.StatusWrite); got != 2 {
+			t.Errorf("Sent %d status writes, want 2", got)
+		}
+	})
+}
+
+// A pausableBody delivers nothing while pause is locked.
+type pausableBody struct {
+	io.ReadCloser
+	pause *sync.RWMutex
+}
+
+func (b pausableBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	b.pause.RLock()
+	defer b.pause.RUnlock()
+	return n, err
+}
