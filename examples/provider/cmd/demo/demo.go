@@ -66,9 +66,16 @@ func (d demo) play(ctx context.Context) error {
 	}
 	printTable(d.out, d.window, d.warmUp, runs, counted)
 
-	wrapped := runs[slices.IndexFunc(runs, func(r *run) bool { return r.variant == withStatusquo })]
-	printCondition(d.out, wrapped.condition(xpv2.TypeSynced))
-	return d.liftDenial(ctx, runs)
+	var wrapped []*run
+	for _, r := range runs {
+		if r.variant == withStatusquo {
+			wrapped = append(wrapped, r)
+		} else {
+			r.stop()
+		}
+	}
+	printCondition(d.out, wrapped[0].condition(xpv2.TypeSynced))
+	return d.liftDenial(ctx, wrapped)
 }
 
 // measure returns what each run did during the window.
@@ -99,7 +106,7 @@ func (d demo) measure(ctx context.Context, runs []*run) ([]counts, error) {
 
 // liftDenial allows access and reports each Bucket as it becomes Ready.
 func (d demo) liftDenial(ctx context.Context, runs []*run) error {
-	fmt.Fprintln(d.out, "\nS3 now allows access. Each Bucket recovers at its next retry:")
+	fmt.Fprintln(d.out, "\nS3 now allows access. The Buckets under statusquo recover at their next retry:")
 	for _, r := range runs {
 		r.s3.Allow()
 	}

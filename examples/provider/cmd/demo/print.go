@@ -66,7 +66,7 @@ func printCondition(w io.Writer, c xpv2.Condition) {
 }
 
 func printReady(w io.Writer, r *run, after time.Duration) {
-	fmt.Fprintf(w, "  %-14s%-11sReady after %4.1fs\n", r.noise.name, r.variant, after.Seconds())
+	fmt.Fprintf(w, "  %-14sReady=True after %.1fs\n", r.noise.name, after.Seconds())
 }
 
 // wrap breaks text at spaces into lines of at most limit bytes. A longer word

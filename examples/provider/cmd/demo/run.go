@@ -96,11 +96,11 @@ func startRun(ctx context.Context, server *apiserver.Server, namespace string, n
 	var running sync.WaitGroup
 	// A manager that fails shows as a Bucket that never becomes Ready.
 	running.Go(func() { _ = mgr.Start(ctx) })
-	r.stop = func() {
+	r.stop = sync.OnceFunc(func() {
 		cancel()
 		running.Wait()
 		r.s3.Stop()
-	}
+	})
 	return r, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
+	xpmeta "github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/ratelimiter"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/go-logr/logr"
@@ -98,6 +99,11 @@ func TestLifecycle(t *testing.T) {
 	waitForVersioning(types.BucketVersioningStatusSuspended)
 
 	t.Log("Deleting the object deletes the bucket.")
+	// Crossplane does not believe that a bucket is gone for 30 seconds after creating it.
+	before := b.DeepCopy()
+	xpmeta.SetExternalCreateSucceeded(b, time.Now().Add(-time.Hour))
+	xpmeta.SetExternalCreatePending(b, time.Now().Add(-time.Hour))
+	must(t, kube.Patch(ctx, b, client.MergeFrom(before)))
 	must(t, kube.Delete(ctx, b))
 	eventually(t, "the Bucket to go", func() bool { return apierrors.IsNotFound(refresh()) })
 	if _, exists := inS3(); exists {

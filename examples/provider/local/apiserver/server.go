@@ -16,14 +16,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/go-logr/logr"
 	servertesting "k8s.io/apiextensions-apiserver/pkg/cmd/server/testing"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
-	"k8s.io/klog/v2"
-
-	_ "github.com/statusquo/statusquo/examples/provider/local/apiserver/internal/quiet" // Silences the etcd client.
 )
 
 // A Server is a running API server. It listens on loopback only.
@@ -35,14 +31,11 @@ type Server struct {
 	cleanups []func()
 }
 
-// klog's logger is a global that must not be set while anything logs.
-var silenceKlog = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
-
 // Start starts a server with no CRDs and waits until it is healthy. The caller
 // must call [Server.Stop]. The server logs through klog, so Start silences klog
 // for the whole process.
 func Start() (*Server, error) {
-	silenceKlog()
+	silenceLogs()
 	s := &Server{mapper: newMapper()}
 	if err := s.start(); err != nil {
 		s.Stop()
