@@ -40,7 +40,7 @@ func (a Applier) Remember(intent jsontree.Object, answer Object) ledger.Ownershi
 	}
 	// The encoder sorts keys, so equal sets give equal text.
 	fields, _ := json.Marshal(sets)
-	values := valuesAt(sets, answer.Tree)
+	values := a.valuesAt(sets, answer.Tree)
 	return ledger.Ownership{
 		Fields: unique.Make(string(fields)),
 		Values: jsontree.Hash(values), LooseValues: jsontree.HashLoosely(values),
@@ -69,7 +69,7 @@ func (a Applier) Holds(memo ledger.Memo, current Object) bool {
 	}
 	// A Go type hides the difference between zero and absent. Whoever removes a
 	// field removes its owner too, so that matters only where ownership is hidden.
-	values := valuesAt(sets, current.Tree)
+	values := a.valuesAt(sets, current.Tree)
 	if ownershipIsKnown {
 		return jsontree.HashLoosely(values) == owned.LooseValues
 	}
@@ -113,30 +113,14 @@ func (a Applier) applicable(intent jsontree.Object) jsontree.Object {
 	return jsontree.Without(intent, "apiVersion", "kind", "metadata", "status")
 }
 
-// vanished reports whether a value of intent has no field in the answer. It
-// may live on elsewhere, as a Secret's stringData does in data, where drift
-// would show under none of the owned paths.
-func vanished(intent, answer jsontree.Object) bool {
-	for name, value := range intent {
-		if child, isObject := value.(jsontree.Object); isObject {
-			if vanished(child, jsontree.Child(answer, name)) {
-				return true
-			}
-		} else if answer[name] == nil && !jsontree.IsZero(value) {
-			return true
-		}
-	}
-	return false
-}
-
 // valuesAt returns the part of object that sets name, or all of it if there are none.
-func valuesAt(sets, object jsontree.Object) jsontree.Object {
+func (a Applier) valuesAt(sets, object jsontree.Object) any {
 	if sets == nil {
-		return jsontree.Without(object, "apiVersion", "kind")
+		return a.portable(jsontree.Without(object, "apiVersion", "kind"))
 	}
 	values := make(jsontree.Object, len(sets))
 	for manager := range sets {
-		values[manager] = project(jsontree.Child(sets, manager), object)
+		values[manager] = a.portable(project(jsontree.Child(sets, manager), object))
 	}
 	// An object on its way out is not the one that was applied.
 	return jsontree.Object{"values": values, "deleted": jsontree.Child(object, "metadata")["deletionTimestamp"]}
