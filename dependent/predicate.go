@@ -49,7 +49,8 @@ func IgnoreStatus() PredicateOption {
 
 // IgnorePaths drops changes at and beneath these paths as well, such as
 // metadata.annotations[example.com/stamp] or spec.replicas. The syntax is that of
-// statuswriter.IgnorePaths, and a path may start anywhere.
+// statuswriter.IgnorePaths, and a path may start anywhere. The generation that
+// such a change raises is dropped with it, but an observedGeneration never is.
 func IgnorePaths(paths ...string) PredicateOption {
 	patterns := make(fieldpath.Patterns, len(paths))
 	for i, text := range paths {
@@ -79,28 +80,42 @@ func (f *filter) passes(e event.UpdateEvent) (passes bool) {
 	if _, partial := e.ObjectNew.(*metav1.PartialObjectMetadata); partial && e.ObjectOld.GetResourceVersion() != e.ObjectNew.GetResourceVersion() {
 		return true
 	}
-	before, err := f.essence(e.ObjectOld)
+	before, err := f.treeOf(e.ObjectOld)
 	if err != nil {
 		return true
 	}
-	after, err := f.essence(e.ObjectNew)
-	return err != nil || before.Heartbeats != after.Heartbeats || !jsontree.Equal(before.Tree, after.Tree)
+	after, err := f.treeOf(e.ObjectNew)
+	if err != nil || differ(&f.rules, before, after) {
+		return true
+	}
+	// A new generation is news unless an ignored path accounts for it: the change
+	// may be in a field that the Go type lacks, or that the cache strips.
+	return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() && !differ(&meaning.Rules{Cleaner: f.rules.Cleaner}, before, after)
 }
 
-func (f *filter) essence(obj client.Object) (meaning.Essence, error) {
+// treeOf returns what is compared of obj.
+func (f *filter) treeOf(obj client.Object) (jsontree.Object, error) {
 	tree, err := jsontree.Of(obj)
 	if err != nil {
-		return meaning.Essence{}, err
+		return nil, err
 	}
 	// Typed objects come with and without their kind.
 	tree = jsontree.Without(tree, "apiVersion", "kind")
 	if f.ignoreStatus {
 		delete(tree, "status")
 	}
-	metadata := jsontree.Without(jsontree.Child(tree, "metadata"), "resourceVersion")
-	if len(f.rules.Ignored) > 0 {
-		delete(metadata, "generation") // It moves with an ignored field of the spec.
+	metadata := jsontree.Without(jsontree.Child(tree, "metadata"), "resourceVersion", "generation")
+	// These come and go with their only key, which may be ignored.
+	for _, name := range [...]string{"annotations", "labels"} {
+		if metadata[name] == nil {
+			metadata[name] = jsontree.Object{}
+		}
 	}
 	tree["metadata"] = metadata
-	return f.rules.Essence(tree), nil
+	return tree, nil
+}
+
+func differ(rules *meaning.Rules, before, after jsontree.Object) bool {
+	a, b := rules.Essence(before), rules.Essence(after)
+	return a.Heartbeats != b.Heartbeats || !jsontree.Equal(a.Tree, b.Tree)
 }
