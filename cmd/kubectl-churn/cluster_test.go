@@ -111,6 +111,7 @@ func TestTroubleGetsOneLine(t *testing.T) {
 	cluster.run(t.Context(), "secrets,deploy", "--for", "1ms").want(t, exitOK, "Skipped (forbidden): secrets.")
 	cluster.run(t.Context(), "secrets").want(t, exitTrouble, `cannot watch secrets: not \x1b[2J yours`)
 	cluster.run(t.Context(), "gizmos").want(t, exitTrouble, `the server has no kind "gizmos"`)
+	cluster.run(t.Context(), "deploy", "web").want(t, exitTrouble, "write KIND/NAME")
 	cluster.run(t.Context(), "bindings").want(t, exitTrouble, "does not let anyone watch bindings")
 	cluster.run(t.Context(), "--context", "nowhere").want(t, exitTrouble, `context "nowhere" does not exist`)
 	runWith(t.Context(), "", "--kubeconfig", cluster.kubeconfig+".missing").want(t, exitTrouble, "kubeconfig.missing")

@@ -85,9 +85,12 @@ func (p *plan) choose(catalog *live.Catalog, o *options, warnings *warnings) err
 			p.targets = append(p.targets, live.Target{Resource: resource, Namespace: p.namespace, Name: name, LabelSelector: o.selector})
 		}
 	}
-	for _, arg := range o.kinds {
+	for i, arg := range o.kinds {
 		kind, name, _ := strings.Cut(arg, "/")
 		resources, err := catalog.Resolve(kind)
+		if err != nil && i > 0 && name == "" {
+			return fmt.Errorf("%w (for one object, write KIND/NAME)", err)
+		}
 		if err != nil {
 			return err
 		}

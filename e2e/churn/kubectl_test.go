@@ -70,12 +70,3 @@ func parseReport(t *testing.T, text string) (report churn.Report) {
 	must(t, json.Unmarshal([]byte(text), &report))
 	return report
 }
-
-// top returns the first finding of a report.
-func top(t *testing.T, report churn.Report) churn.Finding {
-	t.Helper()
-	if len(report.Loops) == 0 || len(report.Loops[0].Findings) == 0 {
-		t.Fatalf("no finding in %+v", report)
-	}
-	return report.Loops[0].Findings[0]
-}

@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/statusquo/statusquo/e2e/internal/harness"
+	"github.com/statusquo/statusquo/examples/provider/crds"
+	"github.com/statusquo/statusquo/internal/churn"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) { harness.Main(m, crds.Bucket()) }
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -67,4 +69,13 @@ func createWidget(t *testing.T, env *harness.Env, name string) *harness.Widget {
 	w.Namespace, w.Name = env.Namespace, name
 	must(t, env.Client.Create(t.Context(), w))
 	return w
+}
+
+// top returns the first finding of a report.
+func top(t *testing.T, report churn.Report) churn.Finding {
+	t.Helper()
+	if len(report.Loops) == 0 || len(report.Loops[0].Findings) == 0 {
+		t.Fatalf("no finding in %+v", report)
+	}
+	return report.Loops[0].Findings[0]
 }

@@ -147,7 +147,7 @@ func testRecordings(t *testing.T, env *harness.Env, sh shell) {
 	tests := map[string]func(*testing.T){}
 	for _, flags := range []string{
 		"-ojson", "-ojson --show-managed-fields", "-ojson --show-managed-fields --output-watch-events",
-		"-oyaml --output-watch-events", "-oyaml --show-managed-fields", "-oyaml --show-managed-fields --output-watch-events",
+		"-oyaml", "-oyaml --show-managed-fields", "-oyaml --show-managed-fields --output-watch-events",
 	} {
 		tests[flags] = func(t *testing.T) {
 			sh := shell{t, sh.env}

@@ -121,6 +121,9 @@ func (f *field) restamped() Finding {
 	case f.conditionList() >= 0 && meaning.IsClock(f.name()):
 		finding.Fix = fixWrap
 		finding.Advice = "The time is set to now on each write. Keep the stored time while the condition's status stays the same."
+	case strings.HasPrefix(f.path[len(f.path)-1].Name, "crossplane.io/external-create-"):
+		finding.Fix = fixWrap
+		finding.Advice = "Crossplane must stamp this on each try to create the resource. Mend the failure; until then the tries can only be slowed."
 	case f.inStatus() && meaning.IsHeartbeat(f.name()):
 		finding.Fix = fixWrap
 		finding.Advice = "This heartbeat is renewed on each pass. Renew it only when the stored one is some seconds old."

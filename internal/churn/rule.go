@@ -2,6 +2,7 @@ package churn
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -10,8 +11,12 @@ import (
 	"github.com/statusquo/statusquo/cleanerr"
 )
 
-// ruleName is what a suggested rule is called.
-const ruleName = "noise"
+const (
+	// ruleName is what a suggested rule is called.
+	ruleName = "noise"
+	// maxNoise is the most bytes that a suggested rule may mask.
+	maxNoise = 200
+)
 
 var (
 	oneWord = regexp.MustCompile(`^[\w-]+$`)
@@ -38,10 +43,24 @@ func (f *field) suggestRule() string {
 	}
 
 	noise := `([\w-]+)`
-	for _, text := range cleaned {
-		if !oneWord.MatchString(text[len(prefix) : len(text)-len(suffix)]) {
+	var steady []string
+	for i, text := range cleaned {
+		middle := text[len(prefix) : len(text)-len(suffix)]
+		if !oneWord.MatchString(middle) {
 			noise = `(.+)` + regexp.QuoteMeta(trailWords.FindString(suffix))
 		}
+		if len(middle) > maxNoise {
+			return ""
+		}
+		words := strings.Fields(middle)
+		if i == 0 {
+			steady = slices.Clone(words)
+		}
+		steady = slices.DeleteFunc(steady, func(word string) bool { return !slices.Contains(words, word) })
+	}
+	if len(steady) > 0 {
+		// Words between two stretches of noise may be the very cause.
+		return ""
 	}
 	pattern := regexp.QuoteMeta(lead) + noise
 	if !strconv.CanBackquote(pattern) || Escape(pattern) != pattern {

@@ -55,7 +55,7 @@ func Read(r io.Reader, observe func(churn.Version), warn func(string)) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errCutOff) && objects > 0:
-			warn(fmt.Sprintf("The last object, from line %d, is cut off and was left out.", line))
+			warn(fmt.Sprintf("The last object, from line %d, seems cut off and was left out.", line))
 			return nil
 		case err == nil && document["type"] == "ERROR" && document["kind"] == nil:
 			warn(fmt.Sprintf("The recorded watch failed at line %d, so changes may be missing.", line))

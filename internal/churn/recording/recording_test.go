@@ -130,6 +130,8 @@ func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {
 		"BrokenJSON":    {asJSON(1) + strings.Replace(asJSON(2), `"Secret"`, "hunter", 1), "line 9: this is not valid JSON"},
 		"BrokenYAML":    {"a: 1\nb: hunter: 2\n---\n" + forms["YAML"], "line 2: this is neither"},
 		"QuotedByYAML":  {"a: *hunter\n---\n" + forms["YAML"], "line 1: this is neither"},
+		"NoSeparator":   {inYAML(asJSON(1)) + inYAML(asJSON(2)), "put a line with --- between"},
+		"BareCR":        {strings.ReplaceAll(forms["YAML"], "\n", "\r"), "lines end in CR alone"},
 		"NoVersion":     {`{"kind":"Pod","metadata":{"name":"a"}}`, "no metadata.resourceVersion"},
 		"OnlyAStump":    {asJSON(1)[:40], "line 1: the last object is cut off"},
 		"HugeJSON":      {asJSON(1) + `{"a":"` + huge + `"}`, "line 7: an object is larger than the limit of 16 MiB"},
@@ -162,6 +164,6 @@ func ExampleRead() {
 	fmt.Println(err)
 	// Output:
 	// Pod web 7
-	// The last object, from line 2, is cut off and was left out.
+	// The last object, from line 2, seems cut off and was left out.
 	// <nil>
 }

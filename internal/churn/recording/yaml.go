@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -30,7 +31,7 @@ func newYAMLDecoder(r *bufio.Reader) *yamlDecoder {
 
 var (
 	separator = regexp.MustCompile(`^---(\s|$)`)
-	errorLine = regexp.MustCompile(`yaml: line (\d+):`)
+	errorLine = regexp.MustCompile(`line (\d+):`)
 )
 
 func (d *yamlDecoder) next() (jsontree.Object, int, error) {
@@ -40,7 +41,12 @@ func (d *yamlDecoder) next() (jsontree.Object, int, error) {
 		if err != nil {
 			return nil, line, err
 		}
-		data, err := yaml.YAMLToJSON(text)
+		if bytes.Contains(text, []byte("\r---")) {
+			// The parser would read the first document and drop the rest.
+			return nil, line, errors.New("lines end in CR alone; save the file with LF or CRLF")
+		}
+		// Strictly, or objects with no separator between them would read as the last one.
+		data, err := yaml.YAMLToJSONStrict(text)
 		if err == nil && string(data) == "null" { // Nothing but blanks and comments.
 			if last {
 				return nil, line, io.EOF
@@ -54,6 +60,8 @@ func (d *yamlDecoder) next() (jsontree.Object, int, error) {
 		switch {
 		case last && len(d.endings) > 0 && d.isCutOff(document, bytes.HasSuffix(text, []byte{'\n'})):
 			return nil, line, errCutOff
+		case err != nil && strings.Contains(err.Error(), "already set in map"):
+			return nil, line, errors.New("a key is repeated in this YAML document; put a line with --- between objects")
 		case err != nil:
 			if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
 				offset, _ := strconv.Atoi(match[1])

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -52,7 +51,7 @@ func TestBucketSettles(t *testing.T) {
 			t.Log(tc.reason)
 			cfg, writes := statusquotest.RecordWrites(server.Config())
 			mgr := statusquo.Wrap(newManagerFor(t, server, cfg))
-			runBucket(t, mgr, startS3(t, tc.denial).Client())
+			runBucket(t, mgr, startS3(t, tc.denial))
 
 			statusquotest.AssertSettles(t, server.Config(), v1alpha1.BucketGVK,
 				statusquotest.InNamespace(namespaceOf(t)), statusquotest.CountingWrites(writes), tc.limit)
@@ -63,33 +62,14 @@ func TestBucketSettles(t *testing.T) {
 // TestBucketLoopsWithoutWrap shows that the test above can fail, and what it then says.
 func TestBucketLoopsWithoutWrap(t *testing.T) {
 	server := startAPIServer(t)
-	const message = `status.conditions\[Synced\].message`
-	cases := map[string]struct {
-		cloud func(*testing.T) *s3.Client
-		// want is the first finding.
-		want string
-	}{
-		"Denied": {func(t *testing.T) *s3.Client { return startS3(t, s3server.AccessDenied).Client() },
-			message + ` cause noisy message, masked by rule [^(]*request-id[^(]*\(\d+ changes\) manager provider `},
-		"DeniedInRandomWords": {func(t *testing.T) *s3.Client { return startS3(t, s3server.RandomWords).Client() },
-			message + ` cause noisy message \(\d+ changes\) manager provider .*cleanerr.WithPattern`},
-		"CreateDenied": {readOnlyS3,
-			message + ` cause noisy message, masked by rule [^(]*request-id.* manager provider .*external-create-pending`},
-	}
-	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			runBucket(t, newManagerFor(t, server, server.Config()), tc.cloud(t))
+	runBucket(t, newManagerFor(t, server, server.Config()), startS3(t, s3server.AccessDenied))
 
-			failing := &failureRecorder{TB: t}
-			statusquotest.AssertSettles(failing, server.Config(), v1alpha1.BucketGVK,
-				statusquotest.InNamespace(namespaceOf(t)), statusquotest.QuietFor(4*time.Second), statusquotest.Within(0))
-			want := `/min \S+/photos ` + tc.want
-			if !regexp.MustCompile(want).MatchString(strings.Join(strings.Fields(failing.text), " ")) {
-				t.Errorf("Want a failure that matches %s, got:\n%s", want, failing.text)
-			}
-			t.Log(failing.text)
-		})
+	failing := &failureRecorder{TB: t}
+	statusquotest.AssertSettles(failing, server.Config(), v1alpha1.BucketGVK, statusquotest.Within(0))
+	for _, want := range []string{"status.conditions[Synced].message", "request-id", "manager provider", "mgr = statusquo.Wrap(mgr)"} {
+		if !strings.Contains(failing.text, want) {
+			t.Errorf("Want a failure with %q, got:\n%s", want, failing.text)
+		}
 	}
 }
 
@@ -110,34 +90,14 @@ func startAPIServer(t *testing.T) *apiserver.Server {
 	return server
 }
 
-// startS3 denies every call with that text, unless denial is nil.
-func startS3(t *testing.T, denial func() string) *s3server.Server {
+// startS3 returns a client whose every call is denied with that text, unless denial is nil.
+func startS3(t *testing.T, denial func() string) *s3.Client {
 	cloud := s3server.Start()
 	t.Cleanup(cloud.Stop)
 	if denial != nil {
 		cloud.Deny(denial)
 	}
-	return cloud
-}
-
-// readOnlyS3 returns a client that may look for a bucket, but not create it.
-func readOnlyS3(t *testing.T) *s3.Client {
-	reads, writes := startS3(t, nil), startS3(t, s3server.AccessDenied)
-	return s3.New(reads.Client().Options(), func(o *s3.Options) {
-		o.HTTPClient = writesElsewhere{o.HTTPClient, strings.TrimPrefix(writes.URL(), "http://")}
-	})
-}
-
-type writesElsewhere struct {
-	s3.HTTPClient
-	host string
-}
-
-func (c writesElsewhere) Do(req *http.Request) (*http.Response, error) {
-	if req.Method != http.MethodGet {
-		req.URL.Host = c.host
-	}
-	return c.HTTPClient.Do(req)
+	return cloud.Client()
 }
 
 func namespaceOf(t *testing.T) string {

@@ -1,0 +1,184 @@
+package churn_test
+
+import (
+	"context"
+	_ "embed"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"github.com/statusquo/statusquo"
+	"github.com/statusquo/statusquo/cleanerr"
+	"github.com/statusquo/statusquo/dependent"
+	"github.com/statusquo/statusquo/e2e/internal/harness"
+	"github.com/statusquo/statusquo/e2e/internal/looping"
+	"github.com/statusquo/statusquo/internal/churn"
+	"github.com/statusquo/statusquo/internal/churn/live"
+	"github.com/statusquo/statusquo/internal/churn/render"
+	"github.com/statusquo/statusquo/statusquotest"
+	"github.com/statusquo/statusquo/statuswriter"
+)
+
+// A scene is one of the project's loops, and what must be said of it.
+type scene struct {
+	loops     []looping.Loop
+	diagnosis churn.Diagnosis
+	// path is the top finding, where the loop's own Path is one of several that churn.
+	path string
+
+	// The suggested fix is one of these, spelled here as it is printed.
+	wrap   func(mgr manager.Manager) manager.Manager
+	filter predicate.Predicate
+	// stillWrites is set where the fix leaves the controller's own retries, which write.
+	stillWrites bool
+}
+
+func plainWrap(mgr manager.Manager) manager.Manager {
+	mgr = statusquo.Wrap(mgr)
+	return mgr
+}
+
+func scenes() map[string]scene {
+	one := func(loop looping.Loop) []looping.Loop { return []looping.Loop{loop} }
+	return map[string]scene{
+		"ObservePointer":   {loops: one(looping.ObservePointer()), diagnosis: churn.NoisyMessage, wrap: plainWrap},
+		"ObserveRequestID": {loops: one(looping.ObserveRequestID()), diagnosis: churn.NoisyMessage, wrap: plainWrap},
+		"CreateRequestID":  {loops: one(looping.CreateRequestID()), diagnosis: churn.NoisyMessage, wrap: plainWrap, stillWrites: true},
+		"LastError":        {loops: one(looping.LastErrorWithEvents()), diagnosis: churn.NoisyMessage, wrap: plainWrap},
+		"RebuiltConditions": {loops: one(looping.RebuiltConditions()), diagnosis: churn.ReorderedList, path: "status.conditions",
+			wrap: plainWrap},
+		"ObserveRandomWords": {loops: one(looping.ObserveRandomWords()), diagnosis: churn.NoisyMessage,
+			wrap: func(mgr manager.Manager) manager.Manager {
+				mgr = statusquo.Wrap(mgr, statusquo.WithCleaner(cleanerr.New(cleanerr.WithPattern("noise", regexp.MustCompile(`Denied, says (.+)`)))))
+				return mgr
+			}},
+		"Counter": {loops: one(looping.Counter()), diagnosis: churn.Counter,
+			wrap: func(mgr manager.Manager) manager.Manager {
+				mgr = statusquo.Wrap(mgr, statusquo.WithStatus(statuswriter.IgnorePaths("status.counter")))
+				return mgr
+			}},
+		"MapOrderedList": {loops: one(looping.MapOrderedList()), diagnosis: churn.ReorderedList,
+			wrap: func(mgr manager.Manager) manager.Manager {
+				mgr = statusquo.Wrap(mgr, statusquo.WithStatus(statuswriter.UnorderedPaths("status.items")))
+				return mgr
+			}},
+		"FlippingConditions": {loops: one(looping.FlippingConditions()), diagnosis: churn.FlipFlop, path: "status.conditions[Progressing].status",
+			filter: dependent.Changed(dependent.IgnorePaths("status.conditions")), stillWrites: true},
+		"StampedAnnotation": {loops: one(looping.StampedAnnotation()), diagnosis: churn.RestampedTime,
+			filter: dependent.Changed(dependent.IgnorePaths("metadata.annotations.last-reconciled")), stillWrites: true},
+		"TwoPainters": {loops: []looping.Loop{looping.Painter("blue"), looping.Painter("red")}, diagnosis: churn.FlipFlop,
+			filter: dependent.Changed(dependent.IgnorePaths("spec.color"))},
+	}
+}
+
+// start runs the scene in a namespace of its own, and returns once it has reconciled.
+func (s scene) start(t *testing.T, fixed bool) (*harness.Env, schema.GroupVersionKind) {
+	t.Helper()
+	env := harness.New(t)
+	var managers []manager.Manager
+	var controllers []*looping.Controller
+	for _, loop := range s.loops {
+		mgr := env.NewManager()
+		var filters []predicate.Predicate
+		if fixed && s.wrap != nil {
+			mgr = s.wrap(mgr)
+		} else if fixed {
+			filters = append(filters, s.filter)
+		}
+		controller, err := loop.AddTo(mgr, filters...)
+		must(t, err)
+		managers, controllers = append(managers, mgr), append(controllers, controller)
+	}
+	object := s.loops[0].Object(env.Key("a"))
+	object.SetLabels(map[string]string{"has": "managedFields"})
+	must(t, env.Client.Create(t.Context(), object))
+	for i, mgr := range managers {
+		env.Start(mgr)
+		harness.Eventually(t, "a reconcile", func() bool { return controllers[i].Reconciles() > 0 })
+	}
+	kind, err := apiutil.GVKForObject(object, env.Scheme)
+	must(t, err)
+	return env, kind
+}
+
+// check returns the report's top finding, which must be the scene's.
+func (s scene) check(t *testing.T, report churn.Report) churn.Finding {
+	t.Helper()
+	path, managers := s.path, []string{}
+	if path == "" {
+		path = s.loops[0].Path
+	}
+	for _, loop := range s.loops {
+		managers = append(managers, loop.FieldManager)
+	}
+	got := top(t, report)
+	if got.Path != path || got.Diagnosis != s.diagnosis || !slices.Equal(got.Managers, managers) {
+		t.Errorf("want %s, %s, by %q on top of:\n%s", path, s.diagnosis, managers, render.Report(report))
+	}
+	return got
+}
+
+//go:embed loops_test.go
+var thisFile string
+
+// TestEachLoopIsNamedAndItsFixEndsIt pastes each fix, in effect: the line must
+// be in this file, where it is compiled and run.
+func TestEachLoopIsNamedAndItsFixEndsIt(t *testing.T) {
+	fixed := map[string]func(*testing.T){}
+	for name, s := range scenes() {
+		t.Run("Named/"+name, func(t *testing.T) {
+			env, kind := s.start(t, false)
+			fix := s.check(t, observe(t, env, kind)).Fix
+			if inner, ok := strings.CutPrefix(fix, "builder.WithPredicates("); ok {
+				fix = "filter: " + strings.TrimSuffix(inner, ")")
+			}
+			if fix == "" || !strings.Contains(thisFile, fix) {
+				t.Errorf("no scene tries the fix %q", fix)
+			}
+		})
+		fixed["Fixed/"+name] = func(t *testing.T) {
+			env, kind := s.start(t, true)
+			limit := statusquotest.QuietFor(3 * time.Second)
+			if s.stillWrites {
+				limit = statusquotest.AtMost(5, 3*time.Second)
+			}
+			statusquotest.AssertSettles(t, env.Config, kind, statusquotest.InNamespace(env.Namespace), limit, statusquotest.Within(30*time.Second))
+			// The brake would quieten any loop in the end, but only after its budget of 30 writes.
+			if writes := env.Requests.Count(harness.StatusWrite); !s.stillWrites && writes >= 10 {
+				t.Errorf("it took %d status writes to settle", writes)
+			}
+		}
+	}
+	together(t, fixed)
+}
+
+// observe does what the plugin does, for 30 changes. The plugin itself needs a
+// full server, since it asks for a list of all kinds.
+func observe(t *testing.T, env *harness.Env, kind schema.GroupVersionKind) churn.Report {
+	t.Helper()
+	cluster, err := live.Connect(env.Config)
+	must(t, err)
+	resource, err := live.Find(cluster.Discovery, kind)
+	must(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	tracker := churn.NewTracker()
+	stream, err := cluster.Open(ctx, live.Target{Resource: resource, Namespace: env.Namespace}, live.WhatMoves, tracker.Observe)
+	must(t, err)
+	done := make(chan error, 1)
+	go func() { done <- stream.Run(ctx) }()
+	harness.Eventually(t, "30 changes", func() bool {
+		changes, _ := tracker.Changes()
+		return changes >= 30
+	})
+	cancel()
+	must(t, <-done)
+	return tracker.Report(churn.Criteria{MinChanges: 3})
+}
