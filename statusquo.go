@@ -69,10 +69,11 @@ func Wrap(mgr manager.Manager, opts ...Option) manager.Manager {
 		b.Logger.Error(err, "Cannot wrap a manager that takes no more runnables")
 		return mgr
 	}
+	tracked := gate.New(mgr.GetClient(), reader)
 	w := &wrapped{
 		Manager: mgr, opts: slices.Clone(opts),
-		client: s.wrapClient(gate.New(mgr.GetClient(), reader)),
-		cache:  b.WrapCache(mgr.GetCache(), mgr.GetScheme(), reader),
+		client: s.wrapClient(tracked), apiReader: tracked.Observing(mgr.GetAPIReader()),
+		cache: b.WrapCache(mgr.GetCache(), mgr.GetScheme(), reader),
 	}
 	if s.observeOnly || s.disabled[EventFolding] || s.disabled[Masking] {
 		return w
@@ -104,14 +105,16 @@ func (s *settings) wrapClient(c client.Client) client.Client {
 // wrapped embeds the upstream interface, which grows between releases.
 type wrapped struct {
 	manager.Manager
-	opts   []Option
-	client client.Client
-	cache  cache.Cache
+	opts      []Option
+	client    client.Client
+	apiReader client.Reader
+	cache     cache.Cache
 }
 
-func (w *wrapped) unwrap() *wrapped         { return w }
-func (w *wrapped) GetClient() client.Client { return w.client }
-func (w *wrapped) GetCache() cache.Cache    { return w.cache }
+func (w *wrapped) unwrap() *wrapped            { return w }
+func (w *wrapped) GetClient() client.Client    { return w.client }
+func (w *wrapped) GetAPIReader() client.Reader { return w.apiReader }
+func (w *wrapped) GetCache() cache.Cache       { return w.cache }
 
 // foldingManager has a type parameter because GetEventRecorder's result type
 // differs between releases of controller-runtime.

@@ -56,7 +56,9 @@ func (w *write) intentEssence() meaning.Essence {
 }
 
 func (w *write) Outgoing(stored *gate.Snapshot) jsontree.Object {
-	if body, changed := w.rules.ForStorage(w.Body, treeOf(stored)); changed {
+	rules := w.rules
+	rules.KeepRepeats = w.Insisted
+	if body, changed := rules.ForStorage(w.Body, treeOf(stored)); changed {
 		return body
 	}
 	return nil

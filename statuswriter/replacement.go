@@ -1,9 +1,7 @@
 package statuswriter
 
 import (
-	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"bytes"
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/gate"
@@ -85,9 +83,37 @@ func (r replacement) showsInType(base *gate.Baseline, stored jsontree.Object) bo
 	if r.Verb == gate.MergePatch {
 		return !setsZero(jsontree.Child(r.intent, "status"), jsontree.Child(stored, "status"))
 	}
-	// A status of nothing but zeroes may never have been written.
-	return r.intent["status"] == nil || !jsontree.IsZero(stored["status"]) ||
-		slices.ContainsFunc(base.Object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "status" })
+	status, hasStatus := r.intent["status"].(jsontree.Object)
+	if !hasStatus || base.Memo.Intent != 0 && !jsontree.IsZero(stored["status"]) {
+		return true // An earlier update has stored the type's zeroes.
+	}
+	var owned []byte
+	for _, entry := range base.Object.GetManagedFields() {
+		if entry.Subresource == "status" && entry.FieldsV1 != nil {
+			fields, _ := entry.FieldsV1.MarshalJSON()
+			owned = append(owned, fields...)
+		}
+	}
+	if owned == nil {
+		// A status of nothing but zeroes may never have been written.
+		return !jsontree.IsZero(stored["status"])
+	}
+	return zeroesAreOwned(status, owned)
+}
+
+// zeroesAreOwned reports whether each zero value in status has been written by
+// someone. One that has not may be a field that an upgrade has just added.
+func zeroesAreOwned(status jsontree.Object, owned []byte) bool {
+	for name, value := range status {
+		if child, isObject := value.(jsontree.Object); isObject {
+			if !zeroesAreOwned(child, owned) {
+				return false
+			}
+		} else if value != nil && jsontree.IsZero(value) && !bytes.Contains(owned, []byte(`"f:`+name+`"`)) {
+			return false
+		}
+	}
+	return true
 }
 
 // setsZero reports whether patch removes or zeroes a field that looks so already.

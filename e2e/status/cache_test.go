@@ -209,7 +209,8 @@ func TestMutatedInformerObjectIsStored(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
-			c := r.startWrapped(nil, statusquo.WithStatus(statuswriter.RefreshAfter(shortRefresh))).GetClient()
+			c := r.startWrapped(func(o *manager.Options) { o.Cache.DefaultUnsafeDisableDeepCopy = new(true) },
+				statusquo.WithStatus(statuswriter.RefreshAfter(shortRefresh))).GetClient()
 			r.awaitCache(c)
 			setter := r.Client
 			if tc.answered {
@@ -218,8 +219,7 @@ func TestMutatedInformerObjectIsStored(t *testing.T) {
 			r.must(update(r, setter, failing("access denied")))
 			r.awaitCache(c)
 			write := func() bool {
-				w := &widget{}
-				r.must(c.Get(t.Context(), r.key, w, client.UnsafeDisableDeepCopy))
+				w := r.get(c)
 				w.Status.Conditions[0].Reason = "Mutated"
 				if tc.copied {
 					w = w.DeepCopy()

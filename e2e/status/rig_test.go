@@ -160,23 +160,6 @@ func (r *rig) intent(status harness.WidgetStatus) *unstructured.Unstructured {
 	return u
 }
 
-// widgetConfig is a typed apply configuration, as a generator would write one.
-type widgetConfig struct {
-	metav1.TypeMeta `json:",inline"`
-	Metadata        struct {
-		Namespace       string `json:"namespace"`
-		Name            string `json:"name"`
-		ResourceVersion string `json:"resourceVersion,omitempty"`
-	} `json:"metadata"`
-	Status harness.WidgetStatus `json:"status"`
-}
-
-func (*widgetConfig) IsApplyConfiguration()    {}
-func (c *widgetConfig) GetName() *string       { return &c.Metadata.Name }
-func (c *widgetConfig) GetNamespace() *string  { return &c.Metadata.Namespace }
-func (c *widgetConfig) GetKind() *string       { return &c.Kind }
-func (c *widgetConfig) GetAPIVersion() *string { return &c.APIVersion }
-
 const owner = client.FieldOwner("controller")
 
 var (
@@ -215,11 +198,9 @@ func apply(r *rig, c client.Client, status harness.WidgetStatus) error {
 
 func applyTyped(r *rig, c client.Client, status harness.WidgetStatus) error {
 	_ = c.Get(r.t.Context(), r.key, &widget{})
-	config := &widgetConfig{Status: status}
-	config.SetGroupVersionKind(r.gvk)
-	config.Metadata.Namespace, config.Metadata.Name = r.key.Namespace, r.key.Name
+	config := harness.NewWidgetConfig(r.key, nil, &status)
 	err := c.SubResource("status").Apply(r.t.Context(), config, owner, client.ForceOwnership)
-	if err == nil && config.Metadata.ResourceVersion == "" {
+	if err == nil && config.ResourceVersion == nil {
 		r.t.Error("The configuration was not filled in")
 	}
 	return err

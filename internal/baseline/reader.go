@@ -39,6 +39,8 @@ const (
 	Get Use = 1 << iota
 	List
 	Watch
+	// forbidden is set once a get of this package's own has been refused.
+	forbidden
 )
 
 // A Reader is safe for concurrent use.
@@ -62,7 +64,9 @@ func NewReader(c client.Client, cache client.Reader) *Reader {
 
 // NewBoldReader returns a reader that gets any form through c, for a caller
 // whose reads cannot be seen.
-func NewBoldReader(c client.Client) *Reader { return &Reader{client: c, assumed: Get} }
+func NewBoldReader(c client.Client) *Reader {
+	return &Reader{client: c, assumed: Get, uses: map[Form]Use{}}
+}
 
 // A shape is what can be had from an object or a list without allocating.
 type shape struct {
@@ -130,15 +134,9 @@ func (r *Reader) resolve(obj runtime.Object) (form Form, ok bool) {
 // Withdraw forgets the uses of obj's form, whose informer is being removed.
 func (r *Reader) Withdraw(obj runtime.Object) {
 	if form, ok := r.resolve(obj); ok {
-		r.withdraw(form, Get|List|Watch)
-	}
-}
-
-func (r *Reader) withdraw(form Form, uses Use) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.uses[form] != 0 {
-		r.uses[form] &^= uses
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.uses, form)
 	}
 }
 
@@ -151,15 +149,17 @@ func (r *Reader) Read(ctx context.Context, form Form, key client.ObjectKey) (cli
 	if uses == 0 {
 		return nil, ErrUnreadable
 	}
-	obj, err := r.empty(form)
+	obj, err := r.Empty(form)
 	if err != nil {
 		return nil, ErrUnreadable
 	}
-	if uses&Get != 0 {
-		err = r.client.Get(ctx, key, obj, client.UnsafeDisableDeepCopy)
+	if uses&(Get|forbidden) == Get {
+		err = r.client.Get(ctx, key, obj, noWait{})
 		if apierrors.IsForbidden(err) {
-			// The controller's permission was for other objects.
-			r.withdraw(form, Get)
+			// The controller's permission is for other objects.
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.uses[form] |= forbidden
 		}
 		return obj, err
 	}
@@ -167,17 +167,20 @@ func (r *Reader) Read(ctx context.Context, form Form, key client.ObjectKey) (cli
 	// context, and a client sends nothing with one that is cancelled.
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()
-	from := client.Reader(r.client)
 	if uses&Watch != 0 {
-		from = r.cache
+		// Only here can the copy be spared: a client may edit what it has read.
+		err = r.cache.Get(cancelled, key, obj, client.UnsafeDisableDeepCopy)
+	} else {
+		err = r.client.Get(cancelled, key, obj, noWait{})
 	}
-	if err = from.Get(cancelled, key, obj, client.UnsafeDisableDeepCopy); err != nil && !apierrors.IsNotFound(err) {
+	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, ErrUnreadable
 	}
 	return obj, err
 }
 
-func (r *Reader) empty(form Form) (client.Object, error) {
+// Empty returns a new object of this form.
+func (r *Reader) Empty(form Form) (client.Object, error) {
 	if !form.Typed {
 		u := &unstructured.Unstructured{}
 		u.SetGroupVersionKind(form.GVK)

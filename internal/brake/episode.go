@@ -1,6 +1,7 @@
 package brake
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -26,12 +27,19 @@ const (
 
 type update struct{ old, new client.Object }
 
+// A history is what has happened to one path.
+type history struct {
+	// changes holds up to churnsAfter. Their values are dropped once they have been logged.
+	changes []fieldpath.Change
+	last    time.Time
+}
+
 // An episode is one handler's view of an object that has gone over its budget.
 type episode struct {
 	object ledger.Object
-	// paths has the latest changes to each path, up to churnsAfter of them. The
-	// values are dropped once they have been logged.
-	paths map[string][]fieldpath.Change
+	paths  map[string]history
+	// quietPeriod is how long a path must go unchanged to count as churning no more.
+	quietPeriod time.Duration
 	// engaged is set from the first event that is held.
 	engaged bool
 	held    []update
@@ -48,21 +56,25 @@ func (e *episode) onlyChurn(u update, own bool) (only bool) {
 	if !ok {
 		return false
 	}
+	now := time.Now()
+	maps.DeleteFunc(e.paths, func(_ string, h history) bool { return now.Sub(h.last) > e.quietPeriod })
 	only = true
 	counted := map[string]bool{}
 	for _, change := range changes {
 		path := churnPath(change).String()
-		history, known := e.paths[path]
 		if counted[path] {
 			continue
 		}
 		counted[path] = true
-		only = only && len(history) == churnsAfter
-		if len(history) < churnsAfter && (known || len(e.paths) < maxPaths) {
-			if e.engaged {
+		h, known := e.paths[path]
+		if len(h.changes) < churnsAfter {
+			if only = false; e.engaged {
 				change = fieldpath.Change{}
 			}
-			e.paths[path] = append(history, change)
+			h.changes = append(h.changes, change)
+		}
+		if h.last = now; known || len(e.paths) < maxPaths {
+			e.paths[path] = h
 		}
 	}
 	return only
@@ -97,6 +109,8 @@ func changesOf(u update, own bool) ([]fieldpath.Change, bool) {
 		// Metadata does not show what else changed, and it may be something that
 		// must not wait.
 		return nil, false
+	case partial && u.old.GetGeneration() != u.new.GetGeneration():
+		return append(changes, fieldpath.Change{Path: fieldpath.Path{}.Field("spec")}), true
 	case len(changes) > 0:
 		return changes, true
 	case partial:

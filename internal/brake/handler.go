@@ -9,7 +9,6 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
@@ -85,18 +84,18 @@ func (h *handler) gone(obj client.Object) {
 
 // holds either holds u, or delivers what must come before it.
 func (h *handler) holds(u update) bool {
+	o := h.ledgerObject(u.new)
+	pace := h.brake.Ledger.Pace(o, h.limits.Budget)
 	if h.brake.Disabled {
 		return false
 	}
-	o := h.ledgerObject(u.new)
-	pace := h.brake.Ledger.Pace(o, h.limits.Budget)
 	isResync := u.old.GetResourceVersion() == u.new.GetResourceVersion()
 
 	h.mu.Lock()
 	e := h.episodes[o.UID]
 	if pace.OverBudget && !isResync && !h.released {
 		if e == nil {
-			e = &episode{object: o, paths: map[string][]fieldpath.Change{}}
+			e = &episode{object: o, paths: map[string]history{}, quietPeriod: h.quietPeriod()}
 			h.episodes[o.UID] = e
 			h.schedule(e, h.quietPeriod())
 		}

@@ -40,8 +40,8 @@ func (b *Brake) engage(e *episode) {
 		b.gauge(e.object.Kind).Inc()
 		b.explain(e)
 	}
-	for _, history := range e.paths {
-		clear(history) // They keep whole objects alive.
+	for _, h := range e.paths {
+		clear(h.changes) // They keep whole objects alive.
 	}
 }
 
@@ -67,7 +67,7 @@ func (b *Brake) explain(e *episode) {
 	defer func() { _ = recover() }() // An explanation is not worth an informer.
 	var fields []field
 	for _, path := range slices.Sorted(maps.Keys(e.paths)) {
-		history := e.paths[path]
+		history := e.paths[path].changes
 		if len(history) < churnsAfter || len(fields) == maxLoggedFields {
 			continue
 		}

@@ -3,18 +3,28 @@ package gate
 import (
 	"slices"
 
+	"github.com/statusquo/statusquo/internal/baseline"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/ledger"
 )
 
 // JudgeApply judges an apply whose intent has this digest.
 func (r *Request) JudgeApply(base *Baseline, intent jsontree.Digest) Verdict {
+	memo := base.Memo
+	if base.Typed {
+		memo.Owned = memo.OwnedTyped
+	}
 	switch {
-	case base.Memo.Intent == 0:
-		return Verdict{Reason: Unproven}
-	case base.Memo.Intent != intent:
+	case memo.Intent != 0 && memo.Intent != intent:
 		return Verdict{Reason: Changed}
-	case !r.Applier.Holds(base.Memo, base.Applied()):
+	case memo.Intent == 0, memo.Owned == ledger.Ownership{}:
+		return Verdict{Reason: Unproven}
+	case base.LastAnswered != memo.Version && !hasManagedFields(base.Object):
+		// Another apply by this manager may have claimed fields that this one
+		// would drop, and only managedFields could show that.
+		return Verdict{Reason: Unproven}
+	case !r.Applier.Holds(memo, base.Applied()):
 		return Verdict{Reason: Drifted}
 	default:
 		return Verdict{Skip: true, Reason: Remembered}
@@ -28,4 +38,27 @@ func AppliedPaths(stored, intent jsontree.Object) []string {
 	return fieldpath.Strings(slices.DeleteFunc(changes, func(change fieldpath.Change) bool {
 		return change.Op == fieldpath.Removed || change.Op == fieldpath.Added && jsontree.IsZero(change.New)
 	}))
+}
+
+// inGoType returns an apply's answer as a typed cache will show it, or nil if
+// such a copy must not stand in for the answer.
+func (h *hearing) inGoType(answer *Snapshot) *Snapshot {
+	if answer.Typed {
+		return answer
+	}
+	like, err := h.gate.reader.Empty(baseline.Form{GVK: answer.gvk, Typed: true})
+	if err != nil {
+		return nil
+	}
+	obj, err := convert(answer.Object, like, answer.gvk)
+	if err != nil {
+		return nil
+	}
+	typed, err := snapshotOf(obj, answer.gvk)
+	// A typed configuration has no place for unknown fields either. An
+	// unstructured caller would lose them, and its next update would delete them.
+	if err != nil || h.call.handBack == nil && lacksFields(typed.Tree, jsontree.Without(answer.Tree, "apiVersion", "kind")) {
+		return nil
+	}
+	return typed
 }

@@ -127,16 +127,15 @@ func applyCall(config runtime.ApplyConfiguration, options *client.ApplyOptions, 
 		return c
 	}
 	c.body = func() (jsontree.Object, error) { return intent, nil }
-	// Every apply goes out unstructured, because controller-runtime v0.23 does
-	// not put the answer into a typed configuration.
 	c.sendBody = func(ctx context.Context, body jsontree.Object) error {
 		if body == nil {
 			body = intent
 		}
 		u := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(body)}
-		err := apply(ctx, client.ApplyConfigurationFromUnstructured(u))
+		outgoing := configFor(u, c.handBack != nil)
+		err := apply(ctx, outgoing)
 		if err == nil {
-			assign(c.object, u)
+			assign(c.object, answerIn(outgoing, u))
 		}
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"reflect"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -60,30 +59,6 @@ func (c Client) WithStatus(policy Policy) *Client {
 func (c Client) WithLedger(l *ledger.Ledger) *Client {
 	c.ledger = l
 	return &c
-}
-
-// Get implements [client.Reader].
-func (c *Client) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
-	err := c.Client.Get(ctx, key, obj, opts...)
-	if err == nil {
-		c.reader.Note(obj, baseline.Get)
-	} else if apierrors.IsNotFound(err) {
-		c.reader.Note(obj, baseline.Get)
-		// This is how a controller learns that an object has gone.
-		if target, ok := c.identify(obj, key); ok {
-			c.ledger.Forget(target.key, target.scope, "")
-		}
-	}
-	return err
-}
-
-// List implements [client.Reader].
-func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	err := c.Client.List(ctx, list, opts...)
-	if err == nil {
-		c.reader.Note(list, baseline.List)
-	}
-	return err
 }
 
 // Create implements [client.Writer].

@@ -81,6 +81,7 @@ func (c *Client) hear(ctx context.Context, call *call, t target, own *ledger.Wri
 		h.skip(base)
 	}
 	if h.outcome == sent && !h.terms.ObserveOnly {
+		h.request.Insisted = h.verdict.Reason == Forced || h.verdict.Reason == Reason(ledger.RefreshIsDue)
 		h.outgoing = h.kase.Outgoing(h.stored)
 	}
 	return h
@@ -211,15 +212,25 @@ func (h *hearing) skip(base *Baseline) {
 	h.outcome = skipped
 }
 
-// wouldLoseFields reports whether the caller holds the object as the server
-// answered it, and a skip would swap that for a copy that a cache has trimmed.
-// The caller's next update would then delete what was trimmed.
+// wouldLoseFields reports whether the baseline may have been trimmed by a cache.
+// A real write answers with the whole object, so after a skip the caller's next
+// update would delete what was trimmed.
 func (h *hearing) wouldLoseFields(base *Baseline) bool {
-	if h.call.verb == Apply || base.Fingerprint.Form != base.form() || base.RestIsAnswered() {
+	if base.Fingerprint.Form == base.form() {
+		return !base.RestIsAnswered()
+	}
+	if h.call.verb == Apply || h.call.object.GetResourceVersion() != base.Version {
 		return false
 	}
-	own, err := snapshotOf(h.call.object, h.target.gvk)
-	return err != nil || own.restDigest() != base.restDigest()
+	// This may be an unsaved edit, but there is no answer to tell by.
+	own := h.request.Body
+	if h.call.verb != Update {
+		var err error
+		if own, err = jsontree.Of(h.call.object); err != nil {
+			return true
+		}
+	}
+	return lacksFields(base.Tree, rest(own))
 }
 
 // learn adds what the policy keeps to the answer that the call's object holds.
@@ -239,6 +250,11 @@ func (h *hearing) learn(answer *ledger.Answer) {
 	}
 	lesson := h.kase.Learn(h.stored, snapshot)
 	answer.Fingerprint, answer.Memo, answer.Heartbeat = snapshot.fingerprint(), lesson.Memo, lesson.Heartbeat
+	if h.call.verb == Apply {
+		if typed := h.inGoType(snapshot); typed != nil {
+			answer.Memo.OwnedTyped = h.kase.Learn(h.stored, typed).Memo.Owned
+		}
+	}
 	if h.unreadable && h.terms.TrustFor > 0 {
 		if whole, err := convert(h.call.object, &unstructured.Unstructured{}, h.target.gvk); err == nil {
 			data, _ := json.Marshal(whole)

@@ -42,6 +42,9 @@ type Request struct {
 	Applier applied.Applier
 	// Route tells apart the applies, and the clients, that must not vouch for each other.
 	Route ledger.MemoKey
+	// Insisted is set, before [Case.Outgoing], for a write that is forced or
+	// refreshes. Nothing that it says may be held back.
+	Insisted bool
 }
 
 // A Policy judges the writes to objects, or to their status.

@@ -3,6 +3,7 @@ package gate
 import (
 	"reflect"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -47,9 +48,42 @@ func (s *Snapshot) statusDigest() jsontree.Digest { return jsontree.Hash(s.Tree[
 func (s *Snapshot) restDigest() jsontree.Digest { return jsontree.Hash(rest(s.Tree)) }
 
 // rest returns all of an object but its status. Typed objects come with and
-// without their kind.
+// without their kind, and many caches strip kubectl's copy of the manifest.
 func rest(tree jsontree.Object) jsontree.Object {
-	return jsontree.Without(tree, "apiVersion", "kind", "status")
+	tree = jsontree.Without(tree, "apiVersion", "kind", "status")
+	metadata := jsontree.Child(tree, "metadata")
+	if annotations := jsontree.Child(metadata, "annotations"); annotations != nil {
+		if annotations = jsontree.Without(annotations, corev1.LastAppliedConfigAnnotation); len(annotations) > 0 {
+			tree["metadata"] = jsontree.With(metadata, "annotations", annotations)
+		} else {
+			tree["metadata"] = jsontree.Without(metadata, "annotations")
+		}
+	}
+	return tree
+}
+
+// lacksFields reports whether whole has a value where part has none.
+func lacksFields(part, whole any) bool {
+	switch whole := whole.(type) {
+	case jsontree.Object:
+		part, _ := part.(jsontree.Object)
+		for name, value := range whole {
+			if lacksFields(part[name], value) {
+				return true
+			}
+		}
+		return false
+	case []any:
+		part, _ := part.([]any)
+		for i, element := range whole {
+			if i >= len(part) || lacksFields(part[i], element) {
+				return true
+			}
+		}
+		return false
+	default:
+		return jsontree.IsZero(part) && !jsontree.IsZero(whole)
+	}
 }
 
 func (s *Snapshot) fingerprint() ledger.Fingerprint {

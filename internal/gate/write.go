@@ -137,7 +137,9 @@ func conclude(write *ledger.Write, call *call, h *hearing, before string, err er
 	switch {
 	case call.creates && apierrors.IsAlreadyExists(err):
 		write.Abandon()
-	case call.deletes && err == nil, apierrors.IsNotFound(err):
+	case call.deletes && err == nil:
+		write.Deleted()
+	case apierrors.IsNotFound(err):
 		write.Gone()
 	case err != nil, call.opaque:
 		write.Unknown()
@@ -145,7 +147,7 @@ func conclude(write *ledger.Write, call *call, h *hearing, before string, err er
 		// Removing the last finalizer deletes the object, but answers with it.
 		write.Gone()
 	default:
-		answer := ledger.Answer{UID: obj.GetUID(), Version: obj.GetResourceVersion(), Before: before}
+		answer := ledger.Answer{UID: obj.GetUID(), Version: obj.GetResourceVersion(), Before: before, HasFinalizers: len(obj.GetFinalizers()) > 0}
 		h.learn(&answer)
 		write.Answered(answer)
 	}

@@ -24,12 +24,12 @@ type Pace struct {
 	Own bool
 }
 
-// Pace measures o against a budget of that many writes.
+// Pace measures o against a budget of that many writes. It also does the work of [Ledger.Saw].
 func (l *Ledger) Pace(o Object, budget int) Pace {
 	s := l.lock(o.Key)
 	defer s.Unlock()
 	slot := s.slots[o.Key]
-	r := slot.record(o.UID, o.Scope)
+	r := slot.saw(o)
 	if r == nil {
 		return Pace{}
 	}

@@ -38,6 +38,9 @@ type Memo struct {
 	Version string
 	// Owned is set for an apply.
 	Owned Ownership
+	// OwnedTyped is Owned as the kind's Go type shows it, which may spell values
+	// differently. It is zero if a typed copy cannot stand in for the answer.
+	OwnedTyped Ownership
 	// Answer is the whole answer as JSON, if the user asked to trust it.
 	Answer string
 }
@@ -75,8 +78,12 @@ type record struct {
 	// rewoundFrom is set after versions went backwards, until they pass it
 	// again. Until then a higher version may be an older copy.
 	rewoundFrom string
-	doubted     bool
-	memos       []memo
+	// seen is the newest version that the controller has been shown since the answer.
+	seen    string
+	doubted bool
+	// hasFinalizers is set if a delete will not remove the object at once.
+	hasFinalizers bool
+	memos         []memo
 
 	lastUsed, lastHeartbeat time.Time
 	pace                    pace

@@ -22,6 +22,8 @@ type Knowledge struct {
 	Memo Memo
 	// Fingerprint is zero unless the server answered with the copy's version.
 	Fingerprint Fingerprint
+	// LastAnswered is the version of the newest answer to a write of any shape.
+	LastAnswered string
 	// LastHeartbeat is when this process last sent a new heartbeat.
 	LastHeartbeat time.Time
 }
@@ -37,7 +39,7 @@ func (l *Ledger) Look(o Object, key MemoKey, own *Write) (Knowledge, Doubt) {
 	}
 	var known Knowledge
 	if r := slot.record(o.UID, o.Scope); r != nil {
-		known.LastHeartbeat = r.lastHeartbeat
+		known.LastAnswered, known.LastHeartbeat = r.version, r.lastHeartbeat
 		if r.version == o.Version {
 			known.Fingerprint = r.fingerprint
 		}
@@ -67,11 +69,32 @@ func (l *Ledger) doubtAbout(o Object, slot *slot, own *Write) Doubt {
 		return Unknown
 	case r == nil && slot.hasLaterLife(o):
 		return Stale
-	case r != nil && older(o.Version, r.version), r != nil && r.rewoundFrom != "" && o.Version != r.version:
+	case r != nil && (older(o.Version, r.version) || older(o.Version, r.seen)), r != nil && r.rewoundFrom != "" && o.Version != r.version:
 		return Stale
 	default:
 		return ""
 	}
+}
+
+// Saw notes that the controller has been shown o, by an event or a read. The
+// baseline may come from another informer, and must not lag behind that: no
+// later event would tell the controller that its repair had been skipped.
+func (l *Ledger) Saw(o Object) {
+	s := l.lock(o.Key)
+	defer s.Unlock()
+	s.slots[o.Key].saw(o)
+}
+
+// saw returns o's record, or nil.
+func (s *slot) saw(o Object) *record {
+	r := s.record(o.UID, o.Scope)
+	if r != nil && wellFormed(o.Version) && !AtLeast(r.seen, o.Version) {
+		r.seen = o.Version
+		for _, w := range s.inFlight {
+			w.outrun = true
+		}
+	}
+	return r
 }
 
 // hasLaterLife reports whether this process wrote to what may be o's successor.

@@ -21,6 +21,8 @@ type Write struct {
 	overlapped bool
 	// overtaken is set if doubt arose meanwhile, which this answer cannot clear.
 	overtaken bool
+	// outrun is set if the controller was shown a version meanwhile.
+	outrun bool
 }
 
 // Begin notes that a write to the named object is about to be sent.
@@ -100,11 +102,17 @@ func (w *Write) doubt(_ *shard, slot *slot) {
 	slot.doubt(w.scope)
 }
 
-// Gone ends a write after which the object is gone, or may go at any time.
-func (w *Write) Gone() {
+// Gone ends a write after which the object is gone.
+func (w *Write) Gone() { w.forget(func(*record) bool { return true }) }
+
+// Deleted ends a delete. An object with finalizers keeps its record, or a
+// parent that deletes it on each pass would keep refilling its budget.
+func (w *Write) Deleted() { w.forget(func(r *record) bool { return !r.hasFinalizers }) }
+
+func (w *Write) forget(chosen func(*record) bool) {
 	w.end(func(s *shard, slot *slot) {
 		w.doubt(s, slot)
-		w.ledger.drop(s, w.key, func(r *record) bool { return r.scope == w.scope })
+		w.ledger.drop(s, w.key, func(r *record) bool { return r.scope == w.scope && chosen(r) })
 	})
 }
 
@@ -119,7 +127,8 @@ type Answer struct {
 	MemoKey MemoKey
 	Memo    Memo
 	// Heartbeat is set if the write carried a new heartbeat.
-	Heartbeat bool
+	Heartbeat     bool
+	HasFinalizers bool
 }
 
 // Answered ends a write that succeeded.
@@ -143,6 +152,9 @@ func (w *Write) Answered(answer Answer) {
 		}
 		if older(answer.Version, r.version) && w.overlapped {
 			return // The answers crossed.
+		}
+		if !w.outrun {
+			r.seen = "" // The answer is newer, even if storage was restored.
 		}
 		r.accept(answer, now)
 	})
@@ -174,7 +186,7 @@ func (r *record) accept(answer Answer, now time.Time) {
 	if answer.Version != r.version || answer.Fingerprint.Form != 0 {
 		r.fingerprint = answer.Fingerprint
 	}
-	r.version = answer.Version
+	r.version, r.hasFinalizers = answer.Version, answer.HasFinalizers
 	if answer.MemoKey.Shape != 0 {
 		answer.Memo.Version = answer.Version
 		r.remember(answer.MemoKey, answer.Memo, now)

@@ -130,7 +130,7 @@ func (r *Rules) storeMessage(at place, message, stored string) string {
 	if r.StoreMasked && r.isMessage(at) {
 		message = r.Cleaner.String(message)
 	}
-	if r.wrapsAgain(message, stored) {
+	if !r.Exact && !r.KeepRepeats && r.wrapsAgain(message, stored) {
 		return stored
 	}
 	if len(message) > maxMessage && (at.inCondition || quotes(message, stored)) {
@@ -148,9 +148,7 @@ func (r *Rules) wrapsAgain(message, stored string) bool {
 	if stored == "" || len(message) < len(stored)+minWrapping || !strings.Contains(message, stored) {
 		return false
 	}
-	if !r.Exact {
-		message, stored = r.Cleaner.String(message), r.Cleaner.String(stored)
-	}
+	message, stored = r.Cleaner.String(message), r.Cleaner.String(stored)
 	if at := strings.LastIndex(message, stored); at >= 0 {
 		prefix, suffix := message[:at], message[at+len(stored):]
 		return len(prefix)+len(suffix) <= len(stored) && strings.HasPrefix(stored, prefix) && strings.HasSuffix(stored, suffix)

@@ -1,0 +1,264 @@
+package ledger
+
+import (
+	"fmt"
+	"runtime"
+	"strconv"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+var (
+	key   = Key{Kind: schema.GroupKind{Kind: "Pod"}, Namespace: "ns", Name: "p"}
+	shape = MemoKey{Shape: 1}
+)
+
+func at(version string) Object { return Object{Key: key, UID: "u", Version: version} }
+
+func answer(version string) Answer { return Answer{UID: "u", Version: version, MemoKey: shape} }
+
+func TestLook(t *testing.T) {
+	begin := func(l *Ledger) *Write { return l.Begin(key, Scope{}) }
+	cases := map[string]struct {
+		history func(*Ledger)
+		copy    Object
+		want    Doubt
+	}{
+		"NeverWritten":     {func(*Ledger) {}, at("5"), ""},
+		"AtTheAnswer":      {func(l *Ledger) { begin(l).Answered(answer("9")) }, at("9"), ""},
+		"LongerIsLater":    {func(l *Ledger) { begin(l).Answered(answer("9")) }, at("10"), ""},
+		"BeforeTheAnswer":  {func(l *Ledger) { begin(l).Answered(answer("10")) }, at("9"), Stale},
+		"UnreadableCopy":   {func(*Ledger) {}, at("abc"), Stale},
+		"UnreadableAnswer": {func(l *Ledger) { begin(l).Answered(answer("abc")) }, at("9"), Unknown},
+		"InFlight":         {func(l *Ledger) { begin(l) }, at("9"), InFlight},
+		"Abandoned":        {func(l *Ledger) { begin(l).Abandon() }, at("9"), ""},
+		"Failed":           {func(l *Ledger) { begin(l).Unknown() }, at("9"), Unknown},
+		"FailedThenAnswered": {func(l *Ledger) {
+			begin(l).Unknown()
+			begin(l).Answered(answer("9"))
+		}, at("9"), ""},
+		"FailedWhileAnotherWasInFlight": {func(l *Ledger) {
+			w := begin(l)
+			begin(l).Unknown()
+			w.Answered(answer("9"))
+		}, at("9"), Unknown},
+		"AnswersCrossed": {func(l *Ledger) {
+			first, second := begin(l), begin(l)
+			second.Answered(answer("11"))
+			first.Answered(answer("10"))
+		}, at("10"), Stale},
+		"Restored": {func(l *Ledger) {
+			begin(l).Answered(answer("500"))
+			begin(l).Answered(answer("10"))
+		}, at("10"), ""},
+		"CopyFromBeforeTheRestore": {func(l *Ledger) {
+			begin(l).Answered(answer("500"))
+			begin(l).Answered(answer("10"))
+		}, at("500"), Stale},
+		"Deleted": {func(l *Ledger) {
+			begin(l).Answered(answer("9"))
+			begin(l).Gone()
+		}, at("9"), Unknown},
+		"BehindWhatWasSeen": {func(l *Ledger) {
+			begin(l).Answered(answer("9"))
+			l.Saw(at("12"))
+		}, at("11"), Stale},
+		"SeenDuringAWrite": {func(l *Ledger) {
+			begin(l).Answered(answer("9"))
+			w := begin(l)
+			l.Saw(at("12"))
+			w.Answered(answer("11"))
+		}, at("11"), Stale},
+		"SeenBeforeARestore": {func(l *Ledger) {
+			begin(l).Answered(answer("9"))
+			l.Saw(at("500"))
+			begin(l).Answered(answer("11"))
+		}, at("11"), ""},
+		"Forgotten": {func(l *Ledger) {
+			begin(l).Answered(answer("9"))
+			l.Forget(key, Scope{}, "u")
+		}, at("9"), Unknown},
+		"EarlierLife":     {func(l *Ledger) { begin(l).Answered(Answer{UID: "next", Version: "20"}) }, at("9"), Stale},
+		"LaterLife":       {func(l *Ledger) { begin(l).Answered(Answer{UID: "last", Version: "5"}) }, at("9"), ""},
+		"WideInFlight":    {func(l *Ledger) { l.BeginWide(Key{Kind: key.Kind}, Scope{}) }, at("9"), InFlight},
+		"WideUnrecorded":  {func(l *Ledger) { l.BeginWide(Key{Kind: key.Kind}, Scope{}).Unknown() }, at("9"), Unknown},
+		"WideByName":      {func(l *Ledger) { l.BeginWide(key, Scope{}).Unknown() }, at("9"), Unknown},
+		"WideOnOtherKind": {func(l *Ledger) { l.BeginWide(Key{Kind: schema.GroupKind{Kind: "Job"}}, Scope{}).Unknown() }, at("9"), ""},
+		"WideRecorded": {func(l *Ledger) {
+			begin(l).Answered(answer("9"))
+			l.BeginWide(Key{Kind: key.Kind}, Scope{}).Unknown()
+		}, at("9"), Unknown},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			l := &Ledger{}
+			tc.history(l)
+			if _, got := l.Look(tc.copy, shape, nil); got != tc.want {
+				t.Errorf("Look = %q, want %q", got, tc.want)
+			}
+			if got := l.Skip(tc.copy, Terms{Key: shape, Refresh: time.Hour}, nil); got != tc.want {
+				t.Errorf("Skip = %q, want %q", got, tc.want)
+			}
+		})
+	}
+}
+
+func TestDeletesDoNotRefillTheBudget(t *testing.T) {
+	l := &Ledger{}
+	for i := range 5 {
+		l.Begin(key, Scope{}).Answered(Answer{UID: "u", Version: strconv.Itoa(i + 1), HasFinalizers: true})
+		l.Begin(key, Scope{}).Deleted()
+	}
+	if _, doubt := l.Look(at("5"), shape, nil); doubt != Unknown || !l.Pace(at("5"), 3).OverBudget {
+		t.Errorf("Doubt is %q, and the pace %+v", doubt, l.Pace(at("5"), 3))
+	}
+}
+
+func TestNamesakesInTwoClustersBothSettle(t *testing.T) {
+	l := &Ledger{}
+	objects := []Object{{Key: key, UID: "small", Version: "10"}, {Key: key, UID: "large", Version: "9000"}}
+	writes := 0
+	for range 10 {
+		for _, o := range objects {
+			if l.Skip(o, Terms{Key: shape, Refresh: time.Hour}, nil) != "" || writes < 2 {
+				l.Begin(key, Scope{}).Answered(Answer{UID: o.UID, Version: o.Version})
+				writes++
+			}
+		}
+	}
+	if writes > 3 {
+		t.Errorf("Two settled objects were written %d times", writes)
+	}
+}
+
+func TestScopesWithoutUIDsShareNothing(t *testing.T) {
+	l := &Ledger{}
+	one, other := ScopeOf(meta.NewDefaultRESTMapper(nil)), ScopeOf(meta.NewDefaultRESTMapper(nil))
+	l.Begin(key, one).Answered(Answer{Version: "50"})
+	l.Begin(key, one).Unknown()
+	l.Begin(key, one)
+	if _, doubt := l.Look(Object{Key: key, Scope: other, Version: "1"}, shape, nil); doubt != "" {
+		t.Errorf("Another scope's writes raised doubt: %s", doubt)
+	}
+}
+
+func TestNoSkipLasts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := &Ledger{}
+		terms := Terms{Key: shape, Refresh: 15 * time.Minute}
+		due := map[time.Duration]bool{}
+		for i := range 50 {
+			o := at("1")
+			o.Name = strconv.Itoa(i)
+			start := time.Now()
+			for l.Skip(o, terms, nil) == "" {
+				// Writes of another shape do not restart this one's clock.
+				l.Begin(o.Key, Scope{}).Answered(Answer{UID: "u", Version: "1", MemoKey: MemoKey{Shape: 2}})
+				time.Sleep(10 * time.Second)
+			}
+			took := time.Since(start)
+			if due[took] = true; took < terms.Refresh*9/10 || took > terms.Refresh {
+				t.Errorf("Skips lasted %v", took)
+			}
+		}
+		if len(due) < 3 {
+			t.Errorf("Refreshes are not spread: %v", due)
+		}
+	})
+}
+
+func TestTooManyShapesAreSent(t *testing.T) {
+	l := &Ledger{}
+	for i := range maxMemos + 1 {
+		doubt := l.Skip(at("1"), Terms{Key: MemoKey{Shape: jsontree.Digest(i + 1)}, Refresh: time.Hour}, nil)
+		if (doubt != "") != (i == maxMemos) {
+			t.Errorf("Shape %d: %q", i+1, doubt)
+		}
+	}
+}
+
+func numbered(i int) Object {
+	return Object{
+		Key: Key{Kind: key.Kind, Namespace: fmt.Sprint("namespace-", i%10), Name: fmt.Sprint("a-managed-resource-", i)},
+		UID: types.UID(fmt.Sprintf("%036d", i)), Version: strconv.Itoa(1_000_000 + i),
+	}
+}
+
+func enter(l *Ledger, o Object) {
+	l.Begin(o.Key, Scope{}).Answered(Answer{UID: o.UID, Version: o.Version, MemoKey: shape})
+}
+
+func (l *Ledger) size() (slots int) {
+	for i := range l.shards {
+		slots += len(l.shards[i].slots)
+	}
+	return slots
+}
+
+func heap() int64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestMemoryComesBack(t *testing.T) {
+	const count = 100_000
+	l := &Ledger{}
+	start := heap()
+	for i := range count {
+		enter(l, numbered(i))
+	}
+	each := (heap() - start) / count
+	for i := range count {
+		o := numbered(i)
+		l.Forget(o.Key, Scope{}, o.UID)
+	}
+	left := heap() - start
+	t.Logf("%d bytes for each object; %d bytes left after all are gone", each, left)
+	if each > 1000 || left > 128<<10 || l.size() != 0 {
+		t.Errorf("Want at most 1,000 bytes each, and no more than empty maps left")
+	}
+}
+
+func TestEvictionBoundsTheLedgerAndRaisesDoubt(t *testing.T) {
+	const limit = shardCount * maxSlotsPerShard
+	l := &Ledger{}
+	for i := range limit + 20_000 {
+		enter(l, numbered(i))
+	}
+	if got := l.size(); got > limit {
+		t.Errorf("The ledger holds %d objects", got)
+	}
+	for i := range 20_000 {
+		stale := numbered(i)
+		stale.Version = "1"
+		if _, doubt := l.Look(stale, shape, nil); doubt == "" {
+			t.Fatalf("A stale copy of object %d is trusted", i)
+		}
+	}
+}
+
+func TestIdleRecordsExpire(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := &Ledger{}
+		enter(l, numbered(0))
+		l.Begin(key, Scope{}).Answered(Answer{UID: "u", Version: "1"})
+		for i, life := range []time.Duration{unjudgedLife, judgedLife} {
+			time.Sleep(life + time.Second)
+			for i := range 2000 { // Any traffic drives expiry.
+				l.Begin(numbered(i+1).Key, Scope{}).Abandon()
+			}
+			if got, want := l.size(), 1-i; got != want {
+				t.Errorf("After %v the ledger holds %d objects, want %d", life, got, want)
+			}
+		}
+	})
+}
