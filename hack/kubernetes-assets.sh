@@ -9,7 +9,7 @@ usage="usage: kubernetes-assets.sh VERSION CACHE_DIR"
 version=${1:?$usage}
 cache=${2:?$usage}
 prefix=$cache/kubernetes-$version
-setup_envtest=sigs.k8s.io/controller-runtime/tools/setup-envtest@release-0.23
+setup_envtest=sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3
 
 fail() {
 	printf '%s\n' "$@" >&2
