@@ -36,8 +36,9 @@ var gapOf = func() (table [256]gap) {
 
 // A word is a neighbour of the token. Its gap is the one on the side that faces the token.
 type word struct {
-	id  wordID
-	gap gap
+	id     wordID
+	gap    gap
+	isTime bool // it is the mask of a timestamp
 }
 
 // A context reads the words on each side of a place in a message, as far as rules ask for them. It splits camelCase
@@ -115,13 +116,14 @@ func (c *context) readBack() (w word) {
 		}
 		if b == '>' {
 			if start, ok := c.cleaner.maskEndingAt(s, i); ok {
-				c.backAt, w.id = start, maskWord
+				c.backAt, w.id, w.isTime = start, maskWord, s[start:i] == timeMask
 				return w
 			}
 			// The attributes of an HTML tag are no part of the label before it.
-			if tag := strings.LastIndexByte(s[limit:i], '<'); tag >= 0 && at(s, i-2) == '"' {
-				i = limit + tag + 1
-				b = '<'
+			if at(s, i-2) == '"' {
+				if tag := limit + strings.LastIndexAny(s[limit:i-1], "<>"); tag >= limit && s[tag] == '<' {
+					i, b = tag+1, '<'
+				}
 			}
 		}
 		if b == '.' && w.gap&gapSpace != 0 {
@@ -132,7 +134,7 @@ func (c *context) readBack() (w word) {
 	}
 	if i <= masked && c.backTo > 0 {
 		c.backTo--
-		c.backAt, w.id = c.spans[c.backTo].Start, maskWord
+		c.backAt, w.id, w.isTime = c.spans[c.backTo].Start, maskWord, c.spans[c.backTo].Mask == timeMask
 		return w
 	}
 	c.backAt, c.backTo = 0, 0
@@ -331,6 +333,9 @@ func (c *context) mentions(v *vocabulary) bool {
 			if k != last && (k == 0 || last == lower) {
 				c.mentioned.add(dictionary.find(key))
 				key = 0
+			}
+			if b == '<' {
+				key = 1 // The first word of a mask, such as <container-id>, is not the message's own.
 			}
 			if last = k; k != 0 {
 				key = bits.RotateLeft64(key, 5) ^ uint64(b&0x1f)

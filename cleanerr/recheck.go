@@ -17,9 +17,15 @@ func (t *sparedTokens) add(token part) {
 // cost of a second scan. To the rules, a span of the scan in progress already reads as its mask. So the only tokens
 // that they may now judge otherwise lie so close to a mask that a rule looked at the very bytes which it replaced.
 func (sc *scanner) isSettled(masked string) bool {
-	const closeBy = 6
+	const closeBy = 8
 	if sc.spared.n > len(sc.spared.tokens) {
 		return false
+	}
+	// A match that ends inside a word, or follows a dot, changes how the text around it falls into tokens.
+	for _, sp := range sc.spans {
+		if is(sc.s, sp.End, alnum) || at(sc.s, sp.Start-1) == '.' {
+			return false
+		}
 	}
 	doubtful := sc.parts[:0]
 	spans, shift, lastEnd := sc.spans, 0, -closeBy

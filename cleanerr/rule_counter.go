@@ -54,14 +54,15 @@ var (
 	ordinalSuffixes = vocab(`attempt try retry time`)
 
 	// gaugeLabels introduce a reading that moves by itself.
-	gaugeLabels = vocab(`used usage use using current currently available free remaining queued active completed busy idle
+	gaugeLabels = vocab(`used usage would-use in-use using current currently available free remaining queued active completed busy idle
 		pending measured observed inflight in-flight waiting allocated allocate reserved consumed running outstanding
 		would-be chunk queued-tasks completed-tasks active-threads pool-size queue-size queue-length queue-depth
 		measured-request-count current-count current-rate current-size current-value rss load backlog open
 		current-connections active-connections inst qs qu aw in-pipe out-pipe last-in cur-in queued-items completed-items
 		local-cpu sync-ops async-ops conn-sec idle-in freed score adding ingest totaling totalling total-size total-connections expiring reclaimed bytes-wanted`)
-	remainingWord = vocab(`limit-remaining limit-used`)
-	verbs         = vocab(`is are was were be not`)
+	remainingWord   = vocab(`limit-remaining limit-used`)
+	verbs           = vocab(`is are was were be not`)
+	settingsInProse = vocab(`using pool-size queue-size queue-length queue-depth`)
 	// countedNouns end a key that is a gauge's if one of gaugeLabels comes earlier in it: "idle connections".
 	countedNouns = vocab(`connections conns threads tasks requests operations items count size bytes cursors transactions
 		sessions workers jobs messages memory space rate value`)
@@ -91,8 +92,8 @@ func findGauge(sc *scanner) match {
 	if sc.next() == ' ' && sc.followedBy(sc.end, progressSuffixes) && !fits(s, sc.start-5, "t of ") {
 		return sc.whole()
 	}
-	if sc.next() == '.' && end-sc.end > 6 && !sized && number(s[end-3:end]) > 0 && !sc.inKey(limitWords) && !sc.labelled(rejectedInput) {
-		return mask(sc.start, end) // nobody configures six decimals
+	if sc.next() == '.' && end-sc.end > 8 && !sized && sc.prev() == '=' && !sc.inKey(limitWords) && !sc.labelled(rejectedInput) {
+		return mask(sc.start, end) // nobody configures eight decimals
 	}
 	// Elasticsearch gives a size twice, in bytes and rounded: 1234567/1.1mb.
 	twice := false
@@ -105,6 +106,10 @@ func findGauge(sc *scanner) match {
 		(!sc.inKey(limitWords) || sc.labelled(remainingWord)) && sc.word(0).gap != gapSlash
 	if labelled && !sized && sc.word(0).gap == gapAssign|gapSpace && sc.qualified(sc.label(), verbs) {
 		return match{} // "nodes are available: 2 Insufficient cpu" goes on to count something else
+	}
+	if sized && end == sc.end && (strings.HasSuffix(sc.token, "Gi") || strings.HasSuffix(sc.token, "Ti")) ||
+		!sized && sc.word(0).gap&gapAssign == 0 && sc.labelled(settingsInProse) {
+		return match{} // a figure from a spec
 	}
 	if !labelled && (!sized || !sc.followedBy(end, gaugeSuffixes) || sc.labelled(limitWords)) {
 		return match{}

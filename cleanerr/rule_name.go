@@ -63,7 +63,7 @@ func (sc *scanner) isImageTag() bool {
 // isFreshNumber reports whether digits, a part of the token that starts at start, differ on each try.
 func (sc *scanner) isFreshNumber(start int, digits string) bool {
 	switch n := len(digits); {
-	case sc.isImageTag():
+	case sc.isImageTag(), sc.continuesNumber():
 		return false
 	case n == 26 && strings.HasPrefix(digits, "20"): // Terraform's unique id: a time and a counter
 		return true

@@ -19,7 +19,7 @@ var (
 		cv trace-context amz-id-# amzn-trace-id-root msedge-ref azure-ref fd-ref ref-a ref-b served-by varnish logref
 		reference-number tracking-number incident request-uuid trace-token request-token client-token
 		idempotency-key idempotency-token operation session lock-token system-tracker correlation-vector logid
-		x-timer unique-identifier root parent ref query run`)
+		x-timer unique-identifier *-parent ref`)
 
 	// collectionWords are path elements whose members last for one request.
 	collectionWords = vocab(`operations operation operation-results operationresults operation-statuses operationstatuses
@@ -62,7 +62,7 @@ func findLabelledRequestID(sc *scanner) match {
 		switch {
 		case sc.qualified(n, exchangeWords) && !sc.qualified(n+1, standingRequests):
 			accept = notAWord
-		case sc.qualified(n, occasionWords):
+		case sc.qualified(n, occasionWords) && !(sc.shape == integer && sc.followedBy(sc.end, resourceStates)):
 			accept = isGeneratedID
 		case sc.word(n).gap == gapAssign && len(sc.token) == 8 && sc.near(4, transactionWords): // "txn" meta={id=…
 			accept = isGeneratedID
@@ -72,10 +72,10 @@ func findLabelledRequestID(sc *scanner) match {
 			return match{}
 		}
 	case !inPath && sc.wordAt(n, traceLabels) && !sc.qualified(n, standingRequests):
-		if sc.wordAt(n, refWord) && only(sc.token, digit|lowerHex) {
-			return match{} // a commit
-		}
 		accept = isLongGeneratedID
+		if sc.isNameAfterWeakLabel(n) {
+			return match{}
+		}
 	default:
 		return match{}
 	}
@@ -95,12 +95,40 @@ func findLabelledRequestID(sc *scanner) match {
 	return sc.maskValue(value)
 }
 
+// isNameAfterWeakLabel reports whether the token names something, although the nth word, such as "request" or
+// "reference", may also introduce an id.
+func (sc *scanner) isNameAfterWeakLabel(n int) bool {
+	value := sc.value()
+	end := sc.start + len(value)
+	switch {
+	case sc.wordAt(n, refWord): // a commit, a branch or a template's logical name
+		return !only(value[min(3, len(value)):], digit|upperHex)
+	case at(sc.s, end) == '.' && is(sc.s, end+1, letter), at(sc.s, end) == '@': // a host or an image
+		return true
+	}
+	return classes(value)&upper == 0 && readsAsName(value[skipOne(value, 0, "req", "txn"):])
+}
+
+// readsAsName reports whether s, in lower case, holds a word or has only short parts that are not all hex digits.
+func readsAsName(s string) bool {
+	longest := 0
+	for i := 0; i < len(s); i++ {
+		end := skipAll(s, i, alnum)
+		if k := classes(s[i:end]); end-i >= 3 && k&digit == 0 && k&lowerRest != 0 {
+			return true
+		}
+		longest, i = max(longest, end-i), end
+	}
+	return longest < 8 && classes(s)&lowerRest != 0
+}
+
 // value returns the opaque value that starts with the token, or as much of it as is within reach.
 func (sc *scanner) value() string {
 	if next := sc.next(); gapOf[next]&(gapSpace|gapClose|gapOpen) != 0 || next == '"' || next == ',' || next == '\n' {
 		return sc.token
 	}
-	return sc.s[sc.start:valueEnd(sc.s, sc.start, sc.start+reach)]
+	sc.readEnd = valueEnd(sc.s, sc.start, sc.start+reach)
+	return sc.s[sc.start:sc.readEnd]
 }
 
 // maskValue masks the whole of the value of which [scanner.value] returned the start.
@@ -136,7 +164,7 @@ func notAWord(v string) bool {
 }
 
 func isGeneratedID(v string) bool {
-	return len(v) >= 6 && looksGenerated(v) || len(v) >= 5 && only(v, hexDigit)
+	return len(v) >= 6 && looksGenerated(v) || len(v) >= 5 && only(v, digit|lowerHex)
 }
 
 func isLongBlob(v string) bool { return len(v) >= 20 && !strings.Contains(v, ".") && looksGenerated(v) }

@@ -14,8 +14,8 @@ var (
 	// verbMarks before "process" or "stream" make it a verb, and limit words make the number a setting.
 	notALabel = vocab(`to cannot not t can could max maximum min minimum per limit`)
 
-	connectionLabels = vocab(`connection conn stream transaction txn xid txid session sessionid socket fd channel
-		descriptor correlation cursor seq sequence sequence-number packet call rpc query-id`)
+	connectionLabels = vocab(`connection conn stream transaction txn xid txid session sessionid fd channel
+		descriptor correlation cursor seq sequence sequence-number call rpc query-id`)
 	countedThings = vocab(`of items records bytes times seconds rows`)
 )
 
@@ -88,15 +88,7 @@ func (sc *scanner) isInLogPrefix() bool {
 }
 
 // afterTime reports whether the nth word before the token is a masked timestamp.
-func (sc *scanner) afterTime(n int) bool {
-	if sc.word(n).id != maskWord {
-		return false
-	}
-	if len(sc.spans) > 0 && sc.start-sc.floor < 2*maxGap {
-		return sc.spans[len(sc.spans)-1].Rule == "timestamp"
-	}
-	return strings.Contains(sc.s[max(0, sc.start-2*maxGap):sc.start], "<time>")
-}
+func (sc *scanner) afterTime(n int) bool { return sc.word(n).isTime }
 
 // findThreadName masks a thread's handle, or the number in the name of a pooled thread.
 func findThreadName(sc *scanner) match {

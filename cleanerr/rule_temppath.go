@@ -114,9 +114,10 @@ func isPythonTempName(s string, i int) bool {
 
 // randomNumberIn returns the first run of digits in name that is long enough to be random and is not a date.
 func randomNumberIn(name string) (start, end int) {
+	const accountIDLen = 12
 	for start < len(name) {
 		end = skip(name, start, digit)
-		if run := name[start:end]; len(run) >= 6 && !isDate(run) &&
+		if run := name[start:end]; len(run) >= 6 && len(run) != accountIDLen && !isDate(run) &&
 			skip(name, end, hexDigit)-skipBack(name, start, hexDigit) < 32 { // not a stretch of a digest
 			return start, end
 		}
@@ -139,7 +140,7 @@ func randomSuffixStart(name string) int {
 		return -1 // a commit or a digest
 	case n >= 8 && only(suffix, hexDigit) && k&digit != 0 && flips(suffix) >= 2,
 		n >= 6 && k&upper != 0 && k&lower != 0 && (flips(suffix)*3 >= n || n == 6 && start > 0 && classes(suffix[1:])&upper != 0),
-		n >= 6 && flips(suffix) >= 3:
+		(n >= 8 || n >= 6 && start > 0) && flips(suffix) >= 3:
 		return start
 	}
 	if i := len(name) - 8; at(name, i-1) == '-' && isPythonTempName(name, i) && (strings.HasPrefix(name, "pip-") || flips(name[i:]) >= 2) {

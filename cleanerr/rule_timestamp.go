@@ -80,7 +80,13 @@ func (sc *scanner) timestampBounds() (start, end int) {
 			return i, end
 		}
 		if sc.prev() == '(' && sc.next() == ',' && sc.wordAt(0, dateConstructors) {
-			return i, i + max(0, strings.IndexByte(s[i:min(len(s), i+80)], ')'))
+			end := i
+			for end-i < 80 && (is(s, end, alnum|space) || at(s, end) == ',' || at(s, end) == '.') {
+				end++
+			}
+			if at(s, end) == ')' {
+				return i, end
+			}
 		}
 	case n == 8 && fits(s, i, "20999999T999999"):
 		if end := zoneEnd(s, fractionEnd(s, i+15)); !sc.inName(end) && !is(s, end, alnum) {

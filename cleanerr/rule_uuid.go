@@ -20,7 +20,7 @@ var (
 		subject owner customer consumer route target source destination parent entity item document model catalog
 		profile config configuration version name named namespace agent runner installation droplet attachment handle
 		pv pvc claim lun kid grant detector schedule collection set list entry asset warehouse keyspace shard replica
-		datacenter nodepool uuid guid serial mount osd aud sub iss azp for-id with-id by-id`)
+		datacenter nodepool uuid guid serial mount osd aud sub iss azp for-id with-id by-id found-for`)
 
 	// actions take a resource as their object: "cannot delete widget <uuid>".
 	actions = vocab(`get getting find finding create creating update updating delete deleting read reading fetch
@@ -86,6 +86,8 @@ func (sc *scanner) namesOwnedThing() bool {
 	case sc.followedBy(sc.end, resourceStates):
 		return true
 	case endsAt(sc.s, sc.start, ")=("): // the value of a key, as PostgreSQL prints it
+		return true
+	case sc.prev() == '(' && sc.next() == ')' && sc.inClause(7, actions), endsAt(sc.s, sc.start, "[id="): // as Terraform names a resource
 		return true
 	case n == noLabel:
 		// A later member of a list is what the first was.

@@ -23,6 +23,8 @@ type match struct {
 func mask(start, end int) match { return match{start: start, end: end} }
 func keep(end int) match        { return match{end: end, keep: true} }
 
+const timeMask = "<time>"
+
 // defaultRules returns the rules in the order in which they are asked: the first to claim a token has it. So those
 // that go by a label come before those that go by shape. A kind of noise with several forms has several entries.
 func defaultRules() []rule {
@@ -35,9 +37,9 @@ func defaultRules() []rule {
 		{"request-id", "<request-id>", findLabelledRequestID, opaque, 1, cues{after: words{idWords, traceLabels, collectionWords}}},
 		{"request-id", "<request-id>", findBareRequestID, anyDigit, 13, cues{first: "01bjort", prev: "'-", next: ")"}},
 		{"session-name", "<session>", findSessionName, anyDigit, 8, cues{prev: "/"}},
-		{"timestamp", "<time>", findTimestamp, numeric, 10, cues{first: "012"}},
-		{"timestamp", "<time>", findTimestamp, integer, 1, cues{joins: ":/.", after: words{dateConstructors}}},
-		{"timestamp", "<time>", findLogHeaderTime, anyDigit, 4, cues{first: "IWEF", prev: "["}},
+		{"timestamp", timeMask, findTimestamp, numeric, 10, cues{first: "012"}},
+		{"timestamp", timeMask, findTimestamp, integer, 1, cues{joins: ":/.", after: words{dateConstructors}}},
+		{"timestamp", timeMask, findLogHeaderTime, anyDigit, 4, cues{first: "IWEF", prev: "["}},
 		{"temp-path", "<random>", findTempName, opaque | suffixed, 5, cues{first: "tg", prev: `/\.-_`, next: "."}},
 		{"uuid", "<uuid>", findUUID, numeric | mixed, uuidLen, cues{length: uuidLen}},
 		{"pointer", "<pointer>", findPointer, anyDigit, 3, cues{first: "08CS", prev: "@"}},
@@ -46,8 +48,8 @@ func defaultRules() []rule {
 		{"token", "<token>", findOpaqueToken, opaque, 1, cues{length: 20, next: `+/\%`, after: words{tokenLabels, signedBytes}}},
 		{"port", "<port>", findEphemeralPort, integer, 4, cues{length: 5, next: "- "}},
 		{"resource-version", "<version>", findResourceVersion, integer, 1, cues{after: words{versionLabels, positionLabels, currentWord, anyMask}}},
-		{"timestamp", "<time>", findEpoch, integer, 1, cues{length: 10, prev: "+", joins: ".", after: words{goTimeFields, incrementWord}}},
-		{"timestamp", "<time>", findEpoch, numeric, 4, cues{after: words{goTimeFields}}},
+		{"timestamp", timeMask, findEpoch, integer, 1, cues{length: 10, prev: "+", joins: ".", after: words{goTimeFields, incrementWord}}},
+		{"timestamp", timeMask, findEpoch, numeric, 4, cues{after: words{goTimeFields}}},
 		{"duration", "<duration>", findDuration, numeric, 1, cues{length: 1}},
 		{"duration", "<duration>", findDuration, integer, 1, cues{joins: ".,", before: words{timeUnits}, after: words{bareDurations, bareVague, timeUnits}}},
 		{"process-id", "<id>", findProcessID, integer, 1, cues{length: 12, prev: "<[,#", next: "#=", after: words{processLabels, idWords, anyMask, nodeWord}, before: words{killedWords}}},

@@ -31,6 +31,7 @@ type scanner struct {
 	shape       shape
 	uuid        int    // the offset of the first UUID in the token, or -1
 	tempPathEnd int    // past it, no path that the scan has met leads through a temporary directory
+	readEnd     int    // the end of the token, or of the longer value that a rule took it to start
 	ownMask     string // set by a rule whose mask depends on the match
 	floor       int    // the end of the last match: no other may start before it
 
@@ -179,9 +180,10 @@ func (sc *scanner) visit(start int) (done int) {
 		sc.uuid = indexUUID(sc.token)
 	}
 	masked := len(sc.spans)
+	sc.readEnd = end
 	claimed := sc.propose()
 	if masked == len(sc.spans) || sc.spans[masked].Start > start {
-		sc.spared.add(part{start, end})
+		sc.spared.add(part{start, sc.readEnd})
 	}
 	// Scanning goes on inside a token after a match, unless the token is so long that this would be quadratic.
 	if claimed && (sc.floor > done || done-start <= reach) {
