@@ -13,7 +13,7 @@ each = failed=; for module in $(MODULES); do \
 	echo "== $$module"; (cd $$module && $(1)) || failed="$$failed $$module"; \
 	done; test -z "$$failed" || { echo "Failed in:$$failed" >&2; exit 1; }
 
-.PHONY: help demo test test-cluster lint generate bench
+.PHONY: help demo test test-cluster test-newest test-outside lint generate bench scale model
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -38,6 +38,13 @@ test-cluster: ## Run the tests that need a full kube-apiserver
 	"$$KUBEBUILDER_ASSETS/kube-apiserver" --version || exit; \
 	$(call each,"$(CURDIR)/hack/test-cluster.sh" $(GO_TEST))
 
+test-newest: ## Test the library on the newest controller-runtime (needs a kube-apiserver)
+	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && hack/newest-modfile.sh "$$dir" && \
+	$(MAKE) --no-print-directory test test-cluster MODULES=. TESTFLAGS="$(TESTFLAGS) -modfile=$$dir/go.mod"
+
+test-outside: ## Use the library and the plugin from another module
+	@hack/test-outside.sh
+
 lint: ## Lint all modules
 	@test -x "$(LINT)" || { echo "Building golangci-lint $(LINT_VERSION), once."; \
 		GOBIN="$$(dirname "$(LINT)")" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION); }
@@ -48,3 +55,12 @@ generate: ## Regenerate the example provider's CRD and deep copies
 
 bench: ## Run the benchmarks of all modules
 	@$(call each,go test -p 1 -timeout 60m -run '^$$' -bench . -benchmem $(TESTFLAGS) ./...)
+
+scale: ## Measure 1,000 and 10,000 managed resources (needs a kube-apiserver)
+	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") && export KUBEBUILDER_ASSETS && \
+	for size in 1000 10000; do \
+		go -C e2e test -tags cluster -timeout 60m -count=1 -v ./scale -size $$size -window 2m || exit; \
+	done
+
+model: ## Run 100,000 random steps of the status writer's model
+	go -C e2e test -timeout 0 -count=1 -v -run 'TestModel$$' ./status -rapid.checks 1000 -rapid.seed 0

@@ -35,7 +35,7 @@ import (
 const stepsPerRun = 100
 
 func init() {
-	// Seeded and short. For 100,000 steps: go test -run Model -rapid.checks 1000 -timeout 0
+	// Seeded and short. `make model` runs 100,000 steps.
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "10", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)

@@ -205,7 +205,12 @@ func (h *hearing) skip(base *Baseline) {
 		}
 		return
 	}
-	if err := fill(h.call.object, base.Snapshot); err != nil {
+	if h.call.handBack != nil {
+		// The object only carries the answer to a typed configuration, so it needs no copy.
+		content := jsontree.Without(base.Tree)
+		content["apiVersion"], content["kind"] = h.target.gvk.ToAPIVersionAndKind()
+		assign(h.call.object, &unstructured.Unstructured{Object: content})
+	} else if err := fill(h.call.object, base.Snapshot); err != nil {
 		h.verdict = Verdict{Reason: PassedThrough}
 		return
 	}
