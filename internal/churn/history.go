@@ -67,6 +67,10 @@ func (h *history) compare(next jsontree.Object, entries managedFields) {
 	}
 	turnover := map[string]bool{}
 	for _, change := range changes {
+		// Finding a writer takes a search of each list on the way, so not for nothing.
+		if len(h.trails) >= maxTrails && h.trails[change.Path.String()] == nil {
+			continue
+		}
 		writers := entries.writers(change, next)
 		secret := leadsIntoSecret(h.last, change.Path) || leadsIntoSecret(next, change.Path)
 		h.note(change, writers, secret)

@@ -141,6 +141,18 @@ func TestFindings(t *testing.T) {
 	}
 }
 
+func TestMorePathsThanAreKept(t *testing.T) {
+	f := newFeed(t)
+	for i := range 6 {
+		var nodes []string
+		for node := range 2 * maxTrails {
+			nodes = append(nodes, fmt.Sprintf(`{"name":"node-%d","n":%d}`, node, i))
+		}
+		f.put("a", `{"status":{"nodes":[%s]}}`, strings.Join(nodes, ","))
+	}
+	wantOutline(t, f.report().Loops, "a@10 status.nodes[*].n:counter[]")
+}
+
 func TestReportIsSafeToPrint(t *testing.T) {
 	f := newFeed(t)
 	f.kind = schema.GroupKind{Group: "g\x1b", Kind: "K\x1b"}
