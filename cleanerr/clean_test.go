@@ -52,7 +52,7 @@ func TestCleanKeepsTheChain(t *testing.T) {
 
 func TestCleanKeepsJoinedErrorsApart(t *testing.T) {
 	a, b := errors.New("pid 12 died"), io.EOF
-	multi, ok := cleanerr.Clean(errors.Join(a, b)).(interface{ Unwrap() []error }) //nolint:errorlint // The shape is the point.
+	multi, ok := cleanerr.Clean(errors.Join(a, b)).(interface{ Unwrap() []error })
 	if !ok || len(multi.Unwrap()) != 2 || !errors.Is(multi.Unwrap()[0], a) {
 		t.Errorf("the result does not unwrap to the two parts: %#v", multi)
 	}

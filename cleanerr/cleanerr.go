@@ -36,7 +36,7 @@ func New(opts ...Option) *Cleaner {
 var defaultCleaner = New()
 
 // String returns s with volatile text masked, and with the parts of any set of errors in a fixed order.
-//   - If there is nothing to change, String returns s and does not allocate.
+//   - If there is nothing to change, String returns s and does not allocate (unless s holds a gzip blob to look into).
 //   - String(String(s)) == String(s).
 //   - s may hold any bytes. If it is valid UTF-8, so is the result.
 //   - The time it takes is linear in len(s).

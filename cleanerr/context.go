@@ -284,7 +284,8 @@ phrases:
 		if phrase[0] != first {
 			continue
 		}
-		id, next := first, i
+		var id wordID
+		next := i
 		for _, want := range phrase[1:] {
 			if id, next = c.readForward(next); id != want {
 				continue phrases

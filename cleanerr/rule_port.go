@@ -49,6 +49,10 @@ func findEphemeralPort(sc *scanner) match {
 			return sc.wholeIf(is(s, host-len(arrow)-1, digit) && sc.floor != host-len(arrow))
 		}
 	}
+	// An address alone in brackets, or at their end, notes who was calling. gRPC servers listen near 50051.
+	if (sc.next() == ')' && at(s, host-1) == '(' || sc.next() == ']' && endsAt(s, host, " ") && s[host] == '[') && port/100 != 500 {
+		return sc.whole()
+	}
 	return sc.wholeIf(at(s, host-1) == '@' && !strings.Contains(s[max(0, host-64):host], "://") || sc.isClientEnd(host))
 }
 
@@ -56,7 +60,9 @@ func findEphemeralPort(sc *scanner) match {
 func (sc *scanner) isClientEnd(host int) bool {
 	sc.lookFrom(host)
 	defer sc.lookFrom(sc.start)
-	return !endsAt(sc.s, host, "://") && sc.labelled(clientEnds) && !(sc.labelled(fromWord) && sc.qualified(sc.label(), serverReplies) && !sc.wordAt(sc.label()+2, handshakeWord))
+	// A "response from" is the server's, but a "handshake error from" is a client's.
+	fromServer := sc.labelled(fromWord) && sc.qualified(sc.label(), serverReplies) && !sc.wordAt(sc.label()+2, handshakeWord)
+	return !endsAt(sc.s, host, "://") && sc.labelled(clientEnds) && !fromServer
 }
 
 var (

@@ -53,7 +53,7 @@ func findLabelledRequestID(sc *scanner) match {
 	if n == noLabel || sc.continuesNumber() {
 		return match{}
 	}
-	accept := looksGenerated
+	var accept func(value string) bool
 	switch inPath := sc.word(n).gap == gapSlash; {
 	case inPath && sc.wordAt(n, collectionWords):
 		end := skip(sc.s, sc.start, inToken)
@@ -62,7 +62,7 @@ func findLabelledRequestID(sc *scanner) match {
 		switch {
 		case sc.qualified(n, exchangeWords) && !sc.qualified(n+1, standingRequests):
 			accept = notAWord
-		case sc.qualified(n, occasionWords) && !(sc.shape == integer && sc.followedBy(sc.end, resourceStates)):
+		case sc.qualified(n, occasionWords) && (sc.shape != integer || !sc.followedBy(sc.end, resourceStates)):
 			accept = isGeneratedID
 		case sc.word(n).gap == gapAssign && len(sc.token) == 8 && sc.near(4, transactionWords): // "txn" meta={id=…
 			accept = isGeneratedID
@@ -83,7 +83,7 @@ func findLabelledRequestID(sc *scanner) match {
 		return match{} // part of a name, such as trace.v1
 	}
 	value := sc.value()
-	if !(sc.uuid == 0 && len(value) == uuidLen) && !accept(value) {
+	if isUUID := sc.uuid == 0 && len(value) == uuidLen; !isUUID && !accept(value) {
 		return match{}
 	}
 	// CSI drivers log a name such as pvc-<uuid> as their request id, but elsewhere in the message it names the volume.

@@ -69,6 +69,9 @@ var (
 
 func init() {
 	rules = defaultRules()
+	if ruleSet(1)<<(len(rules)-1) == 0 {
+		panic("cleanerr: ruleSet has too few bits for the rules")
+	}
 	for i, r := range rules {
 		cueIndex.add(1<<i, r)
 		if !slices.Contains(defaultMasks, r.mask) {

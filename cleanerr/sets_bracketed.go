@@ -87,7 +87,8 @@ func (sc *scanner) orderList(start, end int) {
 	if sc.orderAggregate(start, end) {
 		return
 	}
-	if sc.lookFrom(start); !sc.labelled(setNames) && !(sc.labelled(failureWords) && sc.inClause(5, followingWord)) {
+	sc.lookFrom(start)
+	if named := sc.labelled(setNames) || sc.labelled(failureWords) && sc.inClause(5, followingWord); !named {
 		return
 	}
 	for _, sep := range [...]string{", ", ",", " "} {

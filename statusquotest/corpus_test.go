@@ -86,7 +86,7 @@ func TestCorpusFaults(t *testing.T) {
 		"Empty":         {"A file that checks nothing must not pass.", "", "errors.txt:1: the file has no cases"},
 		"NoFormat":      {"The version comes first.", "case: a\n", `errors.txt:1: the file must start with "format: 1"`},
 		"LaterFormat":   {"It might be misread.", "format: 2\n", `errors.txt:1: format "2" is not known`},
-		"UnknownKey":    {"A typo must not drop a message.", head + "smae: x", `errors.txt:3: key "smae" is not`},
+		"UnknownKey":    {"A typo must not drop a message.", head + "equal: x", `errors.txt:3: key "equal" is not`},
 		"NoKey":         {"A pasted second line is the usual cause.", head + "same: x\ny", `errors.txt:4: want "key: value"`},
 		"NoSame":        {"There is nothing to compare with.", head + "different: x", `errors.txt:2: case "a" has no "same"`},
 		"NoName":        {"Faults name their case.", "format: 1\ncase:", "errors.txt:2: the case has no name"},

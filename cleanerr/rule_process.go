@@ -11,11 +11,9 @@ var (
 	// killedWords follow the pid in a shell's report.
 	killedWords = vocab(`killed segmentation-fault aborted terminated bus-error illegal-instruction`)
 	logLevels   = vocab(`trace debug info notice note warn warning error err crit fatal emerg alert system log`)
-	// verbMarks before "process" or "stream" make it a verb, and limit words make the number a setting.
+	// notALabel words before "process" or "stream" make it a verb, and limit words make the number a setting.
 	notALabel = vocab(`to cannot not t can could max maximum min minimum per limit`)
 
-	connectionLabels = vocab(`connection conn stream transaction txn xid txid session sessionid fd channel
-		descriptor correlation cursor seq sequence sequence-number call rpc query-id`)
 	countedThings = vocab(`of items records bytes times seconds rows`)
 )
 
@@ -46,9 +44,16 @@ func findProcessID(sc *scanner) match {
 	if sc.prev() == ' ' && sc.isInLogPrefix() { // klog pads the pid to a fixed width
 		return mask(skipBack(s, sc.start, space)+1, sc.end)
 	}
-	return sc.wholeIf(sc.isNumberOf(processLabels) && sc.token != "1" || endsAt(s, sc.start, "(node:") || endsAt(s, sc.start, "[T#") ||
-		endsAt(s, sc.start, "==") && startsAt(s, sc.end, "==") || sc.isInLogPrefix() ||
-		sc.next() == ' ' && len(sc.token) > 1 && sc.word(0).id == numberWord && sc.word(0).gap&gapAssign != 0 && sc.followedBy(sc.end, killedWords))
+	return sc.wholeIf(sc.isNumberOf(processLabels) && sc.token != "1" || sc.isInLogPrefix() ||
+		endsAt(s, sc.start, "(node:") || endsAt(s, sc.start, "[T#") || // Node.js, Elasticsearch
+		endsAt(s, sc.start, "==") && startsAt(s, sc.end, "==") || // sanitizers
+		sc.word(0).gap&gapAssign != 0 && sc.word(0).id == numberWord && sc.isShellOrActorID())
+}
+
+// isShellOrActorID reports whether the token is the pid in a shell's "line 5: 1234 Killed", or the incarnation at the
+// end of an Akka actor's path.
+func (sc *scanner) isShellOrActorID() bool {
+	return sc.next() == ' ' && len(sc.token) > 1 && sc.followedBy(sc.end, killedWords) || sc.next() == ']' && len(sc.token) >= 7 && sc.prev() == '#'
 }
 
 // isNumberOf reports whether the token is the number of a thing in v: "process 12", "pid=12", "Thread ID: 12".
@@ -79,6 +84,9 @@ func (sc *scanner) isInLogPrefix() bool {
 	if !sc.afterTime(0) {
 		return false
 	}
+	if endsAt(s, sc.start, "[ ") && startsAt(s, sc.end, " ]") {
+		return true
+	}
 	if endsAt(s, sc.start, ",,") { // PostgreSQL's csvlog
 		return sc.next() == ','
 	}
@@ -104,7 +112,8 @@ func findThreadName(sc *scanner) match {
 	}
 	sc.lookFrom(start)
 	defer sc.lookFrom(sc.start)
-	if bracketed := sc.next() == ')' || sc.next() == ']'; !sc.wordAt(0, threadWord) && !(bracketed && sc.inKey(threadNames)) {
+	bracketed := sc.next() == ')' || sc.next() == ']'
+	if pooled := bracketed && sc.inClause(4, threadNames); !pooled && !sc.wordAt(0, threadWord) {
 		return match{}
 	}
 	if pool := strings.Index(token, "pool-"); pool >= 0 && is(token, pool+len("pool-"), digit) { // pool-3-thread-7
@@ -112,26 +121,3 @@ func findThreadName(sc *scanner) match {
 	}
 	return mask(start, sc.end)
 }
-
-// findConnectionID masks the number of a connection, a stream, a session or a transaction.
-func findConnectionID(sc *scanner) match {
-	s, token := sc.s, sc.token
-	// PostgreSQL's session id: the start time and the pid, in hex.
-	if end := skip(s, sc.end+1, digit|lowerHex); len(token) == 8 && sc.prev() == ',' && sc.next() == '.' && at(s, end) == ',' && only(token, digit|lowerHex) {
-		return mask(sc.start, end)
-	}
-	switch {
-	case sc.shape == integer:
-		return sc.wholeIf(sc.standsAlone() && !fits(s, sc.end, ":9") && (sc.isNumberOf(connectionLabels) ||
-			endsAt(s, sc.start, "[-") && sc.next() == ']' && is(s, sc.start-3, digit) || // MongoDB: host:27017[-62]
-			endsAt(s, sc.start, ": *") && sc.word(0).id == maskWord || // nginx: pid#tid: *62
-			sc.prev() == ':' && sc.labelled(connectionValues)))
-	case strings.HasPrefix(token, "0x"):
-		return sc.wholeIf(len(token) >= 8 && (sc.isNumberOf(connectionLabels) || endsAt(s, sc.start, "[id: ")))
-	case strings.HasPrefix(token, "conn") && only(token[4:], digit):
-		return mask(sc.start+4, sc.end)
-	}
-	return match{}
-}
-
-var connectionValues = vocab(`local-value server-value`)

@@ -1,0 +1,30 @@
+package cleanerr
+
+import "strings"
+
+var (
+	connectionLabels = vocab(`connection conn stream transaction txn xid txid session sessionid fd channel
+		descriptor correlation cursor seq sequence sequence-number call rpc query-id`)
+	connectionValues = vocab(`local-value server-value`)
+)
+
+// findConnectionID masks the number of a connection, a stream, a session or a transaction.
+func findConnectionID(sc *scanner) match {
+	s, token := sc.s, sc.token
+	// PostgreSQL's session id: the start time and the pid, in hex.
+	if end := skip(s, sc.end+1, digit|lowerHex); len(token) == 8 && sc.prev() == ',' && sc.next() == '.' && at(s, end) == ',' && only(token, digit|lowerHex) {
+		return mask(sc.start, end)
+	}
+	switch {
+	case sc.shape == integer:
+		return sc.wholeIf(sc.standsAlone() && !fits(s, sc.end, ":9") && (sc.isNumberOf(connectionLabels) ||
+			endsAt(s, sc.start, "[-") && sc.next() == ']' && is(s, sc.start-3, digit) || // MongoDB: host:27017[-62]
+			endsAt(s, sc.start, ": *") && sc.word(0).id == maskWord || // nginx: pid#tid: *62
+			sc.prev() == ':' && sc.labelled(connectionValues)))
+	case strings.HasPrefix(token, "0x"):
+		return sc.wholeIf(len(token) >= 8 && (sc.isNumberOf(connectionLabels) || endsAt(s, sc.start, "[id: ")))
+	case strings.HasPrefix(token, "conn") && only(token[4:], digit):
+		return mask(sc.start+4, sc.end)
+	}
+	return match{}
+}
