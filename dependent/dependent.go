@@ -28,7 +28,10 @@ import (
 //   - an update or a JSON merge patch, if the same was sent before, changed
 //     nothing, and the object is still at that version.
 //
-// Nothing is masked. A skip fills in the caller's object as a real write would.
+// Nothing is masked. A skip fills in the caller's object as a real write would,
+// less what the cache leaves out. A typed apply configuration receives the answer
+// on every release of controller-runtime, so build a new one for each apply.
+//
 // The promises of package statuswriter hold here too, and statuswriter.Force
 // forces a write. After a restart, each write is sent once more.
 //

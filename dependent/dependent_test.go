@@ -151,13 +151,13 @@ func TestTrustFor(t *testing.T) {
 
 func TestApplyAfterAnUnknownOutcomeIsSent(t *testing.T) {
 	c := newController(t)
-	c.apply(2, "blue")
+	c.apply(2, "green")
 	c.server.fail = context.DeadlineExceeded
 	if err := c.client.Apply(t.Context(), settings(c.key, "red"), client.FieldOwner("us"), client.ForceOwnership); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatalf("Apply returned %v, want the server's error", err)
 	}
-	if sent := c.apply(2, "blue"); sent != 1 || c.get().Data["color"] != "blue" {
-		t.Errorf("%d applies left %v, want 1 that restores blue", sent, c.get().Data)
+	if sent := c.apply(2, "green"); sent != 1 || c.get().Data["color"] != "green" {
+		t.Errorf("%d applies left %v, want 1 that restores green", sent, c.get().Data)
 	}
 }
 

@@ -23,7 +23,7 @@ import (
 	"github.com/statusquo/statusquo/dependent"
 )
 
-// Label, with any value, marks a ConfigMap as a site. Its data holds the "image"
+// Label marks a ConfigMap as a site, whatever its value. The data holds the "image"
 // to run, which serves on port 80, and optionally the "host" of an Ingress.
 const Label = "statusquo.example/site"
 
