@@ -87,7 +87,7 @@ func (sc *scanner) cuedRules() ruleSet {
 // mayHaveLabel reports whether the words before the token can make it noise. Something as short and wordlike as ec2 or
 // sha256 is noise only right after "id", or as the start of a longer value.
 func (sc *scanner) mayHaveLabel() bool {
-	if sc.shape == suffixed {
+	if sc.shape == suffixed || sc.shape == integer && sc.prev() == ':' && is(sc.s, sc.start-2, digit) { // a port
 		return false
 	}
 	if sc.shape != mixed || len(sc.token) >= 8 || gapOf[sc.next()]&(gapSlash|gapJoin) != 0 || sc.next() == ':' && is(sc.s, sc.end+1, alnum) {

@@ -37,7 +37,8 @@ func replace(s string, spans []Span) string {
 	var b strings.Builder
 	b.Grow(size)
 	at := 0
-	for _, sp := range spans {
+	for i := range spans {
+		sp := &spans[i]
 		b.WriteString(s[at:sp.Start])
 		b.WriteString(sp.Mask)
 		at = sp.End

@@ -16,7 +16,7 @@ var (
 
 	// traceLabels introduce a request id by themselves, if the value looks generated.
 	traceLabels = vocab(`request req trace traceparent tracestate correlation ray rid txid reference ref-no tracking
-		cv trace-context amz-id-# amzn-trace-id-root msedge-ref azure-ref fd-ref ref-a ref-b served-by varnish logref
+		cv trace-context amzn-trace-id-root msedge-ref azure-ref fd-ref served-by varnish logref
 		reference-number tracking-number incident request-uuid trace-token request-token client-token
 		idempotency-key idempotency-token operation session lock-token system-tracker correlation-vector logid
 		x-timer unique-identifier *-parent ref`)
@@ -24,7 +24,7 @@ var (
 	// collectionWords are path elements whose members last for one request.
 	collectionWords = vocab(`operations operation operation-results operationresults operation-statuses operationstatuses
 		operation-status operations-status async-operation asyncoperations async-operations uploads requests
-		work-requests traces sessions transactions order orders authz authz-v-# chall chall-v-# challenge finalize
+		work-requests traces sessions transactions order orders authz chall challenge finalize
 		queries executions tasks`)
 
 	// standingRequests are requests that a user makes once and then refers to.
@@ -38,8 +38,8 @@ var (
 
 // findRepeatedRequestID masks an id that the message has shown before under a label.
 func findRepeatedRequestID(sc *scanner) match {
-	for _, id := range sc.echoes[:min(sc.nEchoes, len(sc.echoes))] {
-		if startsAt(sc.s, sc.start, id) {
+	for _, echo := range sc.echoes[:min(sc.nEchoes, len(sc.echoes))] {
+		if id := sc.text(echo); startsAt(sc.s, sc.start, id) {
 			return mask(sc.valueStart(), sc.start+len(id))
 		}
 	}
@@ -88,7 +88,7 @@ func findLabelledRequestID(sc *scanner) match {
 	}
 	// CSI drivers log a name such as pvc-<uuid> as their request id, but elsewhere in the message it names the volume.
 	if 16 <= len(value) && len(value) < reach && sc.uuid <= 0 {
-		sc.echoes[sc.nEchoes%len(sc.echoes)] = value
+		sc.echoes[sc.nEchoes%len(sc.echoes)] = part{sc.start, sc.start + len(value)}
 		sc.nEchoes++
 		sc.echoInitials |= 1 << (value[0] % 64)
 	}

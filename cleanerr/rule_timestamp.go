@@ -53,6 +53,9 @@ func findLogHeaderTime(sc *scanner) match {
 
 // isFixedTime lets the nearest telling word of the clause decide.
 func (sc *scanner) isFixedTime() bool {
+	if sc.word(0).gap&gapBreak != 0 {
+		return false
+	}
 	if sc.labelled(rejectedInput) {
 		return true
 	}
@@ -115,6 +118,9 @@ func isoEnd(s string, i int) int {
 	if sep != '-' && sep != '/' && sep != '.' || !fits(s, i+5, "99") || at(s, i+7) != sep || !fits(s, i+8, "99") {
 		return 0
 	}
+	if fits(s, i+10, "T99:99:99") && !is(s, i+19, digit) { // by far the commonest form
+		return zoneEnd(s, fractionEnd(s, i+19))
+	}
 	clock := skipOne(s, i+10, "T", " - ", ", ", " at ", " ", "_", "-", "t", "+", "%20")
 	if fits(s, clock, "99_99_99") || fits(s, clock, "99-99-99") || fits(s, clock, "99.99.99") {
 		end := clock + 8
@@ -163,6 +169,9 @@ func fractionEnd(s string, i int) int {
 // zoneEnd returns the end of what may follow a time of day at i: AM or PM, offsets, a zone's name and Go's monotonic
 // reading, as in "+0000 UTC m=+12.5".
 func zoneEnd(s string, i int) int {
+	if at(s, i) == 'Z' && !is(s, i+1, letter) {
+		return i + 1
+	}
 	for range 4 {
 		next := i
 		if at(s, next) == ' ' {

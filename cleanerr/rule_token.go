@@ -15,7 +15,7 @@ var (
 // findOpaqueToken masks nonces, signatures and encoded messages: under a label if they look random, and without one
 // if they are long as well.
 func findOpaqueToken(sc *scanner) match {
-	const minLabelled, minUnlabelled = 16, 80
+	const minLabelled, minUnlabelled = 16, 72
 	s := sc.s
 	// In a long path every element would start the same look at the rest. A blob is caught at its first or second.
 	if sc.prev() == '/' && is(s, sc.start-2, alnum) && !sc.labelled(tokenLabels) && classes(sc.token)&upper == 0 {

@@ -35,7 +35,7 @@ type scanner struct {
 	ownMask     string // set by a rule whose mask depends on the match
 	floor       int    // the end of the last match: no other may start before it
 
-	echoes       [4]string // recent request ids, which a message may repeat without their label
+	echoes       [4]part // recent request ids, which a message may repeat without their label
 	nEchoes      int
 	echoInitials uint64 // a bit for the first byte of each
 
@@ -54,7 +54,7 @@ func newScanner(c *Cleaner, unpacked bool) *scanner {
 // release returns sc to the pool, without holding on to the message or to the memory that a huge one needed.
 func (sc *scanner) release() {
 	const maxPooledSpans = 256
-	sc.cleaner, sc.s, sc.token, sc.echoes = nil, "", "", [len(sc.echoes)]string{}
+	sc.cleaner, sc.s, sc.token = nil, "", ""
 	if cap(sc.spans) > maxPooledSpans {
 		sc.spans = nil
 	}

@@ -61,7 +61,8 @@ var setKinds = [...]struct {
 	{lineSign, (*scanner).orderLines},
 }
 
-var signOfFirst, signOfSecond = func() (first, second [256]signs) {
+// signsOf holds, for each byte, the signs that it may start in its low half, and those that it may end in its high half.
+var signsOf = func() (table [256]uint32) {
 	const lowers, uppers = "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	for sign, pair := range map[signs][2]string{
 		bracketSign:   {"[", lowers + uppers + `0123456789"'{[./<`},
@@ -75,24 +76,28 @@ var signOfFirst, signOfSecond = func() (first, second [256]signs) {
 		lineSign:      {"\n", lowers + uppers + ".["},
 	} {
 		for _, b := range []byte(pair[0]) {
-			first[b] |= sign
+			table[b] |= uint32(sign)
 		}
 		for _, b := range []byte(pair[1]) {
-			second[b] |= sign
+			table[b] |= uint32(sign) << 16
 		}
 	}
-	return first, second
+	return table
 }()
 
-func signsIn(s string) (found signs) {
-	for ; len(s) > 4; s = s[4:] {
-		found |= signOfFirst[s[0]]&signOfSecond[s[1]] | signOfFirst[s[1]]&signOfSecond[s[2]] |
-			signOfFirst[s[2]]&signOfSecond[s[3]] | signOfFirst[s[3]]&signOfSecond[s[4]]
+func signsIn(s string) signs {
+	var found, last uint32
+	for ; len(s) >= 8; s = s[8:] {
+		a, b, c, d := signsOf[s[0]], signsOf[s[1]], signsOf[s[2]], signsOf[s[3]]
+		e, f, g, h := signsOf[s[4]], signsOf[s[5]], signsOf[s[6]], signsOf[s[7]]
+		found |= last&(a>>16) | a&(b>>16) | b&(c>>16) | c&(d>>16) | d&(e>>16) | e&(f>>16) | f&(g>>16) | g&(h>>16)
+		last = h
 	}
-	for ; len(s) > 1; s = s[1:] {
-		found |= signOfFirst[s[0]] & signOfSecond[s[1]]
+	for i := range len(s) {
+		next := signsOf[s[i]]
+		found, last = found|last&(next>>16), next
 	}
-	return found
+	return signs(found)
 }
 
 // isOrdered reports whether parts are sorted already and, if repeats matter, hold none.

@@ -81,7 +81,7 @@ func (sc *scanner) orderList(start, end int) {
 		sc.order(sc.split(start, end, " ", startsWithKey), false)
 		return
 	}
-	if skipAll(inside, 0, inBase64) == len(inside) { // one name or number
+	if !holdsSeparator(inside) {
 		return
 	}
 	if sc.orderAggregate(start, end) {
@@ -99,6 +99,15 @@ func (sc *scanner) orderList(start, end int) {
 			return
 		}
 	}
+}
+
+func holdsSeparator(s string) bool {
+	for i := range len(s) {
+		if s[i] == ' ' || s[i] == ',' {
+			return true
+		}
+	}
+	return false
 }
 
 // areItems reports whether parts are names or values, and not the words of a sentence.

@@ -190,7 +190,7 @@ func startsWithFieldPath(text string) bool {
 
 // orderLines orders errors that stand one to a line: as errors.Join leaves them, or worded alike.
 func (sc *scanner) orderLines() {
-	if last := strings.LastIndexByte(strings.TrimRight(sc.s, "\n"), '\n'); last >= 0 && !sc.orderJoinedLines() {
+	if last := strings.LastIndexByte(strings.TrimRight(sc.s, "\n"), '\n'); last >= 0 && (!is(sc.s, last+1, lower) || !sc.orderJoinedLines()) {
 		sc.orderAlike(0, last, len(sc.s), "\n")
 	}
 }
