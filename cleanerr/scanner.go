@@ -223,6 +223,7 @@ func shapeOf(s string, start, end int, seen class) shape {
 	case len(token) >= 16 && seen&upper != 0 && (seen&(lower|joiner) == 0 || looksRandom(token)),
 		len(token) == 4 && seen == upperHex && at(s, end) == ':',
 		at(s, end) == '+',
+		at(s, end) == '/' && opensLabelledBlob(s, start, end),
 		at(s, end) == '/' && seen&upper != 0 && at(s, start-1) != '.' && (at(s, start-1) != '/' || !is(s, start-2, alnum)):
 		return lettersID
 	case seen&joiner != 0 && indexGeneratedSuffix(token) >= 0,
@@ -230,6 +231,20 @@ func shapeOf(s string, start, end int, seen class) shape {
 		return suffixed
 	}
 	return 0
+}
+
+// opensLabelledBlob reports whether the few letters s[start:end] are the start of base64 that follows "id".
+func opensLabelledBlob(s string, start, end int) bool {
+	const maxLetters, maxGap, minBlob = 5, 4, 20
+	label := start
+	for label > start-maxGap && !is(s, label-1, alnum) {
+		label--
+	}
+	if end-start > maxLetters || label < 2 || !strings.EqualFold(s[label-2:label], "id") {
+		return false
+	}
+	blob := s[start:skip(s, end, inBase64)]
+	return len(blob) >= minBlob && looksRandom(blob)
 }
 
 // propose asks the rules about the token, and reports whether one claimed text.

@@ -16,7 +16,7 @@ const tries = 4
 // not agree with them. It returns one of fail's, cleaned.
 func checkNoisy(t *testing.T, fail func() error, others ...func() error) error {
 	t.Helper()
-	cleaned, raw := check(t, fail, others)
+	raw, cleaned := check(t, fail, others)
 	if len(raw) == 1 {
 		t.Errorf("the errors hold no noise, so the test proves nothing: %v", raw)
 	}
@@ -26,12 +26,12 @@ func checkNoisy(t *testing.T, fail func() error, others ...func() error) error {
 // checkStable is checkNoisy for errors that hold no noise, and so must stay as they are.
 func checkStable(t *testing.T, fail func() error, others ...func() error) {
 	t.Helper()
-	if cleaned, raw := check(t, fail, others); len(raw) != 1 || !raw[cleaned.Error()] {
+	if raw, cleaned := check(t, fail, others); len(raw) != 1 || !raw[cleaned.Error()] {
 		t.Errorf("cleaned to %q, want it as it came: %v", cleaned, raw)
 	}
 }
 
-func check(t *testing.T, fail func() error, others []func() error) (cleaned error, raw map[string]bool) {
+func check(t *testing.T, fail func() error, others []func() error) (raw map[string]bool, cleaned error) {
 	t.Helper()
 	mustFail := func(f func() error) error {
 		t.Helper()
@@ -60,7 +60,7 @@ func check(t *testing.T, fail func() error, others []func() error) (cleaned erro
 		}
 	}
 	t.Logf("cleaned: %s", cleaned)
-	return cleaned, raw
+	return raw, cleaned
 }
 
 // serve starts a server on loopback for the length of the test.
