@@ -79,7 +79,7 @@ func (h *handler) gone(obj client.Object) {
 	h.deliver(held)
 	o := h.ledgerObject(obj)
 	h.brake.clearAlarm(o.UID)
-	h.brake.Ledger.Forget(o.Key, o.Scope, o.UID)
+	h.brake.Ledger.Forget(o)
 }
 
 // holds either holds u, or delivers what must come before it.

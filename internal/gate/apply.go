@@ -3,6 +3,7 @@ package gate
 import (
 	"slices"
 
+	"github.com/statusquo/statusquo/internal/applied"
 	"github.com/statusquo/statusquo/internal/baseline"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
@@ -24,11 +25,20 @@ func (r *Request) JudgeApply(base *Baseline, intent jsontree.Digest) Verdict {
 		// Another apply by this manager may have claimed fields that this one
 		// would drop, and only managedFields could show that.
 		return Verdict{Reason: Unproven}
-	case !r.Applier.Holds(memo, base.Applied()):
+	case !r.Applier.Holds(memo, base.applied()):
 		return Verdict{Reason: Drifted}
 	default:
 		return Verdict{Skip: true, Reason: Remembered}
 	}
+}
+
+// applied leaves managedFields out at the answer's own version. They are slow
+// to decode, and no one can have changed them.
+func (b *Baseline) applied() applied.Object {
+	if b.Answered() {
+		return applied.Object{Tree: b.Tree, Version: b.Version}
+	}
+	return b.Applied()
 }
 
 // AppliedPaths returns where intent holds other values than stored. What only

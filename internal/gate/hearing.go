@@ -240,7 +240,7 @@ func (h *hearing) wouldLoseFields(base *Baseline) bool {
 
 // learn adds what the policy keeps to the answer that the call's object holds.
 func (h *hearing) learn(answer *ledger.Answer) {
-	if h.stored != nil && !ledger.AtLeast(answer.Before, h.stored.Version) {
+	if answer.Read = h.stored != nil; answer.Read && !ledger.AtLeast(answer.Before, h.stored.Version) {
 		answer.Before = h.stored.Version
 	}
 	if h.kase == nil {

@@ -24,7 +24,7 @@ func (c *Client) Get(ctx context.Context, key client.ObjectKey, obj client.Objec
 		c.reader.Note(obj, baseline.Get)
 		// This is how a controller learns that an object has gone.
 		if target, ok := c.identify(obj, key); ok {
-			c.ledger.Forget(target.key, target.scope, "")
+			c.ledger.NotFound(target.key, target.scope)
 		}
 	}
 	return err

@@ -11,29 +11,33 @@ import (
 )
 
 // Of returns obj as a tree, less its managedFields: they are often the largest
-// part of an object, and callers that need them ask the object. For an
-// unstructured object the tree shares memory with obj.
-func Of(obj runtime.Object) (tree Object, err error) {
+// part of an object, and callers that need them ask the object.
+func Of(obj runtime.Object) (Object, error) {
+	tree, err := Encode(shallowCopyWithoutManagedFields(obj))
+	return withoutManagedFields(tree), err
+}
+
+// Encode returns the tree of v's JSON encoding, which must be an object. For an
+// unstructured object the tree shares memory with v.
+func Encode(v any) (tree Object, err error) {
 	defer func() {
-		// Conversion runs the type's own marshalling code, on whatever it holds.
+		// Encoding runs the type's own code, on whatever it holds.
 		if r := recover(); r != nil {
-			tree, err = nil, fmt.Errorf("cannot convert %T to JSON: %v", obj, r)
+			tree, err = nil, fmt.Errorf("cannot encode %T as JSON: %v", v, r)
 		}
 	}()
-	if u, ok := obj.(runtime.Unstructured); ok {
-		tree = withoutManagedFields(u.UnstructuredContent())
-		if isTree(tree) {
-			return tree, nil
+	if u, ok := v.(runtime.Unstructured); ok {
+		content := u.UnstructuredContent()
+		if isTree(content) {
+			return content, nil
 		}
-		return Encode(tree)
+		v = content
 	}
-	if meta, ok := obj.(metav1.Object); ok && len(meta.GetManagedFields()) > 0 {
-		obj = shallowCopyWithoutManagedFields(obj)
+	value := reflect.ValueOf(v)
+	if tree, _ = encoderOf(value.Type())(value).(Object); tree == nil {
+		return nil, fmt.Errorf("%T does not encode as a JSON object", v)
 	}
-	if tree, err = runtime.DefaultUnstructuredConverter.ToUnstructured(obj); err != nil {
-		return nil, err
-	}
-	return withoutManagedFields(tree), nil
+	return tree, nil
 }
 
 func withoutManagedFields(tree Object) Object {
@@ -45,7 +49,10 @@ func withoutManagedFields(tree Object) Object {
 }
 
 func shallowCopyWithoutManagedFields(obj runtime.Object) runtime.Object {
-	original := reflect.ValueOf(obj).Elem()
+	original := reflect.Indirect(reflect.ValueOf(obj))
+	if original.Kind() != reflect.Struct {
+		return obj
+	}
 	// Metadata behind a pointer would be shared with the copy.
 	field, ok := original.Type().FieldByName("ObjectMeta")
 	if !ok || len(field.Index) != 1 || field.Type != reflect.TypeFor[metav1.ObjectMeta]() {
@@ -80,15 +87,6 @@ func isTree(v any) bool {
 	default:
 		return false
 	}
-}
-
-// Encode returns the tree of v's JSON encoding, which must be an object.
-func Encode(v any) (Object, error) {
-	data, err := json.Marshal(v)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(data)
 }
 
 // Parse decodes a JSON object.

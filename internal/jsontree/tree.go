@@ -85,19 +85,19 @@ func String(o Object, key string) string {
 
 // With returns a shallow copy of o in which key holds value.
 func With(o Object, key string, value any) Object {
-	out := make(Object, len(o)+1)
-	maps.Copy(out, o)
+	out := Without(o)
 	out[key] = value
 	return out
 }
 
 // Without returns a shallow copy of o that lacks keys.
 func Without(o Object, keys ...string) Object {
-	out := make(Object, len(o))
-	for key, value := range o {
-		if !slices.Contains(keys, key) {
-			out[key] = value
-		}
+	if o == nil {
+		return Object{}
+	}
+	out := maps.Clone(o)
+	for _, key := range keys {
+		delete(out, key)
 	}
 	return out
 }

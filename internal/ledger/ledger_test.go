@@ -81,9 +81,13 @@ func TestLook(t *testing.T) {
 			l.Saw(at("500"))
 			begin(l).Answered(answer("11"))
 		}, at("11"), ""},
+		"NotYetInTheCache": {func(l *Ledger) {
+			begin(l).Answered(answer("9"))
+			l.NotFound(key, Scope{})
+		}, at("9"), ""},
 		"Forgotten": {func(l *Ledger) {
 			begin(l).Answered(answer("9"))
-			l.Forget(key, Scope{}, "u")
+			l.Forget(at("9"))
 		}, at("9"), Unknown},
 		"EarlierLife":     {func(l *Ledger) { begin(l).Answered(Answer{UID: "next", Version: "20"}) }, at("9"), Stale},
 		"LaterLife":       {func(l *Ledger) { begin(l).Answered(Answer{UID: "last", Version: "5"}) }, at("9"), ""},
@@ -192,7 +196,7 @@ func numbered(i int) Object {
 }
 
 func enter(l *Ledger, o Object) {
-	l.Begin(o.Key, Scope{}).Answered(Answer{UID: o.UID, Version: o.Version, MemoKey: shape})
+	l.Begin(o.Key, Scope{}).Answered(Answer{UID: o.UID, Version: o.Version, MemoKey: shape, Read: true})
 }
 
 func (l *Ledger) size() (slots int) {
@@ -218,8 +222,11 @@ func TestMemoryComesBack(t *testing.T) {
 	}
 	each := (heap() - start) / count
 	for i := range count {
-		o := numbered(i)
-		l.Forget(o.Key, Scope{}, o.UID)
+		if o := numbered(i); i%2 == 0 {
+			l.Forget(o)
+		} else {
+			l.NotFound(o.Key, o.Scope)
+		}
 	}
 	left := heap() - start
 	t.Logf("%d bytes for each object; %d bytes left after all are gone", each, left)

@@ -53,7 +53,7 @@ func (l *Ledger) slot(s *shard, key Key, now time.Time) *slot {
 }
 
 func (r *record) expired(now time.Time) bool {
-	if len(r.memos) == 0 {
+	if len(r.memos) == 0 || r.missing && !r.read {
 		return now.Sub(r.lastUsed) > unjudgedLife
 	}
 	return now.Sub(r.lastUsed) > judgedLife && !slices.ContainsFunc(r.memos, func(m memo) bool { return m.refreshAt.After(now) })
@@ -115,10 +115,19 @@ func (s *shard) release(key Key, emptied *slot) {
 	}
 }
 
-// Forget frees the record of an object that is gone. If uid is empty, it frees
-// those of every object that had this name in scope.
-func (l *Ledger) Forget(key Key, scope Scope, uid types.UID) {
+// Forget frees the record of an object that is gone.
+func (l *Ledger) Forget(o Object) {
+	s := l.lock(o.Key)
+	defer s.Unlock()
+	l.drop(s, o.Key, func(r *record) bool { return r.is(o.UID, o.Scope) })
+}
+
+// NotFound notes that a read in scope found no object of this name.
+func (l *Ledger) NotFound(key Key, scope Scope) {
 	s := l.lock(key)
 	defer s.Unlock()
-	l.drop(s, key, func(r *record) bool { return uid == "" && r.scope == scope || uid != "" && r.uid == uid })
+	l.drop(s, key, func(r *record) bool {
+		r.missing = r.missing || r.scope == scope
+		return r.scope == scope && r.read
+	})
 }

@@ -83,6 +83,9 @@ type record struct {
 	doubted bool
 	// hasFinalizers is set if a delete will not remove the object at once.
 	hasFinalizers bool
+	// read is set once the object has served as a baseline. Until then, missing
+	// is all that a NotFound sets: a cache may have yet to see a new object.
+	read, missing bool
 	memos         []memo
 
 	lastUsed, lastHeartbeat time.Time

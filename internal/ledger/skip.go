@@ -39,6 +39,7 @@ func (l *Ledger) Look(o Object, key MemoKey, own *Write) (Knowledge, Doubt) {
 	}
 	var known Knowledge
 	if r := slot.record(o.UID, o.Scope); r != nil {
+		r.read = true
 		known.LastAnswered, known.LastHeartbeat = r.version, r.lastHeartbeat
 		if r.version == o.Version {
 			known.Fingerprint = r.fingerprint
@@ -148,7 +149,7 @@ func (l *Ledger) enterSkip(o Object, terms Terms, own *Write) (time.Time, Doubt)
 	if r == nil {
 		r = l.addRecord(o.Key, slot, o.UID, o.Scope)
 	}
-	r.lastUsed = now
+	r.lastUsed, r.read = now, true
 	if r.memo(terms.Key) == nil {
 		if len(r.memos) == maxMemos {
 			// Making room would restart another shape's clock, time and again.

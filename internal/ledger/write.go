@@ -129,6 +129,8 @@ type Answer struct {
 	// Heartbeat is set if the write carried a new heartbeat.
 	Heartbeat     bool
 	HasFinalizers bool
+	// Read is set if the write had a baseline.
+	Read bool
 }
 
 // Answered ends a write that succeeded.
@@ -146,7 +148,7 @@ func (w *Write) Answered(answer Answer) {
 		if r.version == "" {
 			slot.doubtEarlierLives(r, answer.Version)
 		}
-		r.doubted, r.lastUsed = w.overtaken, now
+		r.doubted, r.lastUsed, r.read = w.overtaken, now, r.read || answer.Read
 		if answer.Version != r.version && answer.Version != answer.Before {
 			r.pace.change(now)
 		}

@@ -70,6 +70,9 @@ func (d *distiller) text(at place, text string) string {
 func (d *distiller) object(at place, o jsontree.Object) (jsontree.Object, bool) {
 	out, changed := o, false
 	for name, child := range o {
+		if at.skips(name, child) {
+			continue
+		}
 		next := at.field(name)
 		var essence any
 		var differs bool

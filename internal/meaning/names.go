@@ -21,10 +21,15 @@ const TransitionTime = "lastTransitionTime"
 // as message, lastError or failure_message.
 func IsMessage(name string) bool {
 	name = strings.TrimSuffix(name, "s")
-	if name == "commitMessage" { // Somebody's data, not the controller's report.
-		return false
+	switch {
+	case strings.HasSuffix(name, "essage"):
+		// A commit's is somebody's data, not the controller's report.
+		return endsInWord(name, "message", "Message") && name != "commitMessage"
+	case strings.HasSuffix(name, "rror"):
+		return endsInWord(name, "error", "Error")
+	default:
+		return strings.HasSuffix(name, "sg") && endsInWord(name, "msg", "Msg")
 	}
-	return endsInWord(name, "message", "Message") || endsInWord(name, "error", "Error") || endsInWord(name, "msg", "Msg")
 }
 
 // IsConditionList reports whether a list of this name holds conditions.

@@ -79,6 +79,16 @@ func (p place) isPlain() bool {
 	return !p.ours && p.depth > 0 && !p.namedMessage && len(p.ignored)+len(p.unordered)+len(p.messages) == 0
 }
 
+// skips reports whether a field is plainly data, as most of a large status is.
+// It spares the walk a step.
+func (p *place) skips(name string, value any) bool {
+	switch value.(type) {
+	case jsontree.Object, []any:
+		return false
+	}
+	return !p.inCondition && !p.namedMessage && len(p.ignored)+len(p.messages) == 0 && !IsMessage(name) && !IsHeartbeat(name)
+}
+
 func (p place) holdsConditions(list []any) bool {
 	return p.ours && IsConditionList(p.name) && isConditions(list)
 }

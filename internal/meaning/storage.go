@@ -50,6 +50,9 @@ func (r *Rules) storeValue(at place, intent, stored any) (any, bool) {
 func (r *Rules) storeObject(at place, intent, stored jsontree.Object) (jsontree.Object, bool) {
 	out, changed := intent, false
 	for name, child := range intent {
+		if at.skips(name, child) {
+			continue
+		}
 		value, differs := r.storeValue(at.field(name), child, stored[name])
 		if name == TransitionTime && at.ours && at.inCondition {
 			value, differs = r.storeTransitionTime(intent, stored)
