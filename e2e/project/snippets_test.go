@@ -18,22 +18,18 @@ const surroundings = `package snippet
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"flag"
 	"regexp"
 	"testing"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"` + module + `"
 	"` + module + `/cleanerr"
@@ -53,10 +49,7 @@ var (
 	mgr     ctrl.Manager
 	c       client.Client
 	obj     *v1alpha1.Bucket
-	r       struct {
-		client.Client
-		reconcile.Reconciler
-	}
+	r       struct{ client.Client }
 )
 `
 

@@ -1,0 +1,14 @@
+package rollout_test
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/statusquo/statusquo/internal/rollout"
+)
+
+func ExampleFromEnvironment() {
+	_ = os.Setenv(rollout.Variable, "observe")
+	fmt.Println(rollout.FromEnvironment() == rollout.Observe)
+	// Output: true
+}
