@@ -178,7 +178,7 @@ func TestHeldEventsArriveInOrder(t *testing.T) {
 		s.write("A")
 		time.Sleep(firstDelay - 1)
 		s.want("Before the delay")
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		s.want("After the delay", "A>B", "B>A")
 	})
 }

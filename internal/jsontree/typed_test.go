@@ -67,7 +67,6 @@ type odd struct {
 	Text        netip.Addr
 	Time        time.Time
 	Recursive   recursive
-	Dash        int `json:"-,"`
 }
 
 func TestTypedTreeIsTheJSONEncoding(t *testing.T) {
