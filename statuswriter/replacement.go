@@ -84,7 +84,7 @@ func (r replacement) showsInType(base *gate.Baseline, stored jsontree.Object) bo
 		return !setsZero(jsontree.Child(r.intent, "status"), jsontree.Child(stored, "status"))
 	}
 	status, hasStatus := r.intent["status"].(jsontree.Object)
-	if !hasStatus || base.Memo.Intent != 0 && !jsontree.IsZero(stored["status"]) {
+	if base.Memo.Intent != 0 && !jsontree.IsZero(stored["status"]) {
 		return true // An earlier update has stored the type's zeroes.
 	}
 	var owned []byte
@@ -94,11 +94,16 @@ func (r replacement) showsInType(base *gate.Baseline, stored jsontree.Object) bo
 			owned = append(owned, fields...)
 		}
 	}
-	if owned == nil {
+	switch {
+	case !hasStatus:
+		// The type leaves out a status of zeroes, but someone may have stored one.
+		return owned == nil || stored["status"] != nil
+	case owned == nil:
 		// A status of nothing but zeroes may never have been written.
 		return !jsontree.IsZero(stored["status"])
+	default:
+		return zeroesAreOwned(status, owned)
 	}
-	return zeroesAreOwned(status, owned)
 }
 
 // zeroesAreOwned reports whether each zero value in status has been written by

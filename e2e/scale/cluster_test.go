@@ -122,7 +122,7 @@ func (c *cluster) buckets() []v1alpha1.Bucket {
 func (c *cluster) restartAPIServer() {
 	server := c.env.ControlPlane.GetAPIServer()
 	c.must(server.Stop())
-	server.Args = nil // Start has filled these in, and would take them for overrides.
+	server.Args = nil //nolint:staticcheck // Start has filled these in, and would take them for overrides.
 	c.must(server.Start())
 }
 

@@ -25,14 +25,10 @@ func (r *rig) startWrapped(adjust func(*manager.Options), opts ...statusquo.Opti
 	return mgr
 }
 
-// awaitCache waits until c shows what the server stores, and returns that.
-func (r *rig) awaitCache(c client.Reader) (w *widget) {
+// awaitCache waits until c shows what the server stores.
+func (r *rig) awaitCache(c client.Reader) {
 	r.t.Helper()
-	harness.Eventually(r.t, "the cache", func() bool {
-		w = r.get(c)
-		return w.ResourceVersion == r.stored().ResourceVersion
-	})
-	return w
+	harness.Eventually(r.t, "the cache", func() bool { return r.get(c).ResourceVersion == r.stored().ResourceVersion })
 }
 
 func notWatch(r harness.Request) bool { return !harness.Watch(r) }

@@ -160,6 +160,18 @@ func TestNewZeroFieldIsStored(t *testing.T) {
 	}
 }
 
+func TestEmptyStatusIsRemoved(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.wrap()
+	r.settle(c, apply, harness.WidgetStatus{})
+	r.settle(c, update, harness.WidgetStatus{}) // The Go type omits it.
+	u := r.empty()
+	if r.must(r.Client.Get(t.Context(), r.key, u)); u.Object["status"] != nil {
+		t.Errorf("The server still stores the status %v", u.Object["status"])
+	}
+}
+
 func TestStrippedCacheDoesNotHideAFieldToDrop(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
