@@ -5,6 +5,7 @@ import "strings"
 var (
 	connectionLabels = vocab(`connection conn stream transaction txn xid txid session sessionid fd channel
 		descriptor correlation cursor seq sequence sequence-number call rpc query-id`)
+	acceptedWords    = vocab(`connection-accepted accepted-connection`)
 	connectionValues = vocab(`local-value server-value`)
 )
 
@@ -20,6 +21,7 @@ func findConnectionID(sc *scanner) match {
 		return sc.wholeIf(sc.standsAlone() && !fits(s, sc.end, ":9") && (sc.isNumberOf(connectionLabels) ||
 			endsAt(s, sc.start, "[-") && sc.next() == ']' && is(s, sc.start-3, digit) || // MongoDB: host:27017[-62]
 			endsAt(s, sc.start, ": *") && sc.word(0).id == maskWord || // nginx: pid#tid: *62
+			sc.prev() == '#' && sc.word(0).id == maskWord && sc.near(9, acceptedWords) ||
 			sc.prev() == ':' && sc.labelled(connectionValues)))
 	case strings.HasPrefix(token, "0x"):
 		return sc.wholeIf(len(token) >= 8 && (sc.isNumberOf(connectionLabels) || endsAt(s, sc.start, "[id: ")))

@@ -11,6 +11,9 @@ var (
 // findContainerID masks the id of a container, a sandbox or an exec.
 func findContainerID(sc *scanner) match {
 	token := sc.token
+	if len(token) == 64+len("-init") && strings.HasSuffix(token, "-init") && only(token[:64], hexDigit) { // a container's first layer
+		return mask(sc.start, sc.start+64)
+	}
 	switch start := hexTailStart(token); len(token) - start {
 	case 64:
 		if start > 0 {

@@ -3,14 +3,21 @@ package cleanerr
 var (
 	attemptLabels = vocab(`attempt try retry retries tries attempts retried retry-count attempt-count attempt-number
 		retry-number attempt-no restart-count restarts failure-count fail-count error-count failures iteration
-		retry-attempt retries-left attempts-left retries-remaining attempts-remaining receive-count num-retries reconciliation`)
+		retry-attempt retries-left attempts-left retries-remaining attempts-remaining receive-count num-retries reconciliation 
+		retry-times retry-num attempt-num try-count try-number retry-total failed-count failed-attempts delivery-count
+		redelivery-count dequeue-count requeues requeue-count reconnect-count reconnects`)
 	// attemptSuffixes follow a count of tries, which may be a limit that was reached.
 	attemptSuffixes = vocab(`attempt attempts tries retries times failures failed-attempts restarts`)
 	// runningSuffixes follow a count that is still going.
 	runningSuffixes = vocab(`consecutive more-times more-attempts retries-left attempts-left retries-remaining
-		attempts-remaining times-in-a-row tries-left`)
+		attempts-remaining times-in-a-row tries-left more-tries more-retries remaining-attempts remaining-retries
+		identical-error identical-errors similar-errors similar-messages successive`)
 	limitWords = vocab(`max maximum limit allowed exceeded exhausted reached min minimum most least only backoff-limit
 		giving gave all total-of configured`)
+	triesOutOf      = vocab(`attempts tries retries retrying`)
+	partNumber      = vocab(`part-number`)
+	timedOut        = vocab(`timed-out`)
+	ofWord          = vocab(`of`)
 	ordinalSuffixes = vocab(`attempt try retry time`)
 	numberedPaths   = vocab(`updates builds runs attempts previews overlayfs-snapshots`)
 )
@@ -38,13 +45,27 @@ func findCounter(sc *scanner) match {
 		return sc.wholeIf(sc.wordAt(0, numberedPaths))
 	case sc.label() == 0 && sc.labelled(attemptLabels):
 		// After a colon, 503 is more likely the status that the tries ended in.
-		isStatus := n >= 400 && n < 600 && sc.word(0).gap&gapAssign != 0
+		isStatus := n >= 400 && n < 600 && sc.word(0).gap&gapAssign != 0 && sc.prev() != '#' && sc.prev() != '='
 		return sc.wholeIf(!isStatus && !sc.inClause(4, limitWords))
+	case sc.prev() == '=' && sc.labelled(partNumber): // where an upload happened to break
+		return sc.whole()
+	case startsAt(s, sc.end, " attempt(s)") && sc.near(6, timedOut): // the clock stopped it, and not a limit
+		return sc.whole()
 	case sc.followedBy(sc.end, runningSuffixes):
 		return sc.wholeIf(!sc.inClause(3, limitWords))
+	case sc.followedBy(limitEnd(s, sc.end), triesOutOf) && limitEnd(s, sc.end) > sc.end: // 3/10 attempts
+		return sc.whole()
 	case sc.followedBy(sc.end, attemptSuffixes):
 		return sc.wholeIf(!sc.inClause(4, limitWords) && sc.word(0).id != maskWord && sc.label() == 0 &&
 			(n > 5 && n%5 != 0 || !sc.labelled(afterWord)))
 	}
 	return match{}
+}
+
+// limitEnd returns the end of the "/10" or " of 10" at i, or i.
+func limitEnd(s string, i int) int {
+	if limit := skipOne(s, i, "/", " of ", " out of "); limit > i && is(s, limit, digit) {
+		return skip(s, limit, digit)
+	}
+	return i
 }

@@ -13,11 +13,16 @@ var (
 		retry-after retry-in retrying-in retrying-after retried-in again-in again-after try-in attempt-in reset-in
 		resets-in reset-after available-in expires-in expire-in requeue-after requeuing-after requeueing-after
 		requeue-in reconnecting-in restarting-in backoff back-off backing-off backing-off-for backoff-for before-retry
-		retry-delay please-wait sleeping sleeping-for wait-time time-left next-retry throttled-for cooldown blocked-for`)
+		retry-delay please-wait sleeping sleeping-for wait-time time-left next-retry throttled-for cooldown blocked-for 
+		unblocked-in unlocked-in refresh-in retry-within sleep sleep-for paused-for pausing-for next-try next-attempt
+		next-run-in rescheduled-in rescheduling-in requeued-after requeuing-in requeueing-in reconnect-in completed-in
+		finished-in failed-in done-in response-time round-trip running-for stuck-for pending-for idle-for inactive-for
+		held-for unavailable-for down-for delayed-by delaying-for ahead-by behind-by off-by exceeded-by complete-after
+ completed-after finished-after succeeded-after`)
 
 	// measuredSuffixes follow such a time.
 	measuredSuffixes = vocab(`ago elapsed remaining left old has-passed have-passed has-elapsed since behind late overdue
-		before-retrying before-trying before-retry before-making until`)
+		before-retrying before-trying before-retry before-making until in-the-future in-the-past ahead earlier later passed to-go before-next before-the-next before-reconnecting`)
 
 	// vagueLabels introduce a time that may be measured or configured. People configure round ones.
 	vagueLabels = vocab(`after for in duration time delay wait waiting by total since idle delta offset skew over`)
@@ -29,8 +34,12 @@ var (
 	timeoutWords = vocab(`timeout timed timedout deadline giving gave`)
 	watchWord    = vocab(`watch`)
 
-	bareDurations = vocab(`retry-after elapsed elapsed-time took latency rtt backoff retry-delay reset-after uptime age`)
-	bareVague     = vocab(`duration time delay`)
+	bareDurations = vocab(`retry-after elapsed elapsed-time took latency rtt backoff retry-delay reset-after uptime age service-time
+		response-time time-taken round-trip-time time-spent query-time lock-time x-runtime retry-in wait-time`)
+	// phases are the keys of a breakdown of the time that something took.
+	phases     = vocab(`initialization handshake authentication complete connect dns ttfb`)
+	spentWords = vocab(`spent timings`)
+	bareVague  = vocab(`duration time delay`)
 )
 
 // timeUnits are the words for units of time, and unitOf holds their lengths.
@@ -102,6 +111,12 @@ func (sc *scanner) isMeasured(d duration) bool {
 		return true
 	case d.unit == time.Minute && startsAt(sc.s, d.end, "]:"): // goroutine 7 [select, 12 minutes]:
 		return true
+	case sc.labelled(waitWord) && sc.mentions(throttleWords):
+		return true
+	case startsAt(sc.s, d.end, " (x") && (is(sc.s, d.end+3, digit) || at(sc.s, d.end+3) == '<'), endsAt(sc.s, sc.start, "  ") && startsAt(sc.s, d.end, "  ") && sc.near(6, eventTypes): // an Event's age
+		return true
+	case sc.prev() == '(' && at(sc.s, d.end) == ')' && d.unit <= time.Millisecond:
+		return !d.isRound() && !sc.near(4, configuredLabels)
 	case sc.labelled(overWord): // an Event's "x12 over 5m"
 		return true
 	case d.decimals == 1 && d.unit < time.Second:
@@ -117,8 +132,12 @@ func (sc *scanner) isMeasured(d duration) bool {
 }
 
 var (
-	afterWord = vocab(`after`)
-	overWord  = vocab(`x-*-over`)
+	afterWord     = vocab(`after`)
+	waitWord      = vocab(`wait wait-for`)
+	throttleWords = vocab(`rate ratelimit throttled throttling again`)
+	eventTypes    = vocab(`warning normal`)
+	resetLabels   = vocab(`limit-reset ratelimit-reset`)
+	overWord      = vocab(`x-*-over`)
 )
 
 // isRound reports whether a person might have chosen d.
@@ -150,11 +169,14 @@ func (sc *scanner) findBareDuration() match {
 		n++
 	}
 	end := max(decimalEnd(sc.s, sc.start), clockEnd(sc.s, sc.start))
-	if fits(sc.s, end, ".9") || sc.inKey(configuredLabels) {
+	if fits(sc.s, end, ".9") || sc.inKey(configuredLabels) && !sc.wordAt(n, resetLabels) {
 		return match{}
 	}
-	if sc.wordAt(n, bareDurations) && (sc.word(sc.label()).gap&gapAssign != 0 || !is(sc.s, end+1, letter)) ||
-		sc.wordAt(n, bareVague) && (end-sc.end > 2 || n > sc.label() && number(sc.token)%5 != 0) {
+	if sc.prev() == '=' && sc.labelled(phases) && sc.mentions(spentWords) {
+		return mask(sc.start, end)
+	}
+	if (sc.wordAt(n, bareDurations) || sc.wordAt(n, resetLabels)) && (sc.word(sc.label()).gap&gapAssign != 0 || !is(sc.s, end+1, letter)) ||
+		sc.wordAt(n, bareVague) && (end-sc.end > 2 || n > sc.label() && (number(sc.token)%5 != 0 || number(sc.token)%50 != 0 && number(sc.token) > 100)) {
 		return mask(sc.start, end)
 	}
 	return match{}
@@ -201,4 +223,20 @@ func parseUnit(s string, i int) (unit time.Duration, end int) {
 		return 0, 0
 	}
 	return unitOf[dictionary.lookup(s[i:end])], skipOne(s, end, "(s)")
+}
+
+// findISODuration masks a measured time as Java prints it: PT1M3.596S.
+func findISODuration(sc *scanner) match {
+	if !fits(sc.token, 0, "PT9") {
+		return match{}
+	}
+	end := fractionEnd(sc.s, sc.end)
+	fraction := end - sc.end - 1
+	if fraction > 0 && at(sc.s, end) == 'S' {
+		end++
+	}
+	if is(sc.s, end, alnum) || sc.labelled(rejectedInput) || sc.labelled(configuredLabels) || fraction < 2 && !sc.labelled(measuredLabels) {
+		return match{}
+	}
+	return mask(sc.start, end)
 }

@@ -4,9 +4,10 @@ import "strings"
 
 var (
 	epochLabels = vocab(`time timestamp ts at now current date deadline since until reset epoch unix created updated
-		started start end iat than ms millis sec secs seconds nanos after before t`)
-	// incrementWord labels the second half of a MongoDB timestamp.
-	incrementWord = vocab(`i`)
+		started start end iat than ms millis sec secs seconds nanos after before t heartbeat seen renewed acquired received
+ sent clock`)
+	// incrementWord labels the second half of a timestamp of MongoDB or of protobuf.
+	incrementWord = vocab(`i nanos nsec`)
 	byteUnits     = vocab(`b byte bytes`)
 )
 
@@ -16,7 +17,8 @@ func findEpoch(sc *scanner) match {
 	if sc.prev() == ':' && len(sc.token) > 3 && sc.wordAt(0, goTimeFields) || endsAt(s, sc.start, " m=+") {
 		return mask(sc.start, max(sc.end, decimalEnd(s, sc.start)))
 	}
-	if sc.wordAt(0, incrementWord) && sc.word(1).id == maskWord && sc.wordAt(2, epochLabels) {
+	if sc.wordAt(0, incrementWord) && sc.word(1).id == maskWord && sc.wordAt(2, epochLabels) ||
+		sc.next() == ')' && sc.word(0).isTime && sc.word(1).gap == gapOpen && sc.wordAt(1, epochLabels) && endsAt(s, sc.start, ", ") {
 		return sc.whole()
 	}
 	if sc.shape != integer || sc.token[0] != '1' && sc.token[0] != '2' || sc.continuesNumber() {

@@ -9,7 +9,8 @@ var (
 		would-be chunk queued-tasks completed-tasks active-threads pool-size queue-size queue-length queue-depth
 		measured-request-count current-count current-rate current-size current-value rss load backlog open
 		current-connections active-connections inst qs qu aw in-pipe out-pipe last-in cur-in queued-items completed-items
-		local-cpu sync-ops async-ops conn-sec idle-in freed score adding ingest totaling totalling total-size total-connections expiring reclaimed bytes-wanted`)
+		local-cpu sync-ops async-ops conn-sec idle-in freed score adding ingest totaling totalling total-size total-connections expiring reclaimed bytes-wanted 
+		usage-is-at usage-at utilization utilisation total-vm pgtables lag borrowed leased checked-out waiters`)
 	remainingWord   = vocab(`limit-remaining limit-used`)
 	verbs           = vocab(`is are was were be not`)
 	settingsInProse = vocab(`using pool-size queue-size queue-length queue-depth`)
@@ -26,7 +27,15 @@ var (
 		exhausted insufficient enough low pressure watermark throttled memory space garbage ratelimit expiring timed`)
 	// quotaWord shows that it is about what the user has allocated, which changes only when the user acts.
 	quotaWord = vocab(`quota quotas replicas`)
-	sizeUnits = vocab(`b byte bytes kb mb gb tb kib mib gib tib ki mi gi ti k m g`)
+	onlyWord  = vocab(`only`)
+	// crowds come and go by themselves, unlike the tags or rules of a spec.
+	crowds = vocab(`many-connections many-clients many-requests many-queries many-sessions many-parts many-open-files
+		simultaneous-queries concurrent-requests`)
+	retryQuota    = vocab(`retry-quota`)
+	inUse         = vocab(`in-use`)
+	transferVerbs = vocab(`after read wrote copied transferred downloaded uploaded`)
+	brokenWords   = vocab(`eof reset broken closed interrupted aborted`)
+	sizeUnits     = vocab(`b byte bytes kb mb gb tb kib mib gib tib ki mi gi ti k m g`)
 )
 
 // findGauge masks a live reading in a message about a limit, and leaves the limit.
@@ -40,6 +49,9 @@ func findGauge(sc *scanner) match {
 		return match{}
 	}
 	if sc.next() == ' ' && sc.followedBy(sc.end, progressSuffixes) && !fits(s, sc.start-5, "t of ") {
+		return sc.whole()
+	}
+	if sc.shape == integer && sc.isLiveCount() {
 		return sc.whole()
 	}
 	if sc.next() == '.' && end-sc.end > 8 && !sized && sc.prev() == '=' && !sc.inKey(limitWords) && !sc.labelled(rejectedInput) {
@@ -61,7 +73,7 @@ func findGauge(sc *scanner) match {
 		!sized && sc.word(0).gap&gapAssign == 0 && sc.labelled(settingsInProse) {
 		return match{} // a figure from a spec
 	}
-	if !labelled && (!sized || !sc.followedBy(end, gaugeSuffixes) || sc.labelled(limitWords)) {
+	if !labelled && (!sized || !sc.followedBy(end, gaugeSuffixes) || sc.labelled(limitWords) && !sc.labelled(onlyWord)) {
 		return match{}
 	}
 	if !sc.mentions(capacityWords) || sc.mentions(quotaWord) {
@@ -88,4 +100,19 @@ func quantityEnd(s string, i int) (end int, sized bool) {
 		return 0, false
 	}
 	return end, sized
+}
+
+// isLiveCount reports whether the token is a reading that its place shows, with no label of its own.
+func (sc *scanner) isLiveCount() bool {
+	switch limit := limitEnd(sc.s, sc.end); {
+	case sc.labelled(crowds): // too many clients (101/100)
+		return limit > sc.end || sc.prev() == '(' && sc.next() == ')'
+	case limit > sc.end: // 98 of 100 in use
+		return sc.followedBy(limit, inUse) && !sc.mentions(quotaWord)
+	case sc.next() != ' ':
+		return false
+	case sc.followedBy(sc.end, gaugeSuffixes): // the tokens left in an SDK's bucket
+		return sc.near(2, retryQuota)
+	}
+	return sc.labelled(transferVerbs) && sc.followedBy(sc.end, byteUnits) && sc.mentions(brokenWords) && !sc.mentions(limitWords)
 }

@@ -23,6 +23,9 @@ var (
 // findGeneratedName masks the part of a name that a program made up for this try.
 func findGeneratedName(sc *scanner) match {
 	token := sc.token
+	if sc.followsSuffix() { // an object that a generated one made in turn
+		return mask(sc.start, sc.start+generatedSuffixLen)
+	}
 	hyphen := strings.IndexByte(token, '-')
 	if hyphen < 0 {
 		return match{}
@@ -32,6 +35,12 @@ func findGeneratedName(sc *scanner) match {
 	}
 	if i := indexGeneratedSuffix(token); i >= 0 && !sc.isLastingName() {
 		return mask(sc.start+i, sc.start+i+generatedSuffixLen)
+	}
+	if i := sc.end - generatedSuffixLen; at(sc.s, i-1) == '-' && inAlphabet(sc.s[i:sc.end]) && sc.followsTemplateHash(i) {
+		return mask(i, sc.end)
+	}
+	if i := sc.start + strings.LastIndexByte(token, '-') + 1; sc.isRandomPodName(i) {
+		return mask(i, skip(sc.s, i, alnum))
 	}
 	if strings.HasPrefix(token, "v-") && strings.Count(token, "-") >= 3 { // a user that Vault made: v-auth-role-random-time
 		for i := len("v-"); i < len(token); i = skip(token, i, alnum) + 1 {
@@ -73,6 +82,8 @@ func (sc *scanner) isFreshNumber(start int, digits string) bool {
 		return sc.labelled(clientIDLabel)
 	case n >= 4 && endsAt(sc.s, start, "task-") && start == sc.start+len("task-"), n >= 6 && endsAt(sc.s, start, "/new-"):
 		return true
+	case n == 10 && digits > "15" && digits < "21": // the time in seconds, in the name of a job or of a hook's pod
+		return sc.near(3, jobWords) || endsAt(sc.s, start, "sync-")
 	case n == 8 && digits > "25" && digits < "36": // a CronJob's time, in minutes
 		return sc.near(3, jobWords)
 	}
@@ -111,4 +122,35 @@ func isChosenSuffix(suffix string) bool {
 		return true
 	}
 	return skipOne(suffix, 0, "http", "smtp", "sftp", "pgsql", "mssql", "psql", "nfsv", "pkcs", "html", "grpc", "dhcp", "mqtt", "xxxxx") > 0
+}
+
+// followsTemplateHash reports whether a ReplicaSet's hash and a hyphen end at i, so that even a number there is random.
+func (sc *scanner) followsTemplateHash(i int) bool {
+	hash := skipBack(sc.s, i-1, alnum)
+	return hash > sc.start && i-1-hash >= 8 && i-1-hash <= 10 && inAlphabet(sc.s[hash:i-1]) && !sc.isLastingName()
+}
+
+func inAlphabet(s string) bool {
+	for i := range len(s) {
+		if !inSuffixAlphabet[s[i]] {
+			return false
+		}
+	}
+	return true
+}
+
+// followsSuffix reports whether the token starts with a generated suffix, and comes right after another.
+func (sc *scanner) followsSuffix() bool {
+	end := sc.start + generatedSuffixLen
+	if sc.prev() != '-' || end > sc.end || is(sc.s, end, alnum) || !inAlphabet(sc.s[sc.start:end]) || isChosenSuffix(sc.s[sc.start:end]) {
+		return false
+	}
+	n := len(sc.spans)
+	return n > 0 && sc.spans[n-1].End == sc.start-1 && sc.spans[n-1].Mask == randomMask || endsAt(sc.s, sc.start-1, randomMask)
+}
+
+// isRandomPodName reports whether the name of a pod or a job goes on at i with a long random part, which is no hash.
+func (sc *scanner) isRandomPodName(i int) bool {
+	part := sc.s[i:skip(sc.s, i, alnum)]
+	return len(part) >= 16 && classes(part)&lowerRest != 0 && oddness(part) >= 6 && sc.labelled(jobWords)
 }

@@ -18,6 +18,14 @@ func findPointer(sc *scanner) match {
 		return sc.wholeIf(!fits(s, sc.end, ".x") && (is(s, name, upper) || at(s, name-1) == '$' ||
 			startsAt(s, name, "0x") || endsAt(s, sc.start, ">@") || endsAt(s, sc.start, ";@")))
 	}
+	if sc.prev() == '$' { // the JVM numbers the classes that it makes at run time
+		if endsAt(s, sc.start, "Lambda$") && sc.shape == integer {
+			return sc.whole()
+		}
+		if strings.HasPrefix(token, "Proxy") && only(token[len("Proxy"):], digit) {
+			return mask(sc.start+len("Proxy"), sc.end)
+		}
+	}
 	if len(token) == 12 && strings.HasPrefix(token, "8246") && sc.shape == integer {
 		// A Go heap address printed with %d, unless it is an account's number.
 		return sc.wholeIf(token < "824700000000" && token >= "824633720832" && sc.prev() != ':' && !sc.labelled(ownedThings) && !sc.labelled(idWords))
@@ -36,7 +44,7 @@ func findPointer(sc *scanner) match {
 	switch n := len(digits); {
 	case n == 0 && at(s, end) != '?':
 		return match{}
-	case at(s, start-1) == '+': // an offset into a function
+	case at(s, start-1) == '+', n >= 6 && startsAt(s, end, " + 0x"): // an offset into a function, or where it starts
 		return mask(start, end)
 	case n >= 5 && endsAt(s, start, ")(") && strings.Contains(s[max(0, start-reach):start], "(*"): // (*T)(0x…)
 		return mask(start, end)

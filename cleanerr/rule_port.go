@@ -7,7 +7,8 @@ const firstEphemeralPort = 32768
 
 var (
 	clientEnds = vocab(`from client peer remote remote-addr remote-address local local-addr local-address laddr source src
-		l by caller client-ip client-addr client-address remote-ip`)
+		l by caller client-ip client-addr client-address remote-ip remoteaddr localaddr clientaddr peeraddr peer-address
+ peer-addr source-address source-ip downstream`)
 	serverReplies = vocab(`response reply answer read reading received receive fetch fetching pull pulling get
 		download data metrics error disconnected`)
 	clientPorts = vocab(`source-port src-port client-port remote-port peer-port local-port sport`)
@@ -19,7 +20,7 @@ func findEphemeralPort(sc *scanner) match {
 	if len(sc.token) > 5 || port > 65535 {
 		return match{}
 	}
-	if sc.prev() != ':' {
+	if sc.prev() != ':' || at(s, sc.start-2) == '"' || endsAt(s, sc.start, "ort:") {
 		if port < firstEphemeralPort {
 			return match{}
 		}
@@ -36,7 +37,7 @@ func findEphemeralPort(sc *scanner) match {
 	}
 
 	// In local->remote the client's end is on the left, unless the message comes from the server.
-	if arrow := skipOne(s, sc.end, "->", " -> ", `-\u003e`, "-&gt;", `-\\u003e`, " => ", " <-> "); arrow > sc.end {
+	if arrow := skipOne(s, sc.end, "->", " -> ", " --> ", "-->", `-\u003e`, "-&gt;", `-\\u003e`, " => ", " <-> "); arrow > sc.end {
 		other := portAfter(s, arrow)
 		return sc.wholeIf(port >= firstEphemeralPort || 0 < other && other < firstEphemeralPort && s[sc.end] == '-')
 	}

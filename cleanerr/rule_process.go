@@ -5,12 +5,16 @@ import "strings"
 var (
 	processLabels = vocab(`pid ppid pgid tid process goroutine thread lwp spid backend-pid child subprocess nid proc thread-handle`)
 	// threadNames end the name of a pooled thread, before its number.
-	threadNames = vocab(`thread exec executor epoll nio eventloop elastic parallel dispatcher`)
+	threadNames = vocab(`thread exec executor epoll nio eventloop elastic parallel dispatcher fork-join-pool common-pool pool-#-worker`)
 	threadWord  = vocab(`thread`)
 	nodeWord    = vocab(`node`)
 	// killedWords follow the pid in a shell's report.
 	killedWords = vocab(`killed segmentation-fault aborted terminated bus-error illegal-instruction`)
-	logLevels   = vocab(`trace debug info notice note warn warning error err crit fatal emerg alert system log`)
+	// workerLabels introduce a pid if one of endedWords follows it.
+	workerLabels = vocab(`worker task command job plugin`)
+	endedWords   = vocab(`exited died panicked killed terminated was-killed was-cancelled`)
+	serialNumber = vocab(`serial-number`)
+	logLevels    = vocab(`trace debug info notice note warn warning error err crit fatal emerg alert system log`)
 	// notALabel words before "process" or "stream" make it a verb, and limit words make the number a setting.
 	notALabel = vocab(`to cannot not t can could max maximum min minimum per limit`)
 
@@ -25,7 +29,7 @@ func findProcessID(sc *scanner) match {
 		for fits(s, end, ".9") && end-sc.start < 48 {
 			end = skip(s, end+1, digit)
 		}
-		if at(s, end) == '>' && strings.Count(s[sc.start:end], ".") >= 2 {
+		if at(s, end) == '>' && (strings.Count(s[sc.start:end], ".") >= 2 || endsAt(s, sc.start, "#Port<")) {
 			return mask(sc.start, end)
 		}
 	}
@@ -46,6 +50,9 @@ func findProcessID(sc *scanner) match {
 	}
 	return sc.wholeIf(sc.isNumberOf(processLabels) && sc.token != "1" || sc.isInLogPrefix() ||
 		endsAt(s, sc.start, "(node:") || endsAt(s, sc.start, "[T#") || // Node.js, Elasticsearch
+		len(sc.token) >= 4 && sc.isNumberOf(workerLabels) && sc.followedBy(sc.end, endedWords) ||
+		endsAt(s, sc.start, "' (") && startsAt(s, sc.end, ") panicked") || // Rust
+		sc.labelled(serialNumber) && sc.word(2).id == maskWord || // the second half of an Oracle session's id
 		endsAt(s, sc.start, "==") && startsAt(s, sc.end, "==") || // sanitizers
 		sc.word(0).gap&gapAssign != 0 && sc.word(0).id == numberWord && sc.isShellOrActorID())
 }
@@ -113,7 +120,7 @@ func findThreadName(sc *scanner) match {
 	sc.lookFrom(start)
 	defer sc.lookFrom(sc.start)
 	bracketed := sc.next() == ')' || sc.next() == ']'
-	if pooled := bracketed && sc.inClause(4, threadNames); !pooled && !sc.wordAt(0, threadWord) {
+	if pooled := bracketed && sc.inClause(4, threadNames); !pooled && !sc.wordAt(0, threadWord) && !endsAt(sc.s, start, "'Task-") {
 		return match{}
 	}
 	if pool := strings.Index(token, "pool-"); pool >= 0 && is(token, pool+len("pool-"), digit) { // pool-3-thread-7

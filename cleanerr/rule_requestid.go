@@ -12,14 +12,18 @@ var (
 		diagnostics debug log event message msg query statement transaction txn tx trans txid execution exec run call
 		job task upload connection conn reference ref unique info instance-trace ticket case response rpc context
 		attempt change batch workflow flow process thread stream lease lock command action audit troubleshooting
-		troubleshooter parent-span id-# amz sid work-request edge problem failure report sync build retry`)
+		troubleshooter parent-span id-# amz sid work-request edge problem failure report sync build retry occurrence
+		tracker interaction conversation exchange delivery receipt dispatch submission crash panic dump rollout
+		evaluation eval alloc allocation scan`)
 
 	// traceLabels introduce a request id by themselves, if the value looks generated.
 	traceLabels = vocab(`request req trace traceparent tracestate correlation ray rid txid reference ref-no tracking
 		cv trace-context amzn-trace-id-root msedge-ref azure-ref fd-ref served-by varnish logref
 		reference-number tracking-number incident request-uuid trace-token request-token client-token
 		idempotency-key idempotency-token operation session lock-token system-tracker correlation-vector logid
-		x-timer unique-identifier *-parent ref`)
+		x-timer unique-identifier *-parent ref error-ref error-reference error-instance diagnostic tracking-code request-number
+		correlation-token uploadid query transaction txn execution upload workflow-run activity
+		incident-number case-number`)
 
 	// collectionWords are path elements whose members last for one request.
 	collectionWords = vocab(`operations operation operation-results operationresults operation-statuses operationstatuses
@@ -30,7 +34,13 @@ var (
 	// standingRequests are requests that a user makes once and then refers to.
 	standingRequests = vocab(`pull merge spot fleet instance certificate signing feature`)
 
+	// supportAsks ask the user to pass on the value after one of supportLabels.
+	supportAsks   = vocab(`please-include please-provide please-quote please-mention contact-support contacting-support`)
+	supportLabels = vocab(`include provide quote mention support following`)
+
+	secondIDs        = vocab(`id-#`)
 	transactionWords = vocab(`txn transaction`)
+	workWords        = vocab(`query execution upload run`)
 	refWord          = vocab(`ref`)
 	supportCode      = vocab(`support-code`)
 	hostWord         = vocab(`host`)
@@ -71,6 +81,10 @@ func findLabelledRequestID(sc *scanner) match {
 		default:
 			return match{}
 		}
+	case sc.wordAt(n, secondIDs):
+		accept = isLongBlob
+	case sc.wordAt(n, supportLabels) && sc.near(8, supportAsks) && sc.uuid < 0:
+		accept = isLongGeneratedID
 	case !inPath && sc.wordAt(n, traceLabels) && !sc.qualified(n, standingRequests):
 		accept = isLongGeneratedID
 		if sc.isNameAfterWeakLabel(n) {
@@ -101,8 +115,10 @@ func (sc *scanner) isNameAfterWeakLabel(n int) bool {
 	value := sc.value()
 	end := sc.start + len(value)
 	switch {
-	case sc.wordAt(n, refWord): // a commit, a branch or a template's logical name
+	case sc.wordAt(n, refWord) && !sc.qualified(n, occasionWords): // a commit, a branch or a template's logical name
 		return !only(value[min(3, len(value)):], digit|upperHex)
+	case sc.wordAt(n, workWords) && sc.followedBy(end, resourceStates):
+		return true
 	case at(sc.s, end) == '.' && is(sc.s, end+1, letter), at(sc.s, end) == '@': // a host or an image
 		return true
 	}
@@ -152,6 +168,9 @@ func findBareRequestID(sc *scanner) match {
 	if end := skipOne(sc.token, 0, "req-", "req_", "operation-", "bqjob_", "job_"); end > 0 && isLongGeneratedID(sc.token[end:]) {
 		return sc.whole()
 	}
+	if fits(sc.token, 0, "20999999_999999_99999_") { // a query of Trino or Presto
+		return sc.whole()
+	}
 	const traceparentLen, xrayLen = 55, 35
 	return sc.wholeIf(len(sc.token) == traceparentLen && fits(sc.token, 0, "00-x") && fits(sc.token, 35, "-xxxxxxxxxxxxxxxx-0") ||
 		len(sc.token) == xrayLen && fits(sc.token, 0, "1-xxxxxxxx-x") && only(sc.token[11:], hexDigit) ||
@@ -160,18 +179,21 @@ func findBareRequestID(sc *scanner) match {
 
 func notAWord(v string) bool {
 	k := classes(v)
-	return k&digit != 0 || len(v) >= 12 && k&(lower|joiner) == 0 || looksRandom(v)
+	return k&digit != 0 || len(v) >= 12 && k&(lower|joiner) == 0 || looksRandom(v) || isOpaque(v) || len(v) >= minLettersID && v[len(v)-1] == '=' ||
+		len(v) >= 16 && k&(upper|joiner) == 0 || len(v) >= minLettersID && (k&joiner == 0 || k&upper != 0) && oddness(v) >= 3
 }
 
 func isGeneratedID(v string) bool {
-	return len(v) >= 6 && looksGenerated(v) || len(v) >= 5 && only(v, digit|lowerHex)
+	return len(v) >= 6 && looksGenerated(v) || len(v) >= 5 && only(v, digit|lowerHex) || isOpaque(v)
 }
 
-func isLongBlob(v string) bool { return len(v) >= 20 && !strings.Contains(v, ".") && looksGenerated(v) }
+func isLongBlob(v string) bool {
+	return len(v) >= 20 && !strings.Contains(v, ".") && (looksGenerated(v) || isOpaque(v))
+}
 
 // isLongGeneratedID is for weak labels, where a name that merely holds a number must not pass.
 func isLongGeneratedID(v string) bool {
-	return len(v) >= 10 && (looksRandom(v) || indexUUID(v) >= 0 ||
+	return len(v) >= 10 && (looksRandom(v) || only(v, alnum) && oddness(v) >= 8 || indexUUID(v) >= 0 ||
 		classes(v)&(lowerRest|upperRest) == 0 && looksGenerated(v) && !fits(v, 0, "9999-99-99"))
 }
 

@@ -29,7 +29,7 @@ func findSignedParameter(sc *scanner) match {
 		return match{}
 	}
 	end := skip(s, start, inBase64)
-	if start-key == len("t=") && end-start < 16 || end-start < 8 && at(s, end) != '%' || !looksGenerated(s[start:end]) && !is(s, start, digit) && at(s, end) != '%' && !is(s, start, upper) {
+	if start-key == len("t=") && end-start < 16 || end-start < 8 && at(s, end) != '%' || !looksGenerated(s[start:end]) && !isOpaque(s[start:end]) && !is(s, start, digit) && at(s, end) != '%' && !is(s, start, upper) {
 		return match{} // a word: ?state=open
 	}
 	for end < len(s) && (classOf[s[end]]&inBase64 != 0 || strings.IndexByte("%=~", s[end]) >= 0 ||

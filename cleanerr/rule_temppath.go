@@ -9,7 +9,8 @@ func findTempName(sc *scanner) match {
 	if sc.uuid >= 0 && sc.start >= sc.tempPathEnd && token[0] != 't' {
 		return match{}
 	}
-	selfNamed := skipOne(token, 0, "temp-", "temp_", "go-build") > 0 || startsAt(s, sc.end, ".tmp") || holdsTmp(token)
+	selfNamed := skipOne(token, 0, "temp-", "temp_", "go-build") > 0 || startsAt(s, sc.end, ".tmp") || holdsTmp(token) ||
+		prev == '.' && endsAt(s, sc.start, ".tmp.") || sc.next() == '.' && startsAt(s, skip(s, sc.end+1, alnum), ".tmp")
 	if prev != '/' && prev != '\\' && prev != '.' && prev != '-' && prev != '_' && !selfNamed {
 		return match{}
 	}
@@ -46,10 +47,23 @@ func findTempName(sc *scanner) match {
 			return mask(sc.start+3, skip(s, sc.start+3, alnum|joiner))
 		}
 	}
+	if prefix := skipOne(token, 0, "tmp_pack_", "tmp_idx_", "tmp_obj_", "tmp_rev_"); prefix > 0 && len(token) == prefix+6 { // Git
+		return mask(sc.start+prefix, sc.end)
+	}
+	if end := skip(s, sc.start, inToken); depth == 0 && strings.HasPrefix(token, "pip-") && at(s, end-9) == '-' && isPythonTempName(s, end-8) {
+		return mask(end-8, end)
+	}
+	if depth == 0 && fits(token, skip(token, 0, lower), "20999999-9") && strings.Count(token, "-") == 2 { // Ruby: date-pid-random
+		return mask(skip(s, sc.start, lower), sc.end)
+	}
+	if end := skip(s, sc.end+1, lower|digit); depth == 0 && prev == '\\' && len(token) == 8 && sc.next() == '.' && end-sc.end == 4 &&
+		only(token, lower|digit) && flips(s[sc.start:end]) >= 2 { // .NET's random file name
+		return mask(sc.start, end)
+	}
 	if strings.HasPrefix(token, "ansible-local-") { // a pid, and Python's eight characters
 		return mask(sc.start+len("ansible-local-"), skip(s, sc.start, inToken))
 	}
-	if depth == 0 || strings.HasPrefix(token, "tmp_") {
+	if depth == 0 || skipOne(token, 0, "tmp_", "tmp-", "temp-") > 0 || startsAt(s, sc.end, ".tmp") || endsAt(s, sc.start, ".tmp.") {
 		if start := randomSuffixStart(token); start >= 0 {
 			return mask(sc.start+start, sc.end)
 		}

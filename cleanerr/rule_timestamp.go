@@ -212,6 +212,9 @@ func (sc *scanner) boundsAroundClock() (start, end int) {
 		}
 		return start, end
 	}
+	if sc.wordAt(0, clockLabels) && sc.near(4, attemptLabels) { // "retrying attempt 3 at 3:04PM"
+		return sc.start, end
+	}
 	// By itself 01:00:00 may be a configured span of time, so it takes a sign that this is a reading of the clock.
 	hasSeconds := clock-sc.start >= len("9:99:99")
 	hasFraction := clock-sc.start > len("99:99:99") && number(s[sc.start+len("99:99:99"):clock]) > 0

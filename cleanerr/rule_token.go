@@ -7,6 +7,7 @@ var (
 	tokenLabels = vocab(`token nonce signature sig challenge cursor continue ticket assertion bearer failure-message
 		diagnostic-message encoded-message authorization-message authorization receipt-handle marker cookie csrf salt
 		acme-challenge request-hash subtype-#-data signature-provided state inbox jti`)
+	nonceWord   = vocab(`nonce`)
 	signedBytes = vocab(`sign-bytes request-bytes`)
 	// keyLabels introduce base64 that is configuration or content.
 	keyLabels = vocab(`key rsa ed-# nistp-# certificate cert ca bundle data pem secret password value`)
@@ -31,14 +32,22 @@ func findOpaqueToken(sc *scanner) match {
 	if sc.uuid >= 0 && !sc.labelled(tokenLabels) {
 		return match{}
 	}
+	if len(sc.token) == 20 && strings.HasPrefix(sc.token, "ASIA") && only(sc.token, upper|digit) { // the key of one STS session
+		return sc.whole()
+	}
+	if prefix := skipOne(sc.token, 0, "BECOME-SUCCESS-", "SUDO-SUCCESS-"); prefix > 0 { // Ansible's marker
+		return mask(sc.start+prefix, sc.end)
+	}
 	value := sc.value()
 	if len(value) < minLabelled || len(value) < minUnlabelled && value[0] != 'e' && !sc.labelled(tokenLabels) {
 		return match{}
 	}
 	switch k := classes(value); {
-	case sc.labelled(tokenLabels) && looksRandom(value):
+	case sc.labelled(tokenLabels) && (looksRandom(value) || sc.uuid < 0 && (isOpaque(value) || len(value) >= 32 && k&upper != 0 && (oddness(value) >= 3 || sc.labelled(nonceWord)))):
+	case sc.next() == '=' && is(s, sc.end+1, alnum): // a key, whose value is judged by itself
+		return match{}
 	case strings.HasPrefix(value, "eyJ") && strings.Contains(value, ".eyJ"): // a JSON Web Token
-	case len(value) >= minUnlabelled && k&upper != 0 && k&lower != 0 && flips(value)*3 >= len(value) && indexUUID(value) < 0:
+	case len(value) >= minUnlabelled && k&upper != 0 && k&lower != 0 && (flips(value)*3 >= len(value) || sc.prev() != '/' && oddness(value) >= 9) && indexUUID(value) < 0:
 		if sc.near(3, keyLabels) || sc.near(3, checksumWords) || skipOne(value, 0, "sha256-", "sha384-", "sha512-", "MII", "LS0t") > 0 {
 			return keep(valueEnd(s, sc.start, len(s)))
 		}

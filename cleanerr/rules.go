@@ -23,7 +23,10 @@ type match struct {
 func mask(start, end int) match { return match{start: start, end: end} }
 func keep(end int) match        { return match{end: end, keep: true} }
 
-const timeMask = "<time>"
+const (
+	timeMask   = "<time>"
+	randomMask = "<random>"
+)
 
 // defaultRules returns the rules in the order in which they are asked: the first to claim a token has it. So those
 // that go by a label come before those that go by shape. A kind of noise with several forms has several entries.
@@ -34,30 +37,31 @@ func defaultRules() []rule {
 		{"compressed", "<gzip>", findGzip, mixed, 4, cues{first: "H"}},
 		{"signed-url", "<signed>", findSignedParameter, opaque, 1, cues{after: words{signingParameters}}},
 		{"request-id", "<request-id>", findRepeatedRequestID, opaque, 1, cues{echo: true}},
-		{"request-id", "<request-id>", findLabelledRequestID, opaque, 1, cues{after: words{idWords, traceLabels, collectionWords}}},
-		{"request-id", "<request-id>", findBareRequestID, anyDigit, 13, cues{first: "01bjort", prev: "'-", next: ")"}},
+		{"request-id", "<request-id>", findLabelledRequestID, opaque, 1, cues{after: words{idWords, traceLabels, collectionWords, supportLabels, secondIDs}}},
+		{"request-id", "<request-id>", findBareRequestID, anyDigit, 13, cues{first: "012bjort", prev: "'-", next: ")"}},
 		{"session-name", "<session>", findSessionName, anyDigit, 8, cues{prev: "/"}},
 		{"timestamp", timeMask, findTimestamp, numeric, 10, cues{first: "012"}},
 		{"timestamp", timeMask, findTimestamp, integer, 1, cues{joins: ":/.", after: words{dateConstructors}}},
 		{"timestamp", timeMask, findLogHeaderTime, anyDigit, 4, cues{first: "IWEF", prev: "["}},
-		{"temp-path", "<random>", findTempName, opaque | suffixed, 5, cues{first: "tg", prev: `/\.-_`, next: "."}},
+		{"temp-path", randomMask, findTempName, opaque | suffixed, 5, cues{first: "tg", prev: `/\.-_`, next: "."}},
 		{"uuid", "<uuid>", findUUID, numeric | mixed, uuidLen, cues{length: uuidLen}},
-		{"pointer", "<pointer>", findPointer, anyDigit, 3, cues{first: "08CS", prev: "@"}},
-		{"container-id", "<container-id>", findContainerID, anyDigit, 12, cues{length: uuidLen, after: words{containerLabels, idWords, buildSteps}}},
-		{"container-id", "<random>", findRuntimeName, mixed, 8, cues{first: "acelrv"}},
+		{"pointer", "<pointer>", findPointer, opaque, 2, cues{first: "08CS", prev: "@$"}},
+		{"container-id", "<container-id>", findContainerID, opaque, 12, cues{length: uuidLen, after: words{containerLabels, idWords, buildSteps}}},
+		{"container-id", randomMask, findRuntimeName, mixed, 8, cues{first: "acelrv"}},
 		{"token", "<token>", findOpaqueToken, opaque, 1, cues{length: 20, next: `+/\%`, after: words{tokenLabels, signedBytes}}},
 		{"port", "<port>", findEphemeralPort, integer, 4, cues{length: 5, next: "- "}},
-		{"resource-version", "<version>", findResourceVersion, integer, 1, cues{after: words{versionLabels, positionLabels, currentWord, anyMask}}},
-		{"timestamp", timeMask, findEpoch, integer, 1, cues{length: 10, prev: "+", joins: ".", after: words{goTimeFields, incrementWord}}},
+		{"resource-version", "<version>", findResourceVersion, integer, 1, cues{after: words{versionLabels, positionLabels, currentWord, tupleWord, versionWord, anyMask}}},
+		{"timestamp", timeMask, findEpoch, integer, 1, cues{length: 10, prev: "+", next: ")", joins: ".", after: words{goTimeFields, incrementWord}}},
 		{"timestamp", timeMask, findEpoch, numeric, 4, cues{after: words{goTimeFields}}},
 		{"duration", "<duration>", findDuration, numeric, 1, cues{length: 1}},
-		{"duration", "<duration>", findDuration, integer, 1, cues{joins: ".,", before: words{timeUnits}, after: words{bareDurations, bareVague, timeUnits}}},
-		{"process-id", "<id>", findProcessID, integer, 1, cues{length: 12, prev: "<[,#", next: "#=", after: words{processLabels, idWords, anyMask, nodeWord}, before: words{killedWords}}},
-		{"process-id", "<id>", findThreadName, numeric | mixed, 5, cues{first: "07fTt", next: ")]:"}},
-		{"connection-id", "<id>", findConnectionID, anyDigit, 1, cues{first: "c", prev: "-*,", after: words{connectionLabels, connectionValues, idWords}}},
-		{"counter", "<n>", findCounter, anyDigit, 1, cues{length: uuidLen, first: "x", after: words{attemptLabels, numberedPaths}, before: words{attemptSuffixes, runningSuffixes, ordinalSuffixes}}},
-		{"gauge", "<n>", findGauge, integer | numeric, 1, cues{next: "%", joins: "./", after: words{gaugeLabels, countedNouns}, before: words{gaugeSuffixes, progressSuffixes, sizeUnits}}},
-		{"generated-name", "<random>", findGeneratedName, numeric | mixed | suffixed, 7, cues{length: 7}},
+		{"duration", "<duration>", findDuration, integer, 1, cues{joins: ".,", before: words{timeUnits}, after: words{bareDurations, bareVague, timeUnits, resetLabels, phases}}},
+		{"duration", "<duration>", findISODuration, mixed, 3, cues{first: "P"}},
+		{"process-id", "<id>", findProcessID, integer, 1, cues{length: 12, prev: "<[,#(", next: "#=", after: words{processLabels, idWords, anyMask, nodeWord, serialNumber}, before: words{killedWords, endedWords}}},
+		{"process-id", "<id>", findThreadName, numeric | mixed, 5, cues{first: "07fTtp", next: ")]:"}},
+		{"connection-id", "<id>", findConnectionID, anyDigit, 1, cues{first: "c", prev: "-*,#", after: words{connectionLabels, connectionValues, idWords}}},
+		{"counter", "<n>", findCounter, anyDigit, 1, cues{length: uuidLen, first: "x", joins: "/", after: words{attemptLabels, numberedPaths, partNumber}, before: words{attemptSuffixes, runningSuffixes, ordinalSuffixes, ofWord}}},
+		{"gauge", "<n>", findGauge, integer | numeric, 1, cues{next: "%", joins: "./", after: words{gaugeLabels, countedNouns, crowds}, before: words{ofWord, gaugeSuffixes, progressSuffixes, sizeUnits}}},
+		{"generated-name", randomMask, findGeneratedName, numeric | mixed | suffixed, 5, cues{length: 7, prev: "-"}},
 	}
 }
 

@@ -82,6 +82,14 @@ func (sc *scanner) scan(s string) []Span {
 			from = skipAll(s, i, joiner)
 			continue
 		}
+		if classOf[s[i]]&(inToken|escapeMark|base64Mark) == 0 || s[i] == '\\' && at(s, i+1) == '"' {
+			// The value after "id" may have no telling byte of its own.
+			from = i + 1
+			if value := valueAfterID(s, i); value > 0 {
+				done = sc.visit(value)
+			}
+			continue
+		}
 		start := i
 		for start > done && classOf[s[start-1]]&inToken != 0 {
 			start--
@@ -97,56 +105,113 @@ func (sc *scanner) scan(s string) []Span {
 			}
 		case k != base64Mark:
 			done = sc.visit(start)
-		case endsAt(s, i, "tmp"): // the name of a temporary file may have no telling byte
-			done = sc.visit(skipOne(s, i+1, "tmp."))
+		case endsAt(s, i, "tmp"), startsAt(s, i, "/tmp_"): // the name of a temporary file may have no telling byte
+			done = sc.visit(skipOne(s, i+1, "tmp.", "."))
 		case start < i && (s[i] == '+' || at(s, start-1) != '.' && (at(s, start-1) != '/' || !is(s, start-2, alnum))): // so may base64's start
 			done = max(sc.visit(start), i+1)
+		case start == i && followsID(s, i):
+			done = sc.visit(skipAll(s, i, base64Mark|joiner))
 		default:
 			done = i + 1
 		}
 	}
 }
 
-// nextTellingByte returns the offset from i on of a digit, a hyphen, an escape, a mark of base64 or a second capital
-// in a row, or len(s). Generated text is all but certain to hold one.
+// nextTellingByte returns the offset from i on of a digit, a hyphen, an escape, a mark of base64, a capital close
+// behind another, the punctuation after "id" or a run of the letters a to f, or len(s). Generated text is all but
+// certain to hold one, or to follow one.
 func nextTellingByte(s string, i int) int {
-	// Eight bytes at a time, each with a bit in both halves of found.
-	var carry uint32
-	for ; i+8 <= len(s); i += 8 {
-		b := s[i : i+8]
-		found := telling[b[0]] | telling[b[1]]<<1 | telling[b[2]]<<2 | telling[b[3]]<<3 |
-			telling[b[4]]<<4 | telling[b[5]]<<5 | telling[b[6]]<<6 | telling[b[7]]<<7
-		capitals := found / tellsInPair
-		if hits := uint8(found | capitals&(capitals<<1|carry)); hits != 0 {
+	// Eight bytes at a time. Each has a bit in every lane of found, above those of the two bytes before them.
+	found := telling[at(s, i-2)]<<8 | telling[at(s, i-1)]<<9
+	for ; i < len(s); i += 8 {
+		found = found >> 8 & (3 * everyLane)
+		if i+8 <= len(s) {
+			b := s[i : i+8]
+			found |= telling[b[0]]<<2 | telling[b[1]]<<3 | telling[b[2]]<<4 | telling[b[3]]<<5 |
+				telling[b[4]]<<6 | telling[b[5]]<<7 | telling[b[6]]<<8 | telling[b[7]]<<9
+		} else {
+			for j := i; j < len(s); j++ {
+				found |= telling[s[j]] << (2 + (j-i)%8)
+			}
+		}
+		capitals, hex := found/tellsCapital, found/tellsHex
+		hex &= hex >> 1
+		const halves = 0x44 // a run of seven fills one half of some block
+		hits := found | capitals&(capitals<<1|capitals<<2) | found/tellsGap&(found/tellsD<<1)&(found/tellsI<<2) | hex&(hex>>2)&halves
+		if hits := uint8(hits >> 2); hits != 0 {
 			return i + bits.TrailingZeros8(hits)
 		}
-		carry = capitals >> 7
 	}
-	for ; i < len(s); i++ {
-		found := telling[s[i]]
-		if found == tellsAlone || found/tellsInPair&carry != 0 {
-			break
-		}
-		carry = found / tellsInPair
-	}
-	return i
+	return len(s)
 }
 
+// Each lane has room for ten bytes.
 const (
-	tellsAlone  = 1
-	tellsInPair = 1 << 8
+	tellsAlone = 1 << (10 * iota)
+	tellsCapital
+	tellsHex
+	tellsI
+	tellsD
+	tellsGap
+
+	everyLane = tellsAlone | tellsCapital | tellsHex | tellsI | tellsD | tellsGap
 )
 
-var telling = func() (table [256]uint32) {
+var telling = func() (table [256]uint64) {
 	for b, k := range classOf {
-		if k&(digit|escapeMark|base64Mark) != 0 || b == '-' {
+		switch {
+		case k&(digit|escapeMark|base64Mark) != 0 || b == '-':
 			table[b] = tellsAlone
-		} else if k&upper != 0 {
-			table[b] = tellsInPair
+		case k&upper != 0:
+			table[b] = tellsCapital
+		case k == lowerHex:
+			table[b] = tellsHex
+		case strings.IndexByte(idGap, byte(b)) >= 0:
+			table[b] = tellsGap
+		}
+		switch b {
+		case 'i', 'I':
+			table[b] |= tellsI
+		case 'd', 'D':
+			table[b] |= tellsD
 		}
 	}
 	return table
 }()
+
+const (
+	// idGap is the punctuation that may part "id" from its value, and maxIDGap the most of it.
+	idGap    = ` :="'>[`
+	maxIDGap = 6
+
+	// minLettersID is the length from which letters alone can be told from a word.
+	minLettersID = 10
+)
+
+func inIDGap(b byte) bool { return telling[b] == tellsGap || b == '\\' }
+
+// valueAfterID returns the start of the letters that follow the punctuation at i, if that follows "id", or 0.
+func valueAfterID(s string, i int) int {
+	for limit := i + maxIDGap; i < limit && inIDGap(at(s, i)); {
+		i++
+	}
+	if is(s, i, letter) && followsID(s, i) {
+		return i
+	}
+	return 0
+}
+
+// followsID reports whether "id" and some punctuation come right before start.
+func followsID(s string, start int) bool {
+	for limit := start - maxIDGap; start > limit && is(s, start-1, joiner|base64Mark); { // base64 may open with marks
+		start--
+	}
+	i := start
+	for i > start-maxIDGap && inIDGap(at(s, i-1)) {
+		i--
+	}
+	return i < start && at(s, i-1)|0x20 == 'd' && at(s, i-2)|0x20 == 'i'
+}
 
 // visit proposes the token that starts at start, or after the joiners there, and returns where scanning goes on.
 func (sc *scanner) visit(start int) (done int) {
@@ -220,31 +285,37 @@ func shapeOf(s string, start, end int, seen class) shape {
 			return 0 // apps/v1
 		}
 		return mixed
-	case len(token) >= 16 && seen&upper != 0 && (seen&(lower|joiner) == 0 || looksRandom(token)),
+	case len(token) >= 16 && (seen&^(lowerHex|joiner) == 0 || seen&upper != 0 && (seen&(lower|joiner) == 0 || len(token) >= 32 || looksRandom(token) || isOpaque(token))),
+		len(token) >= minLettersID && followsID(s, start),
+		len(token) > 32 && strings.Contains(token[:16], "-SUCCESS-"),
+		seen == lowerHex && (len(token) >= minLettersID || len(token) >= 7 && at(s, start-1) == '@'),
 		len(token) == 4 && seen == upperHex && at(s, end) == ':',
-		at(s, end) == '+',
-		at(s, end) == '/' && opensLabelledBlob(s, start, end),
-		at(s, end) == '/' && seen&upper != 0 && at(s, start-1) != '.' && (at(s, start-1) != '/' || !is(s, start-2, alnum)):
+		len(token) >= 9 && skipOne(token, 0, "tmp") > 0 && seen&upper != 0,
+		at(s, skip(s, end, joiner)) == '+',
+		at(s, skip(s, end, joiner)) == '/' && at(s, start-1) != '.' && (at(s, start-1) != '/' || !is(s, start-2, alnum)) &&
+			(seen&upper != 0 || opensBlob(s, start)):
 		return lettersID
-	case seen&joiner != 0 && indexGeneratedSuffix(token) >= 0,
-		at(s, start-2) == 'p' && (endsAt(s, start, "tmp.") || endsAt(s, start, "tmp/")):
+	case at(s, start-1) == '-' && mayStartSuffix(s, start),
+		seen&joiner != 0 && indexGeneratedSuffix(token) >= 0,
+		at(s, start-1) == '/' && skipOne(token, 0, "tmp_") > 0,
+		at(s, start-2) == 'p' && (endsAt(s, start, "tmp.") || endsAt(s, start, "tmp/")),
+		at(s, start-1) == '.' && (endsAt(s, start, "tmp/.")):
 		return suffixed
 	}
 	return 0
 }
 
-// opensLabelledBlob reports whether the few letters s[start:end] are the start of base64 that follows "id".
-func opensLabelledBlob(s string, start, end int) bool {
-	const maxLetters, maxGap, minBlob = 5, 4, 20
-	label := start
-	for label > start-maxGap && !is(s, label-1, alnum) {
-		label--
-	}
-	if end-start > maxLetters || label < 2 || !strings.EqualFold(s[label-2:label], "id") {
+// opensBlob reports whether the few small letters at start, which a slash follows, may be the start of base64.
+func opensBlob(s string, start int) bool {
+	const sample = 32
+	blob := s[start:skipAll(s[:min(len(s), start+sample)], start, inBase64)]
+	if len(blob) < minLettersID {
 		return false
 	}
-	blob := s[start:skip(s, end, inBase64)]
-	return len(blob) >= minBlob && looksRandom(blob)
+	if classes(blob)&upper == 0 {
+		return at(s, start+len(blob)) == '=' && followsID(s, start)
+	}
+	return looksRandom(blob) || isGibberish(blob) || followsID(s, start)
 }
 
 // propose asks the rules about the token, and reports whether one claimed text.

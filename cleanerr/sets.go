@@ -53,6 +53,7 @@ var setKinds = [...]struct {
 	{bracketSign, (*scanner).orderBrackets},
 	{braceSign | commaSign, (*scanner).orderBraces},
 	{pluralSign | commaSign, (*scanner).orderNamedLists},
+	{commaSign, (*scanner).orderIntroducedLists},
 	{semicolonSign, func(sc *scanner) { sc.orderClauses("; ") }},
 	{andSign, func(sc *scanner) { sc.orderClauses(" && ") }},
 	{commaSign, func(sc *scanner) { sc.orderClauses(", ") }},

@@ -8,7 +8,10 @@ var setNames = vocab(`volumes fields keys labels annotations resources objects n
 	endpoints members services secrets dependencies properties attributes parameters variables conditions taints
 	errors causes violations failures problems reasons conflicts missing unready-status incomplete-status are
 	one-of valid-values allowed-values supported-values types versions regions tables topics partitions brokers
-	instances machines clusters deployments crds apis domains policies waiting-for timed-out-for files plugins ap-is`)
+	instances machines clusters deployments crds apis domains policies waiting-for timed-out-for files plugins ap-is 
+	privileges grants capabilities ports queues indices indexes users principals packages
+	modules providers charts releases workloads applications jobs replicas peers shards buckets rules checks metrics
+	features headers claims requirements constraints selectors targets candidates owners dependents`)
 
 var followingWord = vocab(`following`)
 
@@ -229,6 +232,44 @@ func (sc *scanner) orderNamedLists() {
 			sc.order(parts, false)
 		}
 		i = end
+	}
+}
+
+// listVerdicts end a clause that introduces a set: "these are not ready: b, a".
+var listVerdicts = vocab(`cycle missing not-ready not-found not-allowed not-supported not-set unhealthy one-of waiting-for
+	are-required`)
+
+// orderIntroducedLists orders the names after a verdict, and those in quotes or parentheses after the name of a set. It
+// starts from the commas, which are rarer than what may introduce a list.
+func (sc *scanner) orderIntroducedLists() {
+	s := sc.s
+	for comma := indexFrom(s, 0, ','); comma < len(s); comma = indexFrom(s, comma+1, ',') {
+		if at(s, comma+1) != ' ' {
+			continue
+		}
+		start := comma
+		for start > max(0, comma-reach) && s[start-1] != ' ' && s[start-1] != '(' && s[start-1] != ',' {
+			start--
+		}
+		colon := endsAt(s, start, ": ")
+		if !colon && !endsAt(s, start, "s (") && (!endsAt(s, start, "s ") || gapOf[s[start]] != gapQuote) || start == comma || itemEnd(s, start) != comma {
+			continue
+		}
+		if sc.lookFrom(start); colon && !sc.labelled(listVerdicts) || !colon && !sc.labelled(setNames) {
+			continue
+		}
+		parts := append(sc.parts[:0], part{start, comma})
+		for startsAt(s, comma, ", ") && len(parts) < maxParts && itemEnd(s, comma+len(", ")) > comma+len(", ") {
+			start = comma + len(", ")
+			comma = itemEnd(s, start)
+			parts = append(parts, part{start, comma})
+		}
+		if len(parts) > 1 && strings.IndexByte("\x00\n.;)", at(s, comma)) >= 0 {
+			sc.order(parts, false)
+		}
+		if comma == len(s) {
+			return
+		}
 	}
 }
 

@@ -7,7 +7,8 @@ import (
 
 var (
 	failureWords = vocab(`failed failure error cannot unable invalid missing not no denied refused forbidden required must
-		timeout timed unknown unsupported exceeded unavailable unauthorized unreachable`)
+		timeout timed unknown unsupported exceeded unavailable unauthorized unreachable bad rejected
+		unhealthy mismatch illegal unexpected unrecognized undefined duplicate`)
 	// narrativeWords start the lines of a log, a trace or a report, which are in order for a reason.
 	narrativeWords = vocab(`at caused file from in on with npm remote fatal warning warn hint detail info debug note
 		goroutine panic exit status stdout stderr code retrying step see usage nginx please`)
