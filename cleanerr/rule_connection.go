@@ -13,7 +13,8 @@ var (
 func findConnectionID(sc *scanner) match {
 	s, token := sc.s, sc.token
 	// PostgreSQL's session id: the start time and the pid, in hex.
-	if end := skip(s, sc.end+1, digit|lowerHex); len(token) == 8 && sc.prev() == ',' && sc.next() == '.' && at(s, end) == ',' && only(token, digit|lowerHex) {
+	if end := skip(s, sc.end+1, digit|lowerHex); len(token) == 8 && sc.next() == '.' && end > sc.end+1 &&
+		(sc.prev() == ',' && at(s, end) == ',' || endsAt(s, sc.start, "] ") && at(s, end) == ' ') && only(token, digit|lowerHex) {
 		return mask(sc.start, end)
 	}
 	switch {

@@ -52,6 +52,8 @@ func findRuntimeName(sc *scanner) match {
 	switch {
 	case strings.HasPrefix(token, "run-") && skipOne(sc.s, sc.end, ".scope", ".service") > sc.end: // systemd-run
 		prefix = len("run-")
+	case strings.HasPrefix(token, "session-") && startsAt(sc.s, sc.end, ".scope"): // a login
+		prefix = len("session-")
 	case strings.HasPrefix(token, "extract-") && fits(token, len("extract-"), "99999"): // containerd's snapshot key
 		prefix = len("extract-")
 	default: // a pod's end of a virtual Ethernet pair

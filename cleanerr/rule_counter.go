@@ -5,13 +5,15 @@ var (
 		retry-number attempt-no restart-count restarts failure-count fail-count error-count failures iteration
 		retry-attempt retries-left attempts-left retries-remaining attempts-remaining receive-count num-retries reconciliation 
 		retry-times retry-num attempt-num try-count try-number retry-total failed-count failed-attempts delivery-count
-		redelivery-count dequeue-count requeues requeue-count reconnect-count reconnects`)
+		redelivery-count dequeue-count requeues requeue-count reconnect-count reconnects num-dropped dropped-count
+ num-failures num-attempts`)
 	// attemptSuffixes follow a count of tries, which may be a limit that was reached.
 	attemptSuffixes = vocab(`attempt attempts tries retries times failures failed-attempts restarts`)
 	// runningSuffixes follow a count that is still going.
 	runningSuffixes = vocab(`consecutive more-times more-attempts retries-left attempts-left retries-remaining
 		attempts-remaining times-in-a-row tries-left more-tries more-retries remaining-attempts remaining-retries
-		identical-error identical-errors similar-errors similar-messages successive`)
+		identical-error identical-errors similar-errors similar-messages successive update-failure update-failures
+		sync-failures reconcile-failures install-failures upgrade-failures`)
 	limitWords = vocab(`max maximum limit allowed exceeded exhausted reached min minimum most least only backoff-limit
 		giving gave all total-of configured`)
 	triesOutOf      = vocab(`attempts tries retries retrying`)

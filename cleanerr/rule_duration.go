@@ -18,7 +18,7 @@ var (
 		next-run-in rescheduled-in rescheduling-in requeued-after requeuing-in requeueing-in reconnect-in completed-in
 		finished-in failed-in done-in response-time round-trip running-for stuck-for pending-for idle-for inactive-for
 		held-for unavailable-for down-for delayed-by delaying-for ahead-by behind-by off-by exceeded-by complete-after
- completed-after finished-after succeeded-after`)
+ completed-after finished-after succeeded-after since-start time-since`)
 
 	// measuredSuffixes follow such a time.
 	measuredSuffixes = vocab(`ago elapsed remaining left old has-passed have-passed has-elapsed since behind late overdue
@@ -111,9 +111,11 @@ func (sc *scanner) isMeasured(d duration) bool {
 		return true
 	case d.unit == time.Minute && startsAt(sc.s, d.end, "]:"): // goroutine 7 [select, 12 minutes]:
 		return true
-	case sc.labelled(waitWord) && sc.mentions(throttleWords):
+	case sc.labelled(waitWord) && sc.mentions(throttleWords) && !sc.near(5, timeoutWords):
 		return true
 	case startsAt(sc.s, d.end, " (x") && (is(sc.s, d.end+3, digit) || at(sc.s, d.end+3) == '<'), endsAt(sc.s, sc.start, "  ") && startsAt(sc.s, d.end, "  ") && sc.near(6, eventTypes): // an Event's age
+		return true
+	case sc.prev() == '(' && at(sc.s, d.end) == ')' && sc.labelled(stepStates):
 		return true
 	case sc.prev() == '(' && at(sc.s, d.end) == ')' && d.unit <= time.Millisecond:
 		return !d.isRound() && !sc.near(4, configuredLabels)
@@ -133,8 +135,9 @@ func (sc *scanner) isMeasured(d duration) bool {
 
 var (
 	afterWord     = vocab(`after`)
-	waitWord      = vocab(`wait wait-for`)
-	throttleWords = vocab(`rate ratelimit throttled throttling again`)
+	waitWord      = vocab(`wait wait-for waiting`)
+	throttleWords = vocab(`rate ratelimit throttled throttling again retrying`)
+	stepStates    = vocab(`creating created updating updated deleting deleted replacing replaced refreshing`)
 	eventTypes    = vocab(`warning normal`)
 	resetLabels   = vocab(`limit-reset ratelimit-reset`)
 	overWord      = vocab(`x-*-over`)

@@ -17,8 +17,7 @@ func findEpoch(sc *scanner) match {
 	if sc.prev() == ':' && len(sc.token) > 3 && sc.wordAt(0, goTimeFields) || endsAt(s, sc.start, " m=+") {
 		return mask(sc.start, max(sc.end, decimalEnd(s, sc.start)))
 	}
-	if sc.wordAt(0, incrementWord) && sc.word(1).id == maskWord && sc.wordAt(2, epochLabels) ||
-		sc.next() == ')' && sc.word(0).isTime && sc.word(1).gap == gapOpen && sc.wordAt(1, epochLabels) && endsAt(s, sc.start, ", ") {
+	if sc.wordAt(0, incrementWord) && sc.word(1).id == maskWord && sc.wordAt(2, epochLabels) {
 		return sc.whole()
 	}
 	if sc.shape != integer || sc.token[0] != '1' && sc.token[0] != '2' || sc.continuesNumber() {
@@ -41,6 +40,9 @@ func findEpoch(sc *scanner) match {
 		!sc.labelled(idWords) && !sc.labelled(ownedThings)
 	// On a line of its own, a number in this range that is no round size is hardly anything else.
 	alone := n == 10 && sc.label() == noLabel && number(sc.token)%100 != 0 && number(sc.token)%1024 != 0 && sc.prev() != ' '
+	if second := skip(s, end+len(", "), digit); endsAt(s, sc.start, "Timestamp(") && fits(s, end, ", 9") && at(s, second) == ')' {
+		return mask(sc.start, second) // MongoDB counts within the second
+	}
 	if unmistakable || alone || sc.labelled(epochLabels) {
 		return mask(sc.start, end)
 	}

@@ -39,8 +39,11 @@ func findGeneratedName(sc *scanner) match {
 	if i := sc.end - generatedSuffixLen; at(sc.s, i-1) == '-' && inAlphabet(sc.s[i:sc.end]) && sc.followsTemplateHash(i) {
 		return mask(i, sc.end)
 	}
-	if i := sc.start + strings.LastIndexByte(token, '-') + 1; sc.isRandomPodName(i) {
-		return mask(i, skip(sc.s, i, alnum))
+	if len(token) > minRandomPart && sc.labelled(jobWords) {
+		i := sc.start + strings.LastIndexByte(token, '-') + 1
+		if part := sc.s[i:skip(sc.s, i, alnum)]; len(part) >= minRandomPart && classes(part)&lowerRest != 0 && isGibberish(part) {
+			return mask(i, i+len(part))
+		}
 	}
 	if strings.HasPrefix(token, "v-") && strings.Count(token, "-") >= 3 { // a user that Vault made: v-auth-role-random-time
 		for i := len("v-"); i < len(token); i = skip(token, i, alnum) + 1 {
@@ -91,7 +94,10 @@ func (sc *scanner) isFreshNumber(start int, digits string) bool {
 	return numberedThings.words.has(before) && !isDate(digits) && is(sc.s, start-2, letter)
 }
 
-const generatedSuffixLen = 5
+const (
+	generatedSuffixLen = 5
+	minRandomPart      = 16 // of a name that is not from generateName
+)
 
 // mayStartSuffix is a quick look at whether a generated suffix starts at i.
 func mayStartSuffix(s string, i int) bool {
@@ -100,8 +106,8 @@ func mayStartSuffix(s string, i int) bool {
 
 // indexGeneratedSuffix returns the offset in name of five characters that generateName may have added, or -1.
 func indexGeneratedSuffix(name string) int {
-	for i := 2; i+generatedSuffixLen <= len(name); i++ {
-		if name[i-1] != '-' || is(name, i+generatedSuffixLen, alnum) {
+	for i := indexFrom(name, 1, '-') + 1; i+generatedSuffixLen <= len(name); i = indexFrom(name, i, '-') + 1 {
+		if is(name, i+generatedSuffixLen, alnum) {
 			continue
 		}
 		n := 0
@@ -147,10 +153,4 @@ func (sc *scanner) followsSuffix() bool {
 	}
 	n := len(sc.spans)
 	return n > 0 && sc.spans[n-1].End == sc.start-1 && sc.spans[n-1].Mask == randomMask || endsAt(sc.s, sc.start-1, randomMask)
-}
-
-// isRandomPodName reports whether the name of a pod or a job goes on at i with a long random part, which is no hash.
-func (sc *scanner) isRandomPodName(i int) bool {
-	part := sc.s[i:skip(sc.s, i, alnum)]
-	return len(part) >= 16 && classes(part)&lowerRest != 0 && oddness(part) >= 6 && sc.labelled(jobWords)
 }

@@ -18,6 +18,12 @@ func findPointer(sc *scanner) match {
 		return sc.wholeIf(!fits(s, sc.end, ".x") && (is(s, name, upper) || at(s, name-1) == '$' ||
 			startsAt(s, name, "0x") || endsAt(s, sc.start, ">@") || endsAt(s, sc.start, ";@")))
 	}
+	if sc.prev() == '#' && len(token) >= 7 && len(token) <= 8 && sc.next() == ':' && only(token, digit|lowerHex) { // a bean's identity hash
+		return sc.wholeIf(classes(s[skipBack(s, sc.start-1, letter):sc.start])&upper != 0)
+	}
+	if sc.shape == integer && len(token) >= 7 && len(token) <= 10 && (endsAt(s, sc.start, "]@") || endsAt(s, sc.start, "]@-")) { // hashCode
+		return mask(skipBack(s, sc.start, joiner), sc.end)
+	}
 	if sc.prev() == '$' { // the JVM numbers the classes that it makes at run time
 		if endsAt(s, sc.start, "Lambda$") && sc.shape == integer {
 			return sc.whole()

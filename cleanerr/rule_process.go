@@ -5,9 +5,10 @@ import "strings"
 var (
 	processLabels = vocab(`pid ppid pgid tid process goroutine thread lwp spid backend-pid child subprocess nid proc thread-handle`)
 	// threadNames end the name of a pooled thread, before its number.
-	threadNames = vocab(`thread exec executor epoll nio eventloop elastic parallel dispatcher fork-join-pool common-pool pool-#-worker`)
-	threadWord  = vocab(`thread`)
-	nodeWord    = vocab(`node`)
+	threadNames  = vocab(`thread exec executor epoll nio eventloop elastic parallel dispatcher fork-join-pool common-pool pool-#-worker`)
+	threadWord   = vocab(`thread`)
+	threadLabels = vocab(`thread goroutine`)
+	nodeWord     = vocab(`node`)
 	// killedWords follow the pid in a shell's report.
 	killedWords = vocab(`killed segmentation-fault aborted terminated bus-error illegal-instruction`)
 	// workerLabels introduce a pid if one of endedWords follows it.
@@ -48,7 +49,7 @@ func findProcessID(sc *scanner) match {
 	if sc.prev() == ' ' && sc.isInLogPrefix() { // klog pads the pid to a fixed width
 		return mask(skipBack(s, sc.start, space)+1, sc.end)
 	}
-	return sc.wholeIf(sc.isNumberOf(processLabels) && sc.token != "1" || sc.isInLogPrefix() ||
+	return sc.wholeIf(sc.isNumberOf(processLabels) && (sc.token != "1" || sc.labelled(threadLabels)) || sc.isInLogPrefix() ||
 		endsAt(s, sc.start, "(node:") || endsAt(s, sc.start, "[T#") || // Node.js, Elasticsearch
 		len(sc.token) >= 4 && sc.isNumberOf(workerLabels) && sc.followedBy(sc.end, endedWords) ||
 		endsAt(s, sc.start, "' (") && startsAt(s, sc.end, ") panicked") || // Rust
@@ -109,7 +110,7 @@ func (sc *scanner) afterTime(n int) bool { return sc.word(n).isTime }
 func findThreadName(sc *scanner) match {
 	token := sc.token
 	if len(token) == 12 && only(token, digit|lowerHex) && skipOne(token, 0, "7f", "7e", "ffff") > 0 && sc.afterTime(0) ||
-		sc.prev() == '[' && sc.next() == ']' && only(token, digit|joiner) && sc.afterTime(0) || // PostgreSQL: [pid-line]
+		sc.prev() == '[' && sc.next() == ']' && only(token, digit|joiner) && (sc.afterTime(0) || sc.word(0).id == maskWord && sc.afterTime(1)) || // PostgreSQL: [pid-line]
 		len(token) == 16 && startsAt(sc.s, sc.end, ":error:") || strings.HasPrefix(token, "0x") && sc.isNumberOf(processLabels) {
 		return sc.whole()
 	}

@@ -14,7 +14,7 @@ var (
 		attempt change batch workflow flow process thread stream lease lock command action audit troubleshooting
 		troubleshooter parent-span id-# amz sid work-request edge problem failure report sync build retry occurrence
 		tracker interaction conversation exchange delivery receipt dispatch submission crash panic dump rollout
-		evaluation eval alloc allocation scan`)
+		evaluation eval alloc allocation scan insert`)
 
 	// traceLabels introduce a request id by themselves, if the value looks generated.
 	traceLabels = vocab(`request req trace traceparent tracestate correlation ray rid txid reference ref-no tracking
@@ -38,6 +38,7 @@ var (
 	supportAsks   = vocab(`please-include please-provide please-quote please-mention contact-support contacting-support`)
 	supportLabels = vocab(`include provide quote mention support following`)
 
+	caseNumbers      = vocab(`incident incident-number request-number reference-number tracking-number`)
 	secondIDs        = vocab(`id-#`)
 	transactionWords = vocab(`txn transaction`)
 	workWords        = vocab(`query execution upload run`)
@@ -66,8 +67,13 @@ func findLabelledRequestID(sc *scanner) match {
 	var accept func(value string) bool
 	switch inPath := sc.word(n).gap == gapSlash; {
 	case inPath && sc.wordAt(n, collectionWords):
-		end := skip(sc.s, sc.start, inToken)
-		return sc.wholeIf(end == sc.end && isGeneratedMember(sc.token))
+		if skip(sc.s, sc.start, inToken) != sc.end || !isGeneratedMember(sc.token) {
+			return match{}
+		}
+		if sc.uuid == 0 {
+			sc.rememberID(len(sc.token))
+		}
+		return sc.whole()
 	case sc.wordAt(n, idWords):
 		switch {
 		case sc.qualified(n, exchangeWords) && !sc.qualified(n+1, standingRequests):
@@ -76,12 +82,19 @@ func findLabelledRequestID(sc *scanner) match {
 			accept = isGeneratedID
 		case sc.word(n).gap == gapAssign && len(sc.token) == 8 && sc.near(4, transactionWords): // "txn" meta={id=…
 			accept = isGeneratedID
+		case sc.word(n+1).gap&(gapOpen|gapBreak) == gapOpen && sc.wordAt(n+1, exchangeWords): // request: {id: …
+			accept = isLongGeneratedID
 		case sc.qualified(n, hostWord):
 			accept = isLongBlob
 		default:
 			return match{}
 		}
-	case sc.wordAt(n, secondIDs):
+	case !inPath && sc.shape == integer && sc.wordAt(n, caseNumbers) && !sc.qualified(n+1, standingRequests):
+		accept = func(v string) bool { return len(v) >= 6 && !sc.followedBy(sc.end, resourceStates) }
+	case sc.word(n).id == numberWord:
+		if sc.word(n).gap&gapAssign == 0 || sc.word(n+1).gap != gapJoin || !sc.wordAt(n, secondIDs) { // x-amz-id-2
+			return match{}
+		}
 		accept = isLongBlob
 	case sc.wordAt(n, supportLabels) && sc.near(8, supportAsks) && sc.uuid < 0:
 		accept = isLongGeneratedID
@@ -100,13 +113,18 @@ func findLabelledRequestID(sc *scanner) match {
 	if isUUID := sc.uuid == 0 && len(value) == uuidLen; !isUUID && !accept(value) {
 		return match{}
 	}
-	// CSI drivers log a name such as pvc-<uuid> as their request id, but elsewhere in the message it names the volume.
-	if 16 <= len(value) && len(value) < reach && sc.uuid <= 0 {
-		sc.echoes[sc.nEchoes%len(sc.echoes)] = part{sc.start, sc.start + len(value)}
-		sc.nEchoes++
-		sc.echoInitials |= 1 << (value[0] % 64)
-	}
+	sc.rememberID(len(value))
 	return sc.maskValue(value)
+}
+
+// rememberID notes the id of n bytes that starts with the token, in case the message repeats it without its label.
+func (sc *scanner) rememberID(n int) {
+	// CSI drivers log a name such as pvc-<uuid> as their request id, but elsewhere in the message it names the volume.
+	if 16 <= n && n < reach && sc.uuid <= 0 {
+		sc.echoes[sc.nEchoes%len(sc.echoes)] = part{sc.start, sc.start + n}
+		sc.nEchoes++
+		sc.echoInitials |= 1 << (sc.token[0] % 64)
+	}
 }
 
 // isNameAfterWeakLabel reports whether the token names something, although the nth word, such as "request" or
@@ -115,6 +133,8 @@ func (sc *scanner) isNameAfterWeakLabel(n int) bool {
 	value := sc.value()
 	end := sc.start + len(value)
 	switch {
+	case fits(value, 0, "20999999_999999_"): // a time, a counter and a random part
+		return false
 	case sc.wordAt(n, refWord) && !sc.qualified(n, occasionWords): // a commit, a branch or a template's logical name
 		return !only(value[min(3, len(value)):], digit|upperHex)
 	case sc.wordAt(n, workWords) && sc.followedBy(end, resourceStates):
@@ -168,9 +188,6 @@ func findBareRequestID(sc *scanner) match {
 	if end := skipOne(sc.token, 0, "req-", "req_", "operation-", "bqjob_", "job_"); end > 0 && isLongGeneratedID(sc.token[end:]) {
 		return sc.whole()
 	}
-	if fits(sc.token, 0, "20999999_999999_99999_") { // a query of Trino or Presto
-		return sc.whole()
-	}
 	const traceparentLen, xrayLen = 55, 35
 	return sc.wholeIf(len(sc.token) == traceparentLen && fits(sc.token, 0, "00-x") && fits(sc.token, 35, "-xxxxxxxxxxxxxxxx-0") ||
 		len(sc.token) == xrayLen && fits(sc.token, 0, "1-xxxxxxxx-x") && only(sc.token[11:], hexDigit) ||
@@ -193,7 +210,7 @@ func isLongBlob(v string) bool {
 
 // isLongGeneratedID is for weak labels, where a name that merely holds a number must not pass.
 func isLongGeneratedID(v string) bool {
-	return len(v) >= 10 && (looksRandom(v) || only(v, alnum) && oddness(v) >= 8 || indexUUID(v) >= 0 ||
+	return len(v) >= 10 && (looksRandom(v) || fits(v, 0, "20999999_999999_99999_") || only(v, alnum) && oddness(v) >= 8 || indexUUID(v) >= 0 ||
 		classes(v)&(lowerRest|upperRest) == 0 && looksGenerated(v) && !fits(v, 0, "9999-99-99"))
 }
 

@@ -36,5 +36,8 @@ func findSignedParameter(sc *scanner) match {
 		(s[end] == '.' || s[end] == ':') && is(s, end+1, inToken)) {
 		end++
 	}
+	if sc.uuid == 0 && end == sc.end {
+		sc.rememberID(len(sc.token))
+	}
 	return mask(start, end)
 }

@@ -9,6 +9,9 @@ func findTempName(sc *scanner) match {
 	if sc.uuid >= 0 && sc.start >= sc.tempPathEnd && token[0] != 't' {
 		return match{}
 	}
+	if sc.start >= sc.tempPathEnd && prev != '.' && sc.next() != '.' && token[0] != 't' && token[0] != 'g' && !holdsTmp(token) {
+		return match{}
+	}
 	selfNamed := skipOne(token, 0, "temp-", "temp_", "go-build") > 0 || startsAt(s, sc.end, ".tmp") || holdsTmp(token) ||
 		prev == '.' && endsAt(s, sc.start, ".tmp.") || sc.next() == '.' && startsAt(s, skip(s, sc.end+1, alnum), ".tmp")
 	if prev != '/' && prev != '\\' && prev != '.' && prev != '-' && prev != '_' && !selfNamed {
@@ -79,15 +82,7 @@ func findTempName(sc *scanner) match {
 	return match{}
 }
 
-func holdsTmp(name string) bool {
-	var last uint32
-	for i := range len(name) {
-		if last = last<<8 | uint32(name[i]); last&0xffffff == 't'<<16|'m'<<8|'p' {
-			return true
-		}
-	}
-	return false
-}
+func holdsTmp(name string) bool { return strings.Contains(name, "tmp") }
 
 // tempDepth returns how many directories lie between a temporary one and the name that i is in, or -1 if the path has
 // no temporary directory.

@@ -60,7 +60,8 @@ func findUUID(sc *scanner) match {
 // namesGeneratedThing reports whether the UUID at start follows a prefix that programs put before a fresh one.
 func (sc *scanner) namesGeneratedThing(start int) bool {
 	if start == sc.start {
-		return endsAt(sc.s, start, "netns/")
+		return endsAt(sc.s, start, "netns/") || sc.prev() == '/' && skipOne(sc.s, sc.end, ".json", ".lock") > sc.end &&
+			strings.Contains(sc.s[max(0, start-reach/2):start], "/locks/") // each holder writes its own file
 	}
 	return endsAt(sc.s, start, "://client-") || endsAt(sc.s, start, "netns/cni-") ||
 		endsAt(sc.s, start, "netns/cnitest-") || (sc.prev() == '.' && sc.near(7, operationsWord) || strings.HasPrefix(sc.token, "consumer-") ||

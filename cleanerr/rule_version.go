@@ -5,10 +5,10 @@ var (
 		resource-version-in-the-precondition resource-version-in-record resource-version-in-object-meta at-term logterm seq-no`)
 	// positionLabels introduce a position in a log that grows with every write, if the number is large.
 	positionLabels = vocab(`revision rev raft-index commit-index applied-index log-index modify-index zxid lsn
- start-ts commit-ts read-ts update-ts`)
-	versionWord = vocab(`version`)
-	tupleWord   = vocab(`tuple`)
-	currentWord = vocab(`current`)
+ start-ts commit-ts read-ts update-ts last-committed seqno`)
+	versionWord    = vocab(`version`)
+	tupleWord      = vocab(`tuple`)
+	secondVersions = vocab(`current index`)
 )
 
 // findResourceVersion masks a resourceVersion, and its like in etcd and Raft.
@@ -21,7 +21,7 @@ func findResourceVersion(sc *scanner) match {
 	}
 	// "too old resource version: 1 (2)" and "Too large resource version: 1, current: 2" have a second one.
 	second := sc.word(0).id == maskWord && sc.prev() == '(' && sc.wordAt(1, versionLabels) ||
-		sc.wordAt(0, currentWord) && sc.word(1).id == maskWord && sc.wordAt(2, versionLabels) ||
+		sc.wordAt(0, secondVersions) && sc.word(1).id == maskWord && sc.wordAt(2, versionLabels) ||
 		sc.wordAt(0, versionWord) && sc.word(1).id == maskWord && sc.wordAt(2, uidWords) // beside an object's UID
 	return sc.wholeIf(second || sc.labelled(versionLabels) || len(sc.token) >= 5 && sc.labelled(positionLabels))
 }

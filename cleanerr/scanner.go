@@ -105,7 +105,7 @@ func (sc *scanner) scan(s string) []Span {
 			}
 		case k != base64Mark:
 			done = sc.visit(start)
-		case endsAt(s, i, "tmp"), startsAt(s, i, "/tmp_"): // the name of a temporary file may have no telling byte
+		case at(s, i-1) == 'p' && endsAt(s, i, "tmp"), at(s, i+4) == '_' && startsAt(s, i, "/tmp_"): // the name of a temporary file may have no telling byte
 			done = sc.visit(skipOne(s, i+1, "tmp.", "."))
 		case start < i && (s[i] == '+' || at(s, start-1) != '.' && (at(s, start-1) != '/' || !is(s, start-2, alnum))): // so may base64's start
 			done = max(sc.visit(start), i+1)
@@ -122,27 +122,31 @@ func (sc *scanner) scan(s string) []Span {
 // certain to hold one, or to follow one.
 func nextTellingByte(s string, i int) int {
 	// Eight bytes at a time. Each has a bit in every lane of found, above those of the two bytes before them.
-	found := telling[at(s, i-2)]<<8 | telling[at(s, i-1)]<<9
-	for ; i < len(s); i += 8 {
-		found = found >> 8 & (3 * everyLane)
-		if i+8 <= len(s) {
-			b := s[i : i+8]
-			found |= telling[b[0]]<<2 | telling[b[1]]<<3 | telling[b[2]]<<4 | telling[b[3]]<<5 |
-				telling[b[4]]<<6 | telling[b[5]]<<7 | telling[b[6]]<<8 | telling[b[7]]<<9
-		} else {
-			for j := i; j < len(s); j++ {
-				found |= telling[s[j]] << (2 + (j-i)%8)
+	found := (telling[at(s, i-2)] + 2*telling[at(s, i-1)]) << 8
+	for ; i+8 <= len(s); i += 8 {
+		// Sums, because the processor doubles and adds in one step.
+		b := s[i : i+8]
+		low := telling[b[0]] + 2*telling[b[1]] + 4*(telling[b[2]]+2*telling[b[3]])
+		high := telling[b[4]] + 2*telling[b[5]] + 4*(telling[b[6]]+2*telling[b[7]])
+		found = found>>8&(3*everyLane) + 4*low + high<<6
+		for hits := tellingBits(found); hits != 0; hits &= hits - 1 {
+			if j := i + bits.TrailingZeros8(hits); s[j] != '-' || mayStartSuffix(s, j+1) { // most hyphens join words
+				return j
 			}
 		}
-		capitals, hex := found/tellsCapital, found/tellsHex
-		hex &= hex >> 1
-		const halves = 0x44 // a run of seven fills one half of some block
-		hits := found | capitals&(capitals<<1|capitals<<2) | found/tellsGap&(found/tellsD<<1)&(found/tellsI<<2) | hex&(hex>>2)&halves
-		if hits := uint8(hits >> 2); hits != 0 {
-			return i + bits.TrailingZeros8(hits)
-		}
 	}
-	return len(s)
+	found = found >> 8 & (3 * everyLane)
+	for j := i; j < len(s); j++ {
+		found |= telling[s[j]] << (2 + (j-i)&7)
+	}
+	return min(len(s), i+bits.TrailingZeros8(tellingBits(found)))
+}
+
+// tellingBits returns a bit for each telling byte of a block.
+func tellingBits(found uint64) uint8 {
+	const halves = 0x44 // a run of seven fills one half of some block
+	capitals, hex := found/tellsCapital, found/tellsHex&(found/tellsHex/2)
+	return uint8((found | capitals&(capitals<<1|capitals<<2) | found/tellsGap&(found/(tellsD/2))&(found/(tellsI/4)) | hex&(hex>>2)&halves) >> 2)
 }
 
 // Each lane has room for ten bytes.
@@ -195,7 +199,7 @@ func valueAfterID(s string, i int) int {
 	for limit := i + maxIDGap; i < limit && inIDGap(at(s, i)); {
 		i++
 	}
-	if is(s, i, letter) && followsID(s, i) {
+	if is(s, i, letter) && is(s, i+minLettersID-1, inBase64) && followsID(s, i) {
 		return i
 	}
 	return 0
@@ -285,21 +289,23 @@ func shapeOf(s string, start, end int, seen class) shape {
 			return 0 // apps/v1
 		}
 		return mixed
+	}
+	switch next := at(s, skip(s, end, joiner)); {
 	case len(token) >= 16 && (seen&^(lowerHex|joiner) == 0 || seen&upper != 0 && (seen&(lower|joiner) == 0 || len(token) >= 32 || looksRandom(token) || isOpaque(token))),
 		len(token) >= minLettersID && followsID(s, start),
 		len(token) > 32 && strings.Contains(token[:16], "-SUCCESS-"),
 		seen == lowerHex && (len(token) >= minLettersID || len(token) >= 7 && at(s, start-1) == '@'),
 		len(token) == 4 && seen == upperHex && at(s, end) == ':',
-		len(token) >= 9 && skipOne(token, 0, "tmp") > 0 && seen&upper != 0,
-		at(s, skip(s, end, joiner)) == '+',
-		at(s, skip(s, end, joiner)) == '/' && at(s, start-1) != '.' && (at(s, start-1) != '/' || !is(s, start-2, alnum)) &&
+		seen&upper != 0 && strings.HasPrefix(token, "tmp"),
+		next == '+',
+		next == '/' && at(s, start-1) != '.' && (at(s, start-1) != '/' || !is(s, start-2, alnum)) &&
 			(seen&upper != 0 || opensBlob(s, start)):
 		return lettersID
 	case at(s, start-1) == '-' && mayStartSuffix(s, start),
 		seen&joiner != 0 && indexGeneratedSuffix(token) >= 0,
-		at(s, start-1) == '/' && skipOne(token, 0, "tmp_") > 0,
+		at(s, start-1) == '/' && strings.HasPrefix(token, "tmp_"),
 		at(s, start-2) == 'p' && (endsAt(s, start, "tmp.") || endsAt(s, start, "tmp/")),
-		at(s, start-1) == '.' && (endsAt(s, start, "tmp/.")):
+		at(s, start-1) == '.' && endsAt(s, start, "tmp/."):
 		return suffixed
 	}
 	return 0
@@ -308,12 +314,16 @@ func shapeOf(s string, start, end int, seen class) shape {
 // opensBlob reports whether the few small letters at start, which a slash follows, may be the start of base64.
 func opensBlob(s string, start int) bool {
 	const sample = 32
-	blob := s[start:skipAll(s[:min(len(s), start+sample)], start, inBase64)]
+	end, seen := start, class(0)
+	for limit := min(len(s), start+sample); end < limit && classOf[s[end]]&inBase64 != 0; end++ {
+		seen |= classOf[s[end]]
+	}
+	blob := s[start:end]
 	if len(blob) < minLettersID {
 		return false
 	}
-	if classes(blob)&upper == 0 {
-		return at(s, start+len(blob)) == '=' && followsID(s, start)
+	if seen&upper == 0 {
+		return at(s, end) == '=' && followsID(s, start)
 	}
 	return looksRandom(blob) || isGibberish(blob) || followsID(s, start)
 }

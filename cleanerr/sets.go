@@ -31,17 +31,17 @@ func (sc *scanner) orderSets(s string) []Span {
 	return sc.spans
 }
 
-// signs are pairs of bytes without which a message cannot hold a certain kind of set.
+// signs are marks without which a message cannot hold a certain kind of set.
 type signs uint16
 
 const (
 	bracketSign signs = 1 << iota
-	braceSign
 	commaSign
 	objectSign
 	semicolonSign
 	andSign
-	pluralSign
+	listSign // a comma, and a name that goes on or ends a list
+	itemSign // that, or a comma and a "group/name:"
 	headingSign
 	lineSign
 )
@@ -51,9 +51,9 @@ var setKinds = [...]struct {
 	order func(*scanner)
 }{
 	{bracketSign, (*scanner).orderBrackets},
-	{braceSign | commaSign, (*scanner).orderBraces},
-	{pluralSign | commaSign, (*scanner).orderNamedLists},
-	{commaSign, (*scanner).orderIntroducedLists},
+	{commaSign, (*scanner).orderBraces},
+	{itemSign, (*scanner).orderNamedLists},
+	{listSign, (*scanner).orderIntroducedLists},
 	{semicolonSign, func(sc *scanner) { sc.orderClauses("; ") }},
 	{andSign, func(sc *scanner) { sc.orderClauses(" && ") }},
 	{commaSign, func(sc *scanner) { sc.orderClauses(", ") }},
@@ -62,43 +62,60 @@ var setKinds = [...]struct {
 	{lineSign, (*scanner).orderLines},
 }
 
-// signsOf holds, for each byte, the signs that it may start in its low half, and those that it may end in its high half.
-var signsOf = func() (table [256]uint32) {
-	const lowers, uppers = "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	for sign, pair := range map[signs][2]string{
-		bracketSign:   {"[", lowers + uppers + `0123456789"'{[./<`},
-		braceSign:     {"{", `"'`},
-		commaSign:     {",", " "},
-		objectSign:    {",", uppers},
-		semicolonSign: {";", " "},
-		andSign:       {"&", "&"},
-		pluralSign:    {"s", ":"},
-		headingSign:   {":", "\n"},
-		lineSign:      {"\n", lowers + uppers + ".["},
-	} {
-		for _, b := range []byte(pair[0]) {
-			table[b] |= uint32(sign)
-		}
-		for _, b := range []byte(pair[1]) {
-			table[b] |= uint32(sign) << 16
+// signsIn leaps between the marks of each sign, which is faster than a look at every byte.
+func signsIn(s string) (found signs) {
+	for i := indexFrom(s, 0, '['); i < len(s); i = indexFrom(s, i+1, '[') {
+		if is(s, i+1, alnum) || strings.IndexByte(`"'{[./<`, at(s, i+1)) >= 0 {
+			found |= bracketSign
+			break
 		}
 	}
-	return table
-}()
+	for i := indexFrom(s, 0, ','); i < len(s); i = indexFrom(s, i+1, ',') {
+		if at(s, i+1) == ' ' {
+			found |= commaSign | listSigns(s, i)
+		} else if is(s, i+1, upper) {
+			found |= objectSign
+		}
+	}
+	for i := indexFrom(s, 0, '\n'); i < len(s); i = indexFrom(s, i+1, '\n') {
+		if at(s, i-1) == ':' {
+			found |= headingSign
+		}
+		if is(s, i+1, letter) || at(s, i+1) == '.' || at(s, i+1) == '[' {
+			found |= lineSign
+		}
+	}
+	if holdsPair(s, ';', ' ') {
+		found |= semicolonSign
+	}
+	if holdsPair(s, '&', '&') {
+		found |= andSign
+	}
+	return found
+}
 
-func signsIn(s string) signs {
-	var found, last uint32
-	for ; len(s) >= 8; s = s[8:] {
-		a, b, c, d := signsOf[s[0]], signsOf[s[1]], signsOf[s[2]], signsOf[s[3]]
-		e, f, g, h := signsOf[s[4]], signsOf[s[5]], signsOf[s[6]], signsOf[s[7]]
-		found |= last&(a>>16) | a&(b>>16) | b&(c>>16) | c&(d>>16) | d&(e>>16) | e&(f>>16) | f&(g>>16) | g&(h>>16)
-		last = h
+// listSigns returns the signs that the text after comma gives.
+func listSigns(s string, comma int) (found signs) {
+	if next := comma + len(", "); is(s, next, alnum|joiner) || gapOf[at(s, next)] == gapQuote {
+		end := itemEnd(s, next)
+		if b := at(s, end); end > next && (b == ',' || endsList(b)) {
+			return listSign | itemSign
+		} else if b == ':' && strings.IndexByte(s[next:end], '/') > 0 {
+			return itemSign
+		}
 	}
-	for i := range len(s) {
-		next := signsOf[s[i]]
-		found, last = found|last&(next>>16), next
+	return 0
+}
+
+func endsList(b byte) bool { return b == 0 || b == '\n' || b == '.' || b == ';' || b == ')' }
+
+func holdsPair(s string, first, second byte) bool {
+	for i := indexFrom(s, 0, first); i < len(s); i = indexFrom(s, i+1, first) {
+		if at(s, i+1) == second {
+			return true
+		}
 	}
-	return signs(found)
+	return false
 }
 
 // isOrdered reports whether parts are sorted already and, if repeats matter, hold none.

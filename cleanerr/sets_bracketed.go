@@ -202,11 +202,13 @@ func startsWithKey(s string) bool {
 func (sc *scanner) orderNamedLists() {
 	s := sc.s
 	for i := 0; ; {
-		found := strings.Index(s[i:], "s: ") // the names of sets are plurals
-		if found < 0 {
+		if i = indexFrom(s, i, ':') + 1; i >= len(s) {
 			return
 		}
-		i += found + len("s: ")
+		if at(s, i-2) != 's' || s[i] != ' ' { // the names of sets are plurals
+			continue
+		}
+		i++
 		parts := sc.parts[:0]
 		for start := i; len(parts) < maxParts; {
 			end := itemEnd(s, start)
@@ -228,7 +230,7 @@ func (sc *scanner) orderNamedLists() {
 			continue
 		}
 		end := parts[len(parts)-1].end
-		if sc.lookFrom(i); strings.IndexByte("\x00\n.;)", at(s, end)) >= 0 && sc.labelled(setNames) {
+		if sc.lookFrom(i); endsList(at(s, end)) && sc.labelled(setNames) {
 			sc.order(parts, false)
 		}
 		i = end
@@ -244,7 +246,7 @@ var listVerdicts = vocab(`cycle missing not-ready not-found not-allowed not-supp
 func (sc *scanner) orderIntroducedLists() {
 	s := sc.s
 	for comma := indexFrom(s, 0, ','); comma < len(s); comma = indexFrom(s, comma+1, ',') {
-		if at(s, comma+1) != ' ' {
+		if at(s, comma+1) != ' ' || listSigns(s, comma)&listSign == 0 {
 			continue
 		}
 		start := comma
@@ -264,7 +266,7 @@ func (sc *scanner) orderIntroducedLists() {
 			comma = itemEnd(s, start)
 			parts = append(parts, part{start, comma})
 		}
-		if len(parts) > 1 && strings.IndexByte("\x00\n.;)", at(s, comma)) >= 0 {
+		if len(parts) > 1 && endsList(at(s, comma)) {
 			sc.order(parts, false)
 		}
 		if comma == len(s) {
