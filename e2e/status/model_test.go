@@ -124,8 +124,25 @@ func newModel(t *testing.T, guarded bool, tally *tally) *model {
 	})
 	m.oracle = client.NewDryRunClient(m.cache)
 	m.wrapped = inNewProcess(m.wrap())
+	m.must(m.Client.Delete(t.Context(), m.empty()))
+	m.create()
 	m.current = m.stored()
+	m.catchUp()
 	return m
+}
+
+// create gives the Widget a spec, as real objects have. One that loses its last
+// field loses its managedFields, and looks as if a cache had stripped them,
+// which leaves ownership to the refresh.
+func (m *model) create() {
+	w := &widget{Spec: harness.WidgetSpec{Color: "red"}}
+	w.Namespace, w.Name = m.key.Namespace, m.key.Name
+	m.must(m.Client.Create(m.t.Context(), w))
+}
+
+func (m *model) resize(c client.Client) {
+	patch := fmt.Appendf(nil, `{"spec":{"size":%d}}`, m.tally.steps+1)
+	m.must(c.Patch(m.t.Context(), m.empty(), client.RawPatch("application/merge-patch+json", patch)))
 }
 
 var errLost = errors.New("the answer was lost")
@@ -211,14 +228,10 @@ func (m *model) write(s step, loseAnswer bool) error {
 func (m *model) play(s step) error {
 	ctx := m.t.Context()
 	m.tally.steps++
-	resize := func(c client.Client) {
-		patch := fmt.Appendf(nil, `{"spec":{"size":%d}}`, m.tally.steps)
-		m.must(c.Patch(ctx, m.empty(), client.RawPatch("application/merge-patch+json", patch)))
-	}
 	recreate := func(c client.Client, own bool) {
 		m.must(c.Delete(ctx, m.empty()))
 		m.observe(own)
-		m.CreateWidget(m.key.Name)
+		m.create()
 		m.observe(false)
 	}
 	switch s.Action {
@@ -236,10 +249,10 @@ func (m *model) play(s step) error {
 	case "catch up":
 		m.advance(len(m.unseen))
 	case "edit spec":
-		resize(m.wrapped)
+		m.resize(m.wrapped)
 		m.observe(true)
 	case "foreign edit":
-		resize(m.Client)
+		m.resize(m.Client)
 		m.observe(false)
 	case "foreign write":
 		m.must(update(m.rig, client.WithFieldOwner(m.Client, "someone-else"), s.status()))

@@ -44,7 +44,11 @@ func MapOrderedList() Loop {
 		items["node-"+string(letter)] = true
 	}
 	return statusLoop("map-ordered-list", "status.items", func(_ context.Context, s *harness.WidgetStatus) {
-		s.Items = slices.Collect(maps.Keys(items))
+		// A small map has few orders. A repeat would pause the loop by chance, and
+		// move its first burst out of the warm-up.
+		for before := s.Items; slices.Equal(s.Items, before); {
+			s.Items = slices.Collect(maps.Keys(items))
+		}
 	})
 }
 
