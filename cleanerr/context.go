@@ -57,8 +57,8 @@ type context struct {
 	backTo  int // the number of spans that it has not passed
 	labelAt int // what label returns, or unread
 
-	mentioned    wordSet
-	hasMentioned bool
+	mentioned   wordSet
+	mentionedTo int // how far the words in mentioned have been read
 }
 
 const (
@@ -322,29 +322,36 @@ func wordEnd(s string, i int) int {
 	return skip(s, i+1, lower)
 }
 
-// mentions reports whether one of v's single words is anywhere in the message.
+// mentions reports whether one of v's single words is anywhere in the message. It reads no further than it must, and
+// no word twice.
 func (c *context) mentions(v *vocabulary) bool {
-	if !c.hasMentioned {
-		c.hasMentioned, c.mentioned = true, wordSet{}
-		var key uint64
-		var last class
-		for i := range len(c.s) + 1 {
-			b := at(c.s, i)
-			k := kindOf[b] & letter
-			if k != last && (k == 0 || last == lower) {
-				c.mentioned.add(dictionary.find(key))
-				key = 0
-			}
-			if b == '<' {
-				key = 1 // The first word of a mask, such as <container-id>, is not the message's own.
-			}
-			if last = k; k != 0 {
-				key = bits.RotateLeft64(key, 5) ^ uint64(b&0x1f)
-			}
+	if c.mentionedTo == 0 {
+		c.mentioned = wordSet{}
+	}
+	for i, some := range &c.mentioned {
+		if some&v.words[i] != 0 {
+			return true
 		}
 	}
-	for i, some := range c.mentioned {
-		if some&v.words[i] != 0 {
+	for s, i := c.s, c.mentionedTo; i < len(s); {
+		if classOf[s[i]]&letter == 0 {
+			i++
+			c.mentionedTo = i
+			continue
+		}
+		var key uint64
+		if at(s, i-1) == '<' {
+			key = 1 // The first word of a mask, such as <container-id>, is not the message's own.
+		}
+		for ; i < len(s) && s[i]-'A' < 26; i++ {
+			key = bits.RotateLeft64(key, 5) ^ uint64(s[i]&0x1f)
+		}
+		for ; i < len(s) && s[i]-'a' < 26; i++ {
+			key = bits.RotateLeft64(key, 5) ^ uint64(s[i]&0x1f)
+		}
+		id := dictionary.find(key)
+		c.mentioned.add(id)
+		if c.mentionedTo = i; v.words.has(id) {
 			return true
 		}
 	}

@@ -69,7 +69,9 @@ func (sc *scanner) cuedRules() ruleSet {
 	t, n, next := &cueIndex, min(len(sc.token), uuidLen), sc.next()
 	cued := t.length[n] | t.first[sc.token[0]] | t.prev[sc.prev()] | t.next[next]
 	if sc.mayHaveLabel() {
-		cued |= t.after[sc.word(sc.label()).id]
+		if w := sc.word(sc.label()); w.id != numberWord || w.gap&gapAssign != 0 { // a number ends a label only in a key
+			cued |= t.after[w.id]
+		}
 	}
 	if is(sc.s, sc.end+1, digit) {
 		cued |= t.joins[next]

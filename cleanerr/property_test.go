@@ -76,6 +76,7 @@ var worstCases = map[string]string{
 	"Labels": "request id: ", "LabelledIDs": "request id: a1 ", "Paths": "/tmp/a1", "Base64": "aB3/", "Traces": "trace/1.",
 	"Suffixes": "a-bcdfg", "Commas": "cannot do b, ", "Colons": "errors: a/b: ", "Lines": "cannot do b\n",
 	"Bullets": "errors:\n* b\n* a\n", "Gzip": "H4sI ", "Masks": "<time>1", "Queries": "&sig=1",
+	"LetterIDs": "id qzvkwjxbnm ", "Marks": "id /", "Verdicts": "missing: b, a. ",
 }
 
 // BenchmarkWorstCase shows that the time for these is linear.

@@ -4,7 +4,7 @@ var (
 	attemptLabels = vocab(`attempt try retry retries tries attempts retried retry-count attempt-count attempt-number
 		retry-number attempt-no restart-count restarts failure-count fail-count error-count failures iteration
 		retry-attempt retries-left attempts-left retries-remaining attempts-remaining receive-count num-retries reconciliation 
-		retry-times retry-num attempt-num try-count try-number retry-total failed-count failed-attempts delivery-count
+		retry-num attempt-num try-count try-number retry-total failed-count failed-attempts delivery-count
 		redelivery-count dequeue-count requeues requeue-count reconnect-count reconnects num-dropped dropped-count
  num-failures num-attempts`)
 	// attemptSuffixes follow a count of tries, which may be a limit that was reached.

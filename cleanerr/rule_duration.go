@@ -14,9 +14,9 @@ var (
 		resets-in reset-after available-in expires-in expire-in requeue-after requeuing-after requeueing-after
 		requeue-in reconnecting-in restarting-in backoff back-off backing-off backing-off-for backoff-for before-retry
 		retry-delay please-wait sleeping sleeping-for wait-time time-left next-retry throttled-for cooldown blocked-for 
-		unblocked-in unlocked-in refresh-in retry-within sleep sleep-for paused-for pausing-for next-try next-attempt
+		unblocked-in unlocked-in refresh-in retry-within sleep-for paused-for pausing-for next-try next-attempt
 		next-run-in rescheduled-in rescheduling-in requeued-after requeuing-in requeueing-in reconnect-in completed-in
-		finished-in failed-in done-in response-time round-trip running-for stuck-for pending-for idle-for inactive-for
+		finished-in failed-in done-in round-trip running-for stuck-for pending-for idle-for inactive-for
 		held-for unavailable-for down-for delayed-by delaying-for ahead-by behind-by off-by exceeded-by complete-after
  completed-after finished-after succeeded-after since-start time-since`)
 
@@ -35,7 +35,7 @@ var (
 	watchWord    = vocab(`watch`)
 
 	bareDurations = vocab(`retry-after elapsed elapsed-time took latency rtt backoff retry-delay reset-after uptime age service-time
-		response-time time-taken round-trip-time time-spent query-time lock-time x-runtime retry-in wait-time`)
+		response-time time-taken round-trip-time time-spent query-time lock-time x-runtime retry-in`)
 	// phases are the keys of a breakdown of the time that something took.
 	phases     = vocab(`initialization handshake authentication complete connect dns ttfb`)
 	spentWords = vocab(`spent timings`)

@@ -10,7 +10,7 @@ var (
 		measured-request-count current-count current-rate current-size current-value rss load backlog open
 		current-connections active-connections inst qs qu aw in-pipe out-pipe last-in cur-in queued-items completed-items
 		local-cpu sync-ops async-ops conn-sec idle-in freed score adding ingest totaling totalling total-size total-connections expiring reclaimed bytes-wanted 
-		usage-is-at usage-at utilization utilisation total-vm pgtables lag borrowed leased checked-out waiters`)
+		usage-is-at usage-at total-vm pgtables lag borrowed leased checked-out waiters`)
 	remainingWord   = vocab(`limit-remaining limit-used`)
 	verbs           = vocab(`is are was were be not`)
 	settingsInProse = vocab(`using pool-size queue-size queue-length queue-depth`)
@@ -31,6 +31,7 @@ var (
 	// crowds come and go by themselves, unlike the tags or rules of a spec.
 	crowds = vocab(`many-connections many-clients many-requests many-queries many-sessions many-parts many-open-files
 		simultaneous-queries concurrent-requests`)
+	backlogs      = vocab(`parts queries`)
 	retryQuota    = vocab(`retry-quota`)
 	inUse         = vocab(`in-use`)
 	transferVerbs = vocab(`after read wrote copied transferred downloaded uploaded`)
@@ -106,7 +107,7 @@ func quantityEnd(s string, i int) (end int, sized bool) {
 func (sc *scanner) isLiveCount() bool {
 	switch limit := limitEnd(sc.s, sc.end); {
 	case sc.labelled(crowds): // too many clients (101/100)
-		return limit > sc.end || sc.prev() == '(' && sc.next() == ')'
+		return limit > sc.end || sc.prev() == '(' && sc.next() == ')' && sc.labelled(backlogs) // elsewhere, an error code
 	case limit > sc.end: // 98 of 100 in use
 		return sc.followedBy(limit, inUse) && !sc.mentions(quotaWord)
 	case sc.next() != ' ':

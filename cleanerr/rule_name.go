@@ -85,8 +85,8 @@ func (sc *scanner) isFreshNumber(start int, digits string) bool {
 		return sc.labelled(clientIDLabel)
 	case n >= 4 && endsAt(sc.s, start, "task-") && start == sc.start+len("task-"), n >= 6 && endsAt(sc.s, start, "/new-"):
 		return true
-	case n == 10 && digits > "15" && digits < "21": // the time in seconds, in the name of a job or of a hook's pod
-		return sc.near(3, jobWords) || endsAt(sc.s, start, "sync-")
+	case n == 10 && digits > "15" && digits < "21": // the time in seconds, from an older CronJob or a hook
+		return number(digits)%60 == 0 && sc.near(3, jobWords) || endsAt(sc.s, start, "sync-")
 	case n == 8 && digits > "25" && digits < "36": // a CronJob's time, in minutes
 		return sc.near(3, jobWords)
 	}

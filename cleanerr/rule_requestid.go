@@ -13,8 +13,8 @@ var (
 		job task upload connection conn reference ref unique info instance-trace ticket case response rpc context
 		attempt change batch workflow flow process thread stream lease lock command action audit troubleshooting
 		troubleshooter parent-span id-# amz sid work-request edge problem failure report sync build retry occurrence
-		tracker interaction conversation exchange delivery receipt dispatch submission crash panic dump rollout
-		evaluation eval alloc allocation scan insert`)
+		interaction conversation delivery receipt dispatch submission crash panic dump
+		evaluation eval scan insert`)
 
 	// traceLabels introduce a request id by themselves, if the value looks generated.
 	traceLabels = vocab(`request req trace traceparent tracestate correlation ray rid txid reference ref-no tracking
@@ -22,7 +22,7 @@ var (
 		reference-number tracking-number incident request-uuid trace-token request-token client-token
 		idempotency-key idempotency-token operation session lock-token system-tracker correlation-vector logid
 		x-timer unique-identifier *-parent ref error-ref error-reference error-instance diagnostic tracking-code request-number
-		correlation-token uploadid query transaction txn execution upload workflow-run activity
+		correlation-token uploadid query transaction txn execution upload workflow-run
 		incident-number case-number`)
 
 	// collectionWords are path elements whose members last for one request.
@@ -97,7 +97,7 @@ func findLabelledRequestID(sc *scanner) match {
 		}
 		accept = isLongBlob
 	case sc.wordAt(n, supportLabels) && sc.near(8, supportAsks) && sc.uuid < 0:
-		accept = isLongGeneratedID
+		accept = func(v string) bool { return isLongGeneratedID(v) && (classes(v)&upper != 0 || !readsAsName(v)) }
 	case !inPath && sc.wordAt(n, traceLabels) && !sc.qualified(n, standingRequests):
 		accept = isLongGeneratedID
 		if sc.isNameAfterWeakLabel(n) {
@@ -137,7 +137,7 @@ func (sc *scanner) isNameAfterWeakLabel(n int) bool {
 		return false
 	case sc.wordAt(n, refWord) && !sc.qualified(n, occasionWords): // a commit, a branch or a template's logical name
 		return !only(value[min(3, len(value)):], digit|upperHex)
-	case sc.wordAt(n, workWords) && sc.followedBy(end, resourceStates):
+	case sc.wordAt(n, workWords) && (len(value) < 16 && sc.shape != integer || sc.followedBy(end, resourceStates)):
 		return true
 	case at(sc.s, end) == '.' && is(sc.s, end+1, letter), at(sc.s, end) == '@': // a host or an image
 		return true
@@ -210,7 +210,7 @@ func isLongBlob(v string) bool {
 
 // isLongGeneratedID is for weak labels, where a name that merely holds a number must not pass.
 func isLongGeneratedID(v string) bool {
-	return len(v) >= 10 && (looksRandom(v) || fits(v, 0, "20999999_999999_99999_") || only(v, alnum) && oddness(v) >= 8 || indexUUID(v) >= 0 ||
+	return len(v) >= 10 && (looksRandom(v) || fits(v, 0, "20999999_999999_99999_") || only(v, alnum) && oddness(v) >= 8 && !spellsWords(v) || indexUUID(v) >= 0 ||
 		classes(v)&(lowerRest|upperRest) == 0 && looksGenerated(v) && !fits(v, 0, "9999-99-99"))
 }
 

@@ -53,7 +53,7 @@ func findTempName(sc *scanner) match {
 	if prefix := skipOne(token, 0, "tmp_pack_", "tmp_idx_", "tmp_obj_", "tmp_rev_"); prefix > 0 && len(token) == prefix+6 { // Git
 		return mask(sc.start+prefix, sc.end)
 	}
-	if end := skip(s, sc.start, inToken); depth == 0 && strings.HasPrefix(token, "pip-") && at(s, end-9) == '-' && isPythonTempName(s, end-8) {
+	if end := skip(s, sc.start, inToken); depth == 0 && strings.HasPrefix(token, "pip-") && end-9 > sc.start+len("pip") && at(s, end-9) == '-' && isPythonTempName(s, end-8) {
 		return mask(end-8, end)
 	}
 	if depth == 0 && fits(token, skip(token, 0, lower), "20999999-9") && strings.Count(token, "-") == 2 { // Ruby: date-pid-random

@@ -43,7 +43,7 @@ func findOpaqueToken(sc *scanner) match {
 		return match{}
 	}
 	switch k := classes(value); {
-	case sc.labelled(tokenLabels) && (looksRandom(value) || sc.uuid < 0 && (isOpaque(value) || len(value) >= 32 && k&upper != 0 && (oddness(value) >= 3 || sc.labelled(nonceWord)))):
+	case sc.labelled(tokenLabels) && (looksRandom(value) || sc.uuid < 0 && (isOpaque(value) || len(value) >= 32 && k&upper != 0 && (oddness(value) >= 3 && !spellsWords(value) || sc.labelled(nonceWord)))):
 	case sc.next() == '=' && is(s, sc.end+1, alnum): // a key, whose value is judged by itself
 		return match{}
 	case strings.HasPrefix(value, "eyJ") && strings.Contains(value, ".eyJ"): // a JSON Web Token

@@ -63,7 +63,7 @@ func (sc *scanner) release() {
 
 func (sc *scanner) reset(s string) {
 	sc.s, sc.spans = s, sc.spans[:0]
-	sc.floor, sc.nEchoes, sc.echoInitials, sc.escapesEnd, sc.hasMentioned = 0, 0, 0, 0, false
+	sc.floor, sc.nEchoes, sc.echoInitials, sc.escapesEnd, sc.mentionedTo = 0, 0, 0, 0, 0
 }
 
 // scan returns what the default rules mask in s. The result is valid until sc is used again.
@@ -199,7 +199,7 @@ func valueAfterID(s string, i int) int {
 	for limit := i + maxIDGap; i < limit && inIDGap(at(s, i)); {
 		i++
 	}
-	if is(s, i, letter) && is(s, i+minLettersID-1, inBase64) && followsID(s, i) {
+	if is(s, i, letter) && s[i-1] != '\\' && is(s, i+minLettersID-1, inBase64) && followsID(s, i) {
 		return i
 	}
 	return 0

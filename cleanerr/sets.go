@@ -72,7 +72,9 @@ func signsIn(s string) (found signs) {
 	}
 	for i := indexFrom(s, 0, ','); i < len(s); i = indexFrom(s, i+1, ',') {
 		if at(s, i+1) == ' ' {
-			found |= commaSign | listSigns(s, i)
+			if found |= commaSign; found&listSign == 0 {
+				found |= listSigns(s, i)
+			}
 		} else if is(s, i+1, upper) {
 			found |= objectSign
 		}
@@ -97,7 +99,11 @@ func signsIn(s string) (found signs) {
 // listSigns returns the signs that the text after comma gives.
 func listSigns(s string, comma int) (found signs) {
 	if next := comma + len(", "); is(s, next, alnum|joiner) || gapOf[at(s, next)] == gapQuote {
-		end := itemEnd(s, next)
+		end := skip(s, next, inToken)
+		if at(s, end) == ' ' {
+			return 0 // prose
+		}
+		end = itemEnd(s, next)
 		if b := at(s, end); end > next && (b == ',' || endsList(b)) {
 			return listSign | itemSign
 		} else if b == ':' && strings.IndexByte(s[next:end], '/') > 0 {

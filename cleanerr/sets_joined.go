@@ -35,7 +35,7 @@ func (sc *scanner) orderClauses(sep string) {
 	for first, end := indexFrom(s, 0, sep[mark]), 0; first < len(s); first = indexFrom(s, end, sep[mark]) {
 		end = lineEnd(s, first)
 		for i := end - 1; i >= first; i-- {
-			if s[i] != sep[mark] || !startsAt(s[:end], i-mark, sep) || sep == "," && !startsWithObject(s[i+1:end]) {
+			if i = first + strings.LastIndexByte(s[first:i+1], sep[mark]); !startsAt(s[:end], i-mark, sep) || sep == "," && !startsWithObject(s[i+1:end]) {
 				continue
 			}
 			if last := i - mark; sep[0] != ',' || leadOf(s[last+len(sep):end]) != "" {

@@ -279,14 +279,28 @@ func oddness(s string) int {
 	return points * 10 / max(len(s), 1)
 }
 
+// spellsWords reports whether half of s is plain words, as in a name whose acronyms make it odd: RDSDBInstanceFailover.
+func spellsWords(s string) bool {
+	s = s[:min(len(s), 64)]
+	covered := 0
+	for i := 0; i < len(s); {
+		end := skip(s, i+1, lower)
+		if n := end - i; n >= 4 && is(s, i, letter) && oddness(s[i:end]) <= 2 {
+			covered += n
+		}
+		i = end
+	}
+	return covered*2 > len(s)
+}
+
 // isGibberish reports whether s is long, and its letters spell nothing.
 func isGibberish(s string) bool { return len(s) >= minLettersID && oddness(s) >= 6 }
 
 // isOpaque reports whether s, which a label says is random, is too long and too odd to be words or a chosen number.
 func isOpaque(s string) bool {
 	k := classes(s)
-	return len(s) >= 16 && (k&(lowerRest|upperRest) == 0 || len(s) >= 24 && k&(lower|joiner) == 0 ||
-		(k&joiner == 0 || k&upper != 0 && k&lower != 0) && oddness(s) >= 4)
+	return len(s) >= 16 && (k&(lowerRest|upperRest) == 0 || len(s) >= 24 && k&(lower|joiner) == 0 && oddness(s) >= 2 ||
+		(k&joiner == 0 || k&upper != 0 && k&lower != 0) && oddness(s) >= 4 && !spellsWords(s))
 }
 
 // looksGenerated reports whether s is random, or holds a number or a run of hex digits too long to have been chosen.
