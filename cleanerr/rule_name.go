@@ -26,6 +26,9 @@ func findGeneratedName(sc *scanner) match {
 	if sc.followsSuffix() { // an object that a generated one made in turn
 		return mask(sc.start, sc.start+generatedSuffixLen)
 	}
+	if len(token) == 16 && sc.prev() == '.' && token > "15" && token < "1d" && only(token, digit|lowerHex) && sc.mentions(eventTypes) {
+		return sc.whole() // an Event is named for its object, and the time in hex
+	}
 	hyphen := strings.IndexByte(token, '-')
 	if hyphen < 0 {
 		return match{}

@@ -26,6 +26,9 @@ func findPointer(sc *scanner) match {
 	}
 	if sc.prev() == '$' { // the JVM numbers the classes that it makes at run time
 		if endsAt(s, sc.start, "Lambda$") && sc.shape == integer {
+			if end := skip(s, sc.end+1, digit); sc.next() == '/' && end > sc.end+1 && !is(s, end, alnum) {
+				return mask(sc.start, end)
+			}
 			return sc.whole()
 		}
 		if strings.HasPrefix(token, "Proxy") && only(token[len("Proxy"):], digit) {

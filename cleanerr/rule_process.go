@@ -5,7 +5,7 @@ import "strings"
 var (
 	processLabels = vocab(`pid ppid pgid tid process goroutine thread lwp spid backend-pid child subprocess nid proc thread-handle`)
 	// threadNames end the name of a pooled thread, before its number.
-	threadNames  = vocab(`thread exec executor epoll nio eventloop elastic parallel dispatcher fork-join-pool common-pool pool-#-worker`)
+	threadNames  = vocab(`thread exec executor epoll nio eventloop elastic parallel dispatcher fork-join-pool common-pool pool-#-worker async-handler`)
 	threadWord   = vocab(`thread`)
 	threadLabels = vocab(`thread goroutine`)
 	nodeWord     = vocab(`node`)

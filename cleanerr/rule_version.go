@@ -7,6 +7,7 @@ var (
 	positionLabels = vocab(`revision rev raft-index commit-index applied-index log-index modify-index zxid lsn
  start-ts commit-ts read-ts update-ts last-committed seqno`)
 	versionWord    = vocab(`version`)
+	resourceWord   = vocab(`resource`)
 	tupleWord      = vocab(`tuple`)
 	secondVersions = vocab(`current index`)
 )
@@ -23,5 +24,8 @@ func findResourceVersion(sc *scanner) match {
 	second := sc.word(0).id == maskWord && sc.prev() == '(' && sc.wordAt(1, versionLabels) ||
 		sc.wordAt(0, secondVersions) && sc.word(1).id == maskWord && sc.wordAt(2, versionLabels) ||
 		sc.wordAt(0, versionWord) && sc.word(1).id == maskWord && sc.wordAt(2, uidWords) // beside an object's UID
-	return sc.wholeIf(second || sc.labelled(versionLabels) || len(sc.token) >= 5 && sc.labelled(positionLabels))
+	// It may be called just "version". Nobody numbers releases in the millions, unless by date.
+	bare := len(sc.token) >= 7 && len(sc.token) <= 9 && !isDate(sc.token) && sc.word(0).gap&gapAssign != 0 &&
+		sc.wordAt(0, versionWord) && sc.mentions(resourceWord)
+	return sc.wholeIf(bare || second || sc.labelled(versionLabels) || len(sc.token) >= 5 && sc.labelled(positionLabels))
 }

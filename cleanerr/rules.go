@@ -45,7 +45,7 @@ func defaultRules() []rule {
 		{"timestamp", timeMask, findLogHeaderTime, anyDigit, 4, cues{first: "IWEF", prev: "["}},
 		{"temp-path", randomMask, findTempName, opaque | suffixed, 5, cues{first: "tg", prev: `/\.-_`, next: "."}},
 		{"uuid", "<uuid>", findUUID, numeric | mixed, uuidLen, cues{length: uuidLen}},
-		{"pointer", "<pointer>", findPointer, opaque, 2, cues{first: "08CS", prev: "@$#-"}},
+		{"pointer", "<pointer>", findPointer, opaque, 1, cues{first: "08CS", prev: "@$#-"}},
 		{"container-id", "<container-id>", findContainerID, opaque, 12, cues{length: uuidLen, after: words{containerLabels, idWords, buildSteps}}},
 		{"container-id", randomMask, findRuntimeName, mixed, 8, cues{first: "acelrsv"}},
 		{"token", "<token>", findOpaqueToken, opaque, 1, cues{length: 20, next: `+/\%`, after: words{tokenLabels, signedBytes}}},
