@@ -199,7 +199,7 @@ func valueAfterID(s string, i int) int {
 	for limit := i + maxIDGap; i < limit && inIDGap(at(s, i)); {
 		i++
 	}
-	if is(s, i, letter) && s[i-1] != '\\' && is(s, i+minLettersID-1, inBase64) && followsID(s, i) {
+	if i = skip(s, i, joiner); is(s, i, letter) && s[i-1] != '\\' && is(s, i+minLettersID-1, inBase64) && followsID(s, i) {
 		return i
 	}
 	return 0
