@@ -58,8 +58,8 @@ bench: ## Run the benchmarks of all modules
 
 scale: ## Measure 1,000 and 10,000 managed resources (needs a kube-apiserver)
 	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") && export KUBEBUILDER_ASSETS && \
-	for size in 1000 10000; do \
-		go -C e2e test -tags cluster -timeout 60m -count=1 -v ./scale -size $$size -window 2m || exit; \
+	for run in "-size 1000 -window 1m" "-size 10000 -window 2m"; do \
+		go -C e2e test -tags cluster -timeout 60m -count=1 -v ./scale $$run || exit; \
 	done
 
 model: ## Run 100,000 random steps of the status writer's model
