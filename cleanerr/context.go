@@ -48,11 +48,13 @@ type context struct {
 	// escapesEnd is where the last escape sequence before the token ends. Past it, none need be looked for.
 	escapesEnd int
 
-	before  [10]word // nearest first
-	nBefore int
-	backAt  int // where reading backwards goes on
-	backTo  int // the number of spans that it has not passed
-	labelAt int // what label returns, or unread
+	before    [10]word // nearest first
+	nBefore   int
+	backAt    int // where reading backwards goes on
+	backTo    int // the number of spans that it has not passed
+	plainFrom int // where the last of those spans, or the last escape, ends
+	labelAt   int // what label returns, or unread
+	labelWord word
 
 	readEnd int // how far past the token a rule has read
 
@@ -73,37 +75,77 @@ const (
 
 // lookFrom makes i the place whose preceding words are read.
 func (c *context) lookFrom(i int) {
-	c.nBefore, c.backAt, c.backTo, c.labelAt = 0, i, len(c.spans), unread
+	c.nBefore, c.backAt, c.labelAt = 0, i, unread
+	c.lookPast(len(c.spans))
+}
+
+// lookPast notes that n spans lie before backAt.
+func (c *context) lookPast(n int) {
+	c.backTo, c.plainFrom = n, c.escapesEnd
+	if n > 0 {
+		c.plainFrom = max(c.plainFrom, c.spans[n-1].End)
+	}
 }
 
 // word returns the nth word before the token, counting from 0.
-func (c *context) word(n int) word {
+func (c *context) word(n int) *word {
 	if uint(n) < uint(c.nBefore) {
-		return c.before[n]
+		return &c.before[n]
 	}
 	return c.readTo(n)
 }
 
-func (c *context) readTo(n int) word {
+// outOfSight stands for the words that lie too far back to be read.
+var outOfSight = word{gap: gapBreak}
+
+// readTo reads the words up to the nth.
+func (c *context) readTo(n int) *word {
 	if uint(n) >= uint(len(c.before)) {
-		return word{gap: gapBreak}
+		return &outOfSight
 	}
-	for ; c.nBefore <= n; c.nBefore++ {
-		c.before[c.nBefore] = c.readBack()
+	if n > c.nBefore {
+		c.readTo(n - 1)
 	}
-	return c.before[n]
+	c.nBefore = n + 1
+	w := &c.before[n]
+
+	// Most gaps are plain punctuation, far from any mask or escape.
+	s, end, g := c.s[:c.backAt], c.backAt, gap(0)
+	floor := max(c.plainFrom, end-maxGap)
+	for ; end > floor && end > 0 && plainGapOf[s[end-1]] != 0; end-- {
+		g |= plainGapOf[s[end-1]]
+	}
+	*w = word{gap: g}
+	if floor = c.plainFrom; end <= floor || kindOf[s[end-1]] == 0 || c.backAt-end == maxGap {
+		if floor, end = c.finishGap(w, end); end == 0 {
+			return w
+		}
+	}
+	floor = max(floor, end-maxWordLen)
+	start, id := lastWord(c.s[floor:end])
+	c.backAt, w.id = floor+start, id
+	return w
 }
 
-var idSuffix = dictionary.intern("id")
-
-// readBack reads the word that precedes backAt. What this pass has masked reads as a mask, as it will in the next.
-func (c *context) readBack() (w word) {
-	s, i := c.s, c.backAt
-	masked := 0
-	if c.backTo > 0 {
-		masked = c.spans[c.backTo-1].End
+// plainGapOf is like gapOf, but leaves out letters, digits and the marks whose meaning depends on their neighbours.
+var plainGapOf = func() (table [256]gap) {
+	for b, g := range gapOf {
+		if classOf[b]&alnum == 0 && b != '>' && b != '.' {
+			table[b] = g
+		}
 	}
-	for limit := max(masked, i-maxGap); i > limit; i-- {
+	return table
+}()
+
+// finishGap reads the rest of w's gap, from i back, and returns the bounds within which w is the last word. If w is a
+// mask, or there is no word, it completes w itself and returns zeros. What this pass has masked reads as a mask, as it
+// will in the next.
+func (c *context) finishGap(w *word, i int) (floor, end int) {
+	s := c.s
+	if c.backTo > 0 {
+		floor = c.spans[c.backTo-1].End
+	}
+	for limit := max(floor, c.backAt-maxGap); i > limit; i-- {
 		b := s[i-1]
 		if i <= c.escapesEnd && (classOf[b]&alnum != 0 || b == ';') {
 			if start, meaning := escapeEndingAt(s, i); start < i {
@@ -114,12 +156,14 @@ func (c *context) readBack() (w word) {
 		}
 		switch {
 		case classOf[b]&alnum != 0:
-			c.backAt, w.id = c.wordEndingAt(masked, i)
-			return w
+			if i > c.escapesEnd {
+				return c.plainFrom, i
+			}
+			return afterEscapes(s, max(floor, i-maxWordLen), i), i
 		case b == '>':
 			if start, ok := c.cleaner.maskEndingAt(s, i); ok {
 				c.backAt, w.id, w.isTime = start, maskWord, s[start:i] == timeMask
-				return w
+				return 0, 0
 			}
 			// The attributes of an HTML tag are no part of the label before it.
 			if at(s, i-2) == '"' {
@@ -132,52 +176,43 @@ func (c *context) readBack() (w word) {
 		}
 		w.gap |= gapOf[b]
 	}
-	if i <= masked && c.backTo > 0 {
-		c.backTo--
+	if i <= floor && c.backTo > 0 {
+		c.lookPast(c.backTo - 1)
 		c.backAt, w.id, w.isTime = c.spans[c.backTo].Start, maskWord, c.spans[c.backTo].Mask == timeMask
-		return w
+	} else {
+		c.backAt, c.backTo, w.gap = 0, 0, w.gap|gapBreak
 	}
-	c.backAt, c.backTo = 0, 0
-	return word{gap: w.gap | gapBreak}
+	return 0, 0
 }
 
-// wordEndingAt returns the start and the id of the word or number that ends at end and starts at floor or later.
-func (c *context) wordEndingAt(floor, end int) (int, wordID) {
-	s := c.s
-	k := kindOf[s[end-1]]
-	// The key is built on the way, from the last letter back.
-	floor = max(floor, end-maxWordLen)
-	rest, key := s[floor:end], uint64(0)
-	for len(rest) > 0 && kindOf[rest[len(rest)-1]] == k {
-		key, rest = withLetter(key, rest[len(rest)-1]), rest[:len(rest)-1]
-	}
-	start := floor + len(rest)
-	if k == lower && len(rest) > 0 && kindOf[rest[len(rest)-1]] == upper {
-		if start--; end-start == 2 && s[end-1] == 's' && is(rest, len(rest)-2, upper) { // APIs, IDs
-			start = floor + skipBack(rest, len(rest), upper)
-			key = wordKey(s[start:end])
-		} else {
-			key = withLetter(key, rest[len(rest)-1])
-		}
-	}
-	// The word may have run into the tail of an escape: \nrequest, %3Arequest.
-	for mark := start - 1; start < c.escapesEnd && mark >= max(floor, start-5); mark-- {
-		if classOf[s[mark]] == escapeMark {
-			if n, _ := escapeLen(s, mark); mark+n > start && mark+n < end {
-				start, key = mark+n, wordKey(s[mark+n:end])
-			}
-			break
-		}
-	}
+var idSuffix = dictionary.intern("id")
+
+// lastWord returns the start and the id of the word or number at the end of s.
+func lastWord(s string) (start int, id wordID) {
+	last := len(s) - 1
+	k := kindOf[s[last]]
 	if k == digit {
-		return start, numberWord
+		return skipBack(s, last, digit), numberWord
 	}
-	id := dictionary.find(key)
-	if id == unknownWord && end-start > 4 && s[end-2]|0x20 == 'i' && s[end-1]|0x20 == 'd' &&
-		dictionary.lookup(s[start:end-2]) != unknownWord {
-		return end - 2, idSuffix // requestid, TRACEID
+	// The key is built on the way, from the last letter back.
+	i, key, first := last, uint64(0), s[last]&0x20|'A'
+	for ; i >= 0 && s[i]-first < 26; i-- {
+		key = withLetter(key, s[i])
 	}
-	return start, id
+	if k == lower && i >= 0 && kindOf[s[i]] == upper {
+		key, i = withLetter(key, s[i]), i-1
+		if last-i == 2 && s[last] == 's' { // APIs, IDs
+			for ; i >= 0 && kindOf[s[i]] == upper; i-- {
+				key = withLetter(key, s[i])
+			}
+		}
+	}
+	id = dictionary.find(key)
+	if id == unknownWord && last-i > 4 && s[last]|0x20 == 'd' && s[last-1]|0x20 == 'i' &&
+		dictionary.find(wordKey(s[i+1:last-1])) != unknownWord {
+		return last - 1, idSuffix // requestid, TRACEID
+	}
+	return i + 1, id
 }
 
 // wordAt reports whether an entry of v ends with the nth word before the token.
@@ -212,19 +247,30 @@ var fillers = vocab(`is was of the a an about approximately around another some 
 // label returns the index of the word that introduces the token, or noLabel if the clause has none.
 func (c *context) label() int {
 	if c.labelAt == unread {
-		c.labelAt = noLabel
-		for n := 0; n < 4 && c.word(n).gap&gapBreak == 0; n++ {
-			if !fillers.words.has(c.word(n).id) {
-				c.labelAt = n
-				break
-			}
-		}
+		c.readLabel()
 	}
 	return c.labelAt
 }
 
+func (c *context) readLabel() {
+	for n := range 4 {
+		w := c.word(n)
+		if w.gap&gapBreak != 0 {
+			break
+		}
+		if !fillers.words.has(w.id) {
+			c.labelAt, c.labelWord = n, *w
+			return
+		}
+	}
+	c.labelAt, c.labelWord = noLabel, outOfSight
+}
+
 // labelled reports whether an entry of v introduces the token.
-func (c *context) labelled(v *vocabulary) bool { return c.wordAt(c.label(), v) }
+func (c *context) labelled(v *vocabulary) bool {
+	n := c.label()
+	return v.last.has(c.labelWord.id) && (v.words.has(c.labelWord.id) || c.phraseAt(n, v))
+}
 
 // qualified reports whether an entry of v comes right before the nth word, as "request" does in "request id".
 func (c *context) qualified(n int, v *vocabulary) bool {

@@ -1,9 +1,6 @@
 package cleanerr
 
-import (
-	"math/bits"
-	"strings"
-)
+import "strings"
 
 // A cue is a cheap sign that a rule may apply to a token: all that it names must hold. Cues spare most tokens most
 // rules. A rule sees only tokens that show one of its cues.
@@ -35,31 +32,16 @@ const (
 	traitSets = 1 << iota
 )
 
-// A cueSet has one bit for each cue, in the order of the rules.
-type cueSet struct{ low, high uint64 }
+// A cueSet has one bit for each cue of a shape, in the order of the rules.
+type cueSet uint64
 
-const maxCues = 128
-
-func oneCue(i int) cueSet { return cueSet{1 << i, 1 << uint(i-64)} }
-
-func (a cueSet) and(b cueSet) cueSet     { return cueSet{a.low & b.low, a.high & b.high} }
-func (a cueSet) or(b cueSet) cueSet      { return cueSet{a.low | b.low, a.high | b.high} }
-func (a cueSet) without(b cueSet) cueSet { return cueSet{a.low &^ b.low, a.high &^ b.high} }
-func (a cueSet) isEmpty() bool           { return a.low|a.high == 0 }
-
-func (a cueSet) first() int {
-	if a.low != 0 {
-		return bits.TrailingZeros64(a.low)
-	}
-	return 64 + bits.TrailingZeros64(a.high)
-}
+const maxCues = 64
 
 // longToken stands for all longer tokens too.
 const longToken = 64
 
-// A cueTable answers, for each property of a token, which cues it leaves standing.
+// A cueTable answers, for each property of a token of one shape, which cues it leaves standing.
 type cueTable struct {
-	shape  [shapeCount]cueSet
 	traits [traitSets]cueSet
 	length [longToken + 1]cueSet
 
@@ -69,24 +51,43 @@ type cueTable struct {
 	needsLabel, needsFollowing cueSet
 	after, before              [maxWords]cueSet
 
-	n    int
-	rule [maxCues]uint8 // the index of each cue's rule
+	n     int
+	rule  [maxCues]*rule  // of each cue
+	later [maxCues]cueSet // the cues of the rules after that
 }
 
-var cueIndex cueTable
+// cueTables holds the table of each shape.
+var cueTables [shapeCount]*cueTable
 
-// add enters c for the rule with this index, and returns its bit.
-func (t *cueTable) add(rule int, c cue) cueSet {
-	bit := oneCue(t.n)
-	t.rule[t.n] = uint8(rule)
+func newCueTable(s shape, rules []rule) *cueTable {
+	t := new(cueTable)
+	for i := range rules {
+		first := t.n
+		for _, c := range rules[i].cues {
+			if c.shapes&s != 0 {
+				t.add(c)
+			}
+		}
+		for n := first; n < t.n; n++ {
+			t.rule[n], t.later[n] = &rules[i], ^cueSet(0)<<t.n
+		}
+	}
+	return t
+}
+
+func (t *cueTable) add(c cue) {
+	bit := cueSet(1) << t.n
 	t.n++
 	mark := func(set *cueSet, holds bool) {
 		if holds {
-			*set = set.or(bit)
+			*set |= bit
 		}
 	}
-	for s := range t.shape {
-		mark(&t.shape[s], c.shapes&shape(s) != 0)
+	markBytes := func(sets *[256]cueSet, among string) {
+		members := byteSet(among)
+		for b := range sets {
+			mark(&sets[b], among == "" || members[b])
+		}
 	}
 	for traits := range t.traits {
 		mark(&t.traits[traits], c.traits&^trait(traits) == 0)
@@ -94,19 +95,16 @@ func (t *cueTable) add(rule int, c cue) cueSet {
 	for n := range t.length {
 		mark(&t.length[n], n >= c.min && (c.max == 0 || n <= c.max))
 	}
-	for b := range t.prev {
-		among := func(marks string) bool { return marks == "" || strings.IndexByte(marks, byte(b)) >= 0 }
-		mark(&t.prevPrev[b], among(c.prevPrev))
-		mark(&t.prev[b], among(c.prev))
-		mark(&t.next[b], among(c.next))
-		mark(&t.nextNext[b], among(c.nextNext))
-		mark(&t.first[b], c.starts == "")
-		mark(&t.second[b], c.starts == "")
-		for prefix := range strings.FieldsSeq(c.starts) {
-			mark(&t.first[b], prefix[0] == byte(b))
-			mark(&t.second[b], prefix[1] == byte(b) || prefix[1] == '#' && classOf[b] == digit)
-		}
+	var first, second string
+	for prefix := range strings.FieldsSeq(c.starts) {
+		first, second = first+prefix[:1], second+strings.Replace(prefix[1:2], "#", anyNumeral, 1)
 	}
+	markBytes(&t.first, first)
+	markBytes(&t.second, second)
+	markBytes(&t.prevPrev, c.prevPrev)
+	markBytes(&t.prev, c.prev)
+	markBytes(&t.next, c.next)
+	markBytes(&t.nextNext, c.nextNext)
 	mark(&t.needsLabel, c.after != nil)
 	mark(&t.needsFollowing, c.before != nil)
 	for id := range dictionary.size {
@@ -117,27 +115,27 @@ func (t *cueTable) add(rule int, c cue) cueSet {
 			mark(&t.before[id], v.first.has(id))
 		}
 	}
-	return bit
 }
 
-// cues returns the cues that the token shows. It holds the classes seen.
-func (sc *scanner) cues(seen class) cueSet {
-	t, s := &cueIndex, sc.s
-	cued := t.shape[sc.shape%shapeCount].and(t.traits[sc.traits(seen)%traitSets]).and(t.length[min(len(sc.token), longToken)]).
-		and(t.first[sc.token[0]]).and(t.second[at(s, sc.start+1)]).
-		and(t.prevPrev[at(s, sc.start-2)]).and(t.prev[sc.prev()]).and(t.next[sc.next()]).and(t.nextNext[at(s, sc.end+1)])
-	failed := t.needsLabel.or(t.needsFollowing)
-	if sc.mayHaveLabel(seen) {
-		if w := sc.word(sc.label()); w.id != numberWord ||
+// cues returns the cues in t that the token shows. It holds the classes seen.
+func (sc *scanner) cues(t *cueTable, seen class) cueSet {
+	s := sc.s
+	cued := t.traits[sc.traits(seen)%traitSets] & t.length[min(len(sc.token), longToken)] &
+		t.first[sc.token[0]] & t.second[at(s, sc.start+1)] &
+		t.prevPrev[at(s, sc.start-2)] & t.prev[sc.prev()] & t.next[sc.next()] & t.nextNext[at(s, sc.end+1)]
+	met := ^(t.needsLabel | t.needsFollowing)
+	if cued&t.needsLabel != 0 && sc.mayHaveLabel(seen) {
+		sc.readLabel()
+		if w := &sc.labelWord; w.id != numberWord ||
 			w.gap&(gapAssign|gapSlash) != 0 { // a number ends a label only in a key or a path
-			failed = failed.without(t.after[w.id%maxWords])
+			met |= t.after[w.id%maxWords]
 		}
 	}
-	if !cued.and(t.needsFollowing).isEmpty() {
+	if cued&t.needsFollowing != 0 {
 		following, _ := sc.readForward(sc.end)
-		failed = failed.without(t.before[following%maxWords])
+		met |= t.before[following%maxWords]
 	}
-	return cued.without(failed)
+	return cued & met
 }
 
 func (sc *scanner) traits(seen class) (traits trait) {

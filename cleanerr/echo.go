@@ -6,7 +6,7 @@ import "slices"
 type echoes struct {
 	values [4]struct {
 		part
-		rule int
+		rule *rule
 	}
 	n        int
 	initials uint64 // a bit for the first byte of each
@@ -71,8 +71,8 @@ func (sc *scanner) maskEarlierEchoes() {
 			}
 			i, _ := slices.BinarySearchFunc(sc.spans, token.start+1, func(sp Span, end int) int { return sp.End - end })
 			sc.lookFrom(token.start)
-			sc.backTo = i
-			if r := &rules[echo.rule]; (i == len(sc.spans) || sc.spans[i].Start >= end) && !sc.isNamedAsThing(end) {
+			sc.lookPast(i)
+			if r := echo.rule; (i == len(sc.spans) || sc.spans[i].Start >= end) && !sc.isNamedAsThing(end) {
 				sc.spans = slices.Insert(sc.spans, i, Span{Start: token.start, End: end, Rule: r.name, Mask: r.mask})
 			}
 		}

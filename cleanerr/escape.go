@@ -51,3 +51,18 @@ func escapeEndingAt(s string, end int) (start int, meaning byte) {
 	}
 	return end, 0
 }
+
+// afterEscapes returns floor, or the end of the escape sequence that the letters before end run into: \nrequest,
+// %3Arequest.
+func afterEscapes(s string, floor, end int) int {
+	mark := skipBack(s, end, alnum) - 1
+	if at(s, mark) != '\\' && at(s, mark) != '%' {
+		mark-- // a colour code
+	}
+	if is(s, mark, escapeMark) {
+		if n, _ := escapeLen(s, mark); mark+n < end {
+			return max(floor, mark+n)
+		}
+	}
+	return floor
+}

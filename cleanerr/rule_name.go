@@ -3,12 +3,7 @@ package cleanerr
 import "strings"
 
 // inSuffixAlphabet marks the characters of Kubernetes' generateName, which has no vowels so as to spell no words.
-var inSuffixAlphabet = func() (table [256]bool) {
-	for _, b := range []byte("bcdfghjklmnpqrstvwxz2456789") {
-		table[b] = true
-	}
-	return table
-}()
+var inSuffixAlphabet = byteSet("bcdfghjklmnpqrstvwxz2456789")
 
 var (
 	// lastingThings keep their name, however it was made.

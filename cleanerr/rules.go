@@ -10,8 +10,6 @@ type rule struct {
 	noise
 	find func(*scanner) match
 	cues []cue
-
-	cueBits cueSet
 }
 
 // A match is a rule's claim on a stretch of text that overlaps the token. The zero match claims nothing.
@@ -57,6 +55,7 @@ func defaultRules() []rule {
 		opaque    = anyDigit | lettersID
 		anyShape  = opaque | suffixed
 		hexShapes = numeric | mixed
+		lettered  = anyShape &^ integer
 		numbers   = integer | numeric
 	)
 	type words = []*vocabulary
@@ -90,12 +89,12 @@ func defaultRules() []rule {
 			cue{shapes: integer, min: 4, max: 4, prev: "["}),
 		form(tempPath, findTempSuffix, cue{shapes: anyShape, min: 5, prev: "."}),
 		form(tempPath, findPrefixedTempName,
-			cue{shapes: anyShape, min: 6, starts: "tmp temp TMP TEMP"},
-			cue{shapes: anyShape, traits: holdsJoiner, min: 9, starts: "incoming pgsql"},
-			cue{shapes: anyShape, traits: holdsJoiner | holdsCapital, min: 13}),
+			cue{shapes: lettered, min: 6, starts: "tmp temp TMP TEMP"},
+			cue{shapes: lettered, traits: holdsJoiner, min: 9, starts: "incoming pgsql"},
+			cue{shapes: lettered, traits: holdsJoiner | holdsCapital, min: 13}),
 		form(tempPath, findTempName,
 			cue{shapes: anyShape, traits: inTempPath, min: 5},
-			cue{shapes: anyShape, min: 5, starts: "tmp temp go-build"},
+			cue{shapes: lettered, min: 5, starts: "tmp temp go-build"},
 			cue{shapes: anyShape, min: 5, next: ".", nextNext: "t" + anyNumeral},
 			cue{shapes: anyShape, min: 5, prevPrev: "p", prev: "."},
 			cue{shapes: anyShape, traits: holdsJoiner, min: 9, prev: `/\.-_`}),
@@ -112,14 +111,14 @@ func defaultRules() []rule {
 		form(runtimeName, findRuntimeName, cue{shapes: mixed, min: 8, starts: "CNI extract lxc run session veth"}),
 		form(token, findOpaqueToken,
 			cue{shapes: opaque, after: words{tokenLabels, signedBytes}},
-			cue{shapes: opaque, traits: holdsCapital, min: 40},
+			cue{shapes: opaque &^ integer, traits: holdsCapital, min: 40},
 			cue{shapes: opaque, min: 64, prev: "\nn"},
 			cue{shapes: opaque, min: 40, next: "<\n"},
-			cue{shapes: opaque, min: 20, starts: "ASIA BECOME SUDO eyJ"},
+			cue{shapes: opaque &^ integer, min: 20, starts: "ASIA BECOME SUDO eyJ"},
 			cue{shapes: opaque, min: 20, prev: "="},
-			cue{shapes: opaque, traits: holdsCapital, min: 20, next: ".:-_"},
+			cue{shapes: opaque &^ integer, traits: holdsCapital, min: 20, next: ".:-_"},
 			cue{shapes: opaque, next: `+\%`},
-			cue{shapes: opaque, traits: holdsCapital, next: "/"},
+			cue{shapes: opaque &^ integer, traits: holdsCapital, next: "/"},
 			cue{shapes: opaque, max: 12, next: "/"}),
 		form(port, findEphemeralPort,
 			cue{shapes: integer, min: 5, max: 5, starts: "3# 4# 5# 6#"},
@@ -190,11 +189,10 @@ var (
 
 func init() {
 	rules = defaultRules()
-	for i := range rules {
-		r := &rules[i]
-		for _, c := range r.cues {
-			r.cueBits = r.cueBits.or(cueIndex.add(i, c))
-		}
+	for s := integer; s < shapeCount; s <<= 1 {
+		cueTables[s] = newCueTable(s, rules)
+	}
+	for _, r := range rules {
 		if !slices.Contains(defaultMasks, r.mask) {
 			defaultMasks = append(defaultMasks, r.mask)
 		}

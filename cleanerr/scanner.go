@@ -1,7 +1,7 @@
 package cleanerr
 
 import (
-	"strings"
+	"math/bits"
 	"sync"
 )
 
@@ -14,13 +14,14 @@ type scanner struct {
 	start, end  int // of the token
 	token       string
 	shape       shape
+	sides       [2]byte
 	uuid        int    // the offset of the first UUID in the token, or -1
 	tempPathEnd int    // past it, no path that the scan has met leads through a temporary directory
 	roleARNEnd  int    // the same for the ARN of an assumed role
 	ownMask     string // set by a rule whose mask depends on the match
 	floor       int    // the end of the last match: no other may start before it
 
-	asked  int // the index of the rule that has the token, or whose mask it gets
+	asked  *rule // the rule that has the token, or whose mask it gets
 	echoes echoes
 
 	quotaSought, quotaFound bool
@@ -131,7 +132,7 @@ func (sc *scanner) visit(start int) (done int) {
 		return done
 	}
 	if seen == digit && done-start <= 3 && at(s, done) == '.' && at(s, start-1) != '<' {
-		if end := dottedNumberEnd(s, done); strings.Count(s[done:end], ".") > 1 && !fits(s, end-5, ".2099") {
+		if end, dots := dottedNumberEnd(s, done); dots > 1 && !endsInYear(s, end) {
 			return end // an address or a version
 		}
 	}
@@ -146,6 +147,7 @@ func (sc *scanner) visit(start int) (done int) {
 		return done
 	}
 	sc.start, sc.end, sc.token, sc.uuid = start, end, s[start:end], -1
+	sc.sides = [2]byte{at(s, start-1), at(s, end)}
 	if end-start == uuidLen && seen&^hexDigit == joiner && hasUUIDHyphens(sc.token) {
 		sc.uuid = 0
 	} else if end-start >= uuidLen && seen&joiner != 0 {
@@ -161,8 +163,9 @@ func (sc *scanner) visit(start int) (done int) {
 	if claimed && (sc.floor > done || done-start <= reach) {
 		return sc.floor
 	}
-	if sc.shape == integer {
-		return max(done, dottedNumberEnd(s, end))
+	if sc.shape == integer && sc.next() == '.' {
+		end, _ = dottedNumberEnd(s, end)
+		return max(done, end)
 	}
 	return done
 }
@@ -170,28 +173,32 @@ func (sc *scanner) visit(start int) (done int) {
 // propose asks the rules about the token, and reports whether one claimed text.
 func (sc *scanner) propose(seen class) bool {
 	sc.lookFrom(sc.start)
-	for cued := sc.cues(seen); !cued.isEmpty(); {
-		sc.asked = int(cueIndex.rule[cued.first()%maxCues])
-		cued = cued.without(rules[sc.asked].cueBits)
-		m := rules[sc.asked].find(sc)
-		if m.end <= sc.start {
-			continue
+	t := cueTables[sc.shape%shapeCount]
+	for cued := sc.cues(t, seen); cued != 0; {
+		first := bits.TrailingZeros64(uint64(cued)) % maxCues
+		sc.asked, cued = t.rule[first], cued&t.later[first]
+		if m := sc.asked.find(sc); m.end > sc.start {
+			sc.grant(m)
+			return true
 		}
-		if r := &rules[sc.asked]; !m.keep {
-			sc.spans = append(sc.spans, Span{Start: max(m.start, sc.floor), End: m.end, Rule: r.name, Mask: r.mask})
-			if sc.ownMask != "" {
-				sc.spans[len(sc.spans)-1].Mask, sc.ownMask = sc.ownMask, ""
-			}
-		}
-		sc.floor = m.end
-		return true
 	}
 	return false
 }
 
+// grant gives the rule that was asked what it claims.
+func (sc *scanner) grant(m match) {
+	if !m.keep {
+		sc.spans = append(sc.spans, Span{Start: max(m.start, sc.floor), End: m.end, Rule: sc.asked.name, Mask: sc.asked.mask})
+		if sc.ownMask != "" {
+			sc.spans[len(sc.spans)-1].Mask, sc.ownMask = sc.ownMask, ""
+		}
+	}
+	sc.floor = m.end
+}
+
 // prev and next return the bytes on each side of the token.
-func (sc *scanner) prev() byte { return at(sc.s, sc.start-1) }
-func (sc *scanner) next() byte { return at(sc.s, sc.end) }
+func (sc *scanner) prev() byte { return sc.sides[0] }
+func (sc *scanner) next() byte { return sc.sides[1] }
 
 // whole is the match that masks the token.
 func (sc *scanner) whole() match { return mask(sc.start, sc.end) }

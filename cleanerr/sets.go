@@ -131,7 +131,7 @@ func lineSigns(s string, start int) (found signs) {
 			found = bulletSign
 		}
 	}
-	if startsAt(s, start, "Error: ") || startsAt(s, start, "│ Error: ") {
+	if startsAt(s, skipFrame(s, start), diagnosticLead) {
 		found |= diagnosticSign
 	}
 	return found

@@ -70,13 +70,23 @@ func (sc *scanner) rewriteBullets(heading int, parts []part) {
 	sc.rewrite(start, parts[len(parts)-1].end, list)
 }
 
+const diagnosticLead = "Error: "
+
+// skipFrame returns the end of the frame that Terraform may draw at the start of a line, at i.
+func skipFrame(s string, i int) int {
+	const frame = "│ "
+	if startsAt(s, i, frame) {
+		return i + len(frame)
+	}
+	return i
+}
+
 // orderDiagnostics orders the paragraphs that each start with "Error: ", as Terraform prints them when it works on
 // several resources at once. The last is taken to have as many lines as the first.
 func (sc *scanner) orderDiagnostics() {
-	const lead = "Error: "
 	s, parts := sc.s, sc.parts[:0]
 	for i := 0; i < len(s) && len(parts) < maxParts; i = lineEnd(s, i) + 1 {
-		if startsAt(s, skipOne(s, i, "│ "), lead) {
+		if startsAt(s, skipFrame(s, i), diagnosticLead) {
 			parts = append(parts, part{start: i})
 		}
 	}

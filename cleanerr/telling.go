@@ -19,8 +19,13 @@ const (
 	laneBits  = 1<<(hexLetterLane+8) - 1
 )
 
-// misfits holds, for each byte, a 1 for each place in a pattern where it does not fit.
-var misfits = func() (table [256]uint64) {
+// stride is how many bytes the search takes at a time.
+const stride = 8
+
+// misfits holds, for each byte, a 1 for each place in a pattern where it does not fit. In misfits[n] those bits have
+// travelled on for n bytes, which saves the search a shift for each byte.
+var misfits = func() *[stride][256]uint64 {
+	table := new([stride][256]uint64)
 	for i, k := range classOf {
 		b := byte(i)
 		capital, suffix, hex := k&upper != 0, inSuffixAlphabet[b], k == lowerHex
@@ -28,15 +33,18 @@ var misfits = func() (table [256]uint64) {
 			aloneLane:     {k&(digit|escapeMark|base64Mark) != 0},
 			capitalsLane:  {capital, capital},
 			humpsLane:     {capital, true, capital},
-			idLane:        {b|0x20 == 'i', b|0x20 == 'd', inIDGap(b)},
+			idLane:        {b|0x20 == 'i', b|0x20 == 'd', inIDGap[b]},
 			suffixLane:    {b == '-', suffix, suffix, suffix},
 			hexLetterLane: {hex, hex, hex, hex, hex, hex, hex},
 		} {
 			for n, fits := range pattern {
 				if !fits {
-					table[b] |= 1 << (lane - len(pattern) + 1 + n)
+					table[0][b] |= 1 << (lane - len(pattern) + 1 + n)
 				}
 			}
+		}
+		for n := range stride {
+			table[n][b] = table[0][b] << n
 		}
 	}
 	return table
@@ -46,26 +54,25 @@ var misfits = func() (table [256]uint64) {
 // bytes before i.
 func nextTellingByte(s string, i int) int {
 	const partialBits = laneBits &^ matchBits
-	state := (partialBits<<1|misfits[at(s, i-2)])<<1 | misfits[at(s, i-1)]
-	for ; i+8 <= len(s); i += 8 {
-		b := s[i : i+8]
-		state = state&partialBits<<8 |
-			((misfits[b[0]]<<1|misfits[b[1]])<<2|misfits[b[2]]<<1|misfits[b[3]])<<4 |
-			(misfits[b[4]]<<1|misfits[b[5]])<<2 | misfits[b[6]]<<1 | misfits[b[7]]
-		if state&matchBits != matchBits {
+	m := misfits
+	state := (partialBits<<2 | m[1][at(s, i-2)] | m[0][at(s, i-1)]) & partialBits
+	for i = max(i, 0); i < len(s)-(stride-1); i += stride {
+		state = state<<stride | m[7][s[i]] | m[6][s[i+1]] | m[5][s[i+2]] | m[4][s[i+3]] |
+			m[3][s[i+4]] | m[2][s[i+5]] | m[1][s[i+6]] | m[0][s[i+7]]
+		if state ^= matchBits; state&matchBits != 0 {
 			return i + firstMatch(state)
 		}
 	}
-	for state &= partialBits; i < len(s); i++ {
-		if state = state<<1 | misfits[s[i]]; state&firstBits != firstBits {
+	for ; i < len(s); i++ {
+		if state = state<<1 | m[0][s[i]]; state&firstBits != firstBits {
 			break
 		}
 	}
 	return min(i, len(s))
 }
 
-// firstMatch returns which of the last eight bytes is the first to end a pattern.
-func firstMatch(state uint64) int {
-	return bits.LeadingZeros8(^uint8(state >> aloneLane & (state >> capitalsLane) & (state >> humpsLane) &
-		(state >> idLane) & (state >> suffixLane) & (state >> hexLetterLane)))
+// firstMatch returns which of the last eight bytes is the first to end a pattern. A 1 in matches marks each.
+func firstMatch(matches uint64) int {
+	return bits.LeadingZeros8(uint8(matches>>aloneLane | matches>>capitalsLane | matches>>humpsLane |
+		matches>>idLane | matches>>suffixLane | matches>>hexLetterLane))
 }

@@ -49,6 +49,13 @@ var kindOf = func() (table [256]class) {
 	return table
 }()
 
+func byteSet(members string) (set [256]bool) {
+	for _, b := range []byte(members) {
+		set[b] = true
+	}
+	return set
+}
+
 // at returns s[i], or 0 outside s, so that rules can look around without checking bounds.
 func at(s string, i int) byte {
 	if uint(i) < uint(len(s)) {
@@ -95,12 +102,10 @@ func classes(s string) (k class) {
 func only(s string, k class) bool { return s != "" && skipAll(s, 0, k) == len(s) }
 
 func startsAt(s string, i int, prefix string) bool {
-	return uint(i) <= uint(len(s)) && strings.HasPrefix(s[i:], prefix)
+	return i >= 0 && i <= len(s)-len(prefix) && s[i:i+len(prefix)] == prefix
 }
 
-func endsAt(s string, i int, suffix string) bool {
-	return uint(i) <= uint(len(s)) && strings.HasSuffix(s[:i], suffix)
-}
+func endsAt(s string, i int, suffix string) bool { return startsAt(s, i-len(suffix), suffix) }
 
 // indexFrom returns the offset of the first b from i on, or len(s).
 func indexFrom(s string, i int, b byte) int {

@@ -37,17 +37,18 @@ func tokenEnd(s string, start int) (end int, seen class) {
 	return end, seen
 }
 
-// dottedNumberEnd returns the end of the rest of an address or a version, such as ".0.0.1", at i.
-func dottedNumberEnd(s string, i int) int {
-	for at(s, i) == '.' {
-		end := skipAll(s, i+1, digit)
-		if end == i+1 || is(s, end, inToken) {
+// dottedNumberEnd returns the end of the rest of an address or a version, such as ".0.0.1", at i, and counts its dots.
+func dottedNumberEnd(s string, i int) (end, dots int) {
+	for ; at(s, i) == '.'; dots++ {
+		if end = skipAll(s, i+1, digit); end == i+1 || is(s, end, inToken) {
 			break
 		}
 		i = end
 	}
-	return i
+	return i, dots
 }
+
+func endsInYear(s string, end int) bool { return at(s, end-5) == '.' && fits(s, end-4, "2099") }
 
 // shapeOf returns the shape of the token s[start:end], which holds the classes seen, or 0 if it is not worth a look.
 func shapeOf(s string, start, end int, seen class) shape {
@@ -113,14 +114,12 @@ const (
 	minLettersID = 10
 )
 
-// inIDGap reports whether b may part "id" from its value.
-func inIDGap(b byte) bool {
-	return b == ' ' || b == ':' || b == '=' || b == '"' || b == '\'' || b == '>' || b == '[' || b == '\\'
-}
+// inIDGap marks what may part "id" from its value.
+var inIDGap = byteSet(` :="'>[\`)
 
 // valueAfterID returns the start of the letters that follow the punctuation at i, if that follows "id", or 0.
 func valueAfterID(s string, i int) int {
-	for limit := i + maxIDGap; i < limit && inIDGap(at(s, i)); {
+	for limit := i + maxIDGap; i < limit && inIDGap[at(s, i)]; {
 		i++
 	}
 	if i = skip(s, i, joiner); is(s, i, letter) && s[i-1] != '\\' &&
@@ -136,7 +135,7 @@ func followsID(s string, start int) bool {
 		start--
 	}
 	i := start
-	for i > start-maxIDGap && inIDGap(at(s, i-1)) {
+	for i > start-maxIDGap && inIDGap[at(s, i-1)] {
 		i--
 	}
 	return i < start && at(s, i-1)|0x20 == 'd' && at(s, i-2)|0x20 == 'i'

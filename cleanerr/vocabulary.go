@@ -93,7 +93,12 @@ func (t *wordTable) lookup(word string) wordID {
 	return t.find(wordKey(word))
 }
 
-func (t *wordTable) find(key uint64) wordID { return max(wordID(*t.slot(key)%maxWords), unknownWord) }
+func (t *wordTable) find(key uint64) wordID {
+	if slot := *t.slot(key); slot != 0 {
+		return wordID(slot % maxWords)
+	}
+	return unknownWord
+}
 
 const fibonacci = 0x9e3779b97f4a7c15
 
