@@ -146,16 +146,11 @@ func mayStartSuffix(s string, i int) bool {
 
 // indexGeneratedSuffix returns the offset in name of five characters that generateName may have added, or -1.
 func indexGeneratedSuffix(name string) int {
-	for i := indexFrom(name, 1, '-') + 1; i+generatedSuffixLen <= len(name); i = indexFrom(name, i, '-') + 1 {
-		if is(name, i+generatedSuffixLen, alnum) {
-			continue
-		}
-		n := 0
-		for n < generatedSuffixLen && inSuffixAlphabet[name[i+n]] {
-			n++
-		}
-		if n == generatedSuffixLen && !isChosenSuffix(name[i:i+n]) {
-			return i
+	for i := 2; i <= len(name)-generatedSuffixLen; i++ {
+		if name[i-1] == '-' && !is(name, i+generatedSuffixLen, alnum) {
+			if suffix := name[i : i+generatedSuffixLen]; inAlphabet(suffix) && !isChosenSuffix(suffix) {
+				return i
+			}
 		}
 	}
 	return -1

@@ -24,6 +24,8 @@ type scanner struct {
 	asked  *rule // the rule that has the token, or whose mask it gets
 	echoes echoes
 
+	metEscapeMark bool // in the last scan
+
 	quotaSought, quotaFound bool
 
 	spared sparedTokens // the tokens that this scan did not mask, or not from their start
@@ -56,7 +58,7 @@ func (sc *scanner) reset(s string) {
 // scan returns what the default rules mask in s. The result is valid until sc is used again.
 func (sc *scanner) scan(s string) []Span {
 	sc.reset(s)
-	sc.spared.n, sc.tempPathEnd, sc.roleARNEnd = 0, 0, 0
+	sc.spared.n, sc.tempPathEnd, sc.roleARNEnd, sc.metEscapeMark = 0, 0, 0, false
 
 	// Most of a message is plain words, so the loop leaps from one telling byte to the next, and only then looks for
 	// the token around it. Tokens start at done or later.
@@ -80,6 +82,7 @@ func (sc *scanner) scan(s string) []Span {
 			done = sc.visitAroundMark(start, i)
 		case escapeMark:
 			sc.noteDirectory(start, i)
+			sc.metEscapeMark = true
 			n, _ := escapeLen(s, i)
 			if done = i + max(n, 1); n > 0 {
 				sc.escapesEnd = done

@@ -20,8 +20,10 @@ type part struct{ start, end int }
 // since their order decides that of the sets around them: those are left to the next pass.
 func (sc *scanner) orderSets(s string) []Span {
 	sc.reset(s)
-	sc.escapesEnd = len(s)
-	for left := signsIn(s); left != 0 && len(sc.spans) == 0; left &= left - 1 {
+	if sc.metEscapeMark {
+		sc.escapesEnd = len(s)
+	}
+	for left := sc.signsIn(s); left != 0 && len(sc.spans) == 0; left &= left - 1 {
 		setKinds[bits.TrailingZeros16(uint16(left))](sc)
 	}
 	return sc.spans
@@ -61,7 +63,7 @@ var setKinds = [...]func(*scanner){
 }
 
 // signsIn leaps between the marks of each sign, which is faster than a look at every byte.
-func signsIn(s string) (found signs) {
+func (sc *scanner) signsIn(s string) (found signs) {
 	for i := indexFrom(s, 0, '['); i < len(s); i = indexFrom(s, i+1, '[') {
 		if i = skipAll(s, i+1, inToken) - 1; at(s, i+1) != ']' {
 			found |= bracketSign
@@ -71,10 +73,12 @@ func signsIn(s string) (found signs) {
 	if holdsPair(s, ';', ' ') {
 		found |= semicolonSign
 	}
-	if holdsPair(s, '&', '&') {
+	if sc.metEscapeMark && holdsPair(s, '&', '&') {
 		found |= andSign
 	}
-	s = strings.TrimRight(s, "\n")
+	for at(s, len(s)-1) == '\n' {
+		s = s[:len(s)-1]
+	}
 	comma := indexFrom(s, 0, ',')
 	for start := 0; start < len(s); {
 		end := lineEnd(s, start)
@@ -87,7 +91,7 @@ func signsIn(s string) (found signs) {
 			}
 			if next := at(s, comma+1); next == ' ' {
 				found, last = found|listSigns(s, comma), comma
-			} else if classOf[next]&upper != 0 {
+			} else if classOf[next]&upper != 0 && startsWithObject(s[comma+1:end]) {
 				found |= objectSign
 			}
 		}
@@ -109,15 +113,19 @@ func repeatsLead(before, tail string) bool {
 
 // listSigns returns the signs that the text after a comma and a space gives.
 func listSigns(s string, comma int) (found signs) {
-	next := comma + len(", ")
-	if gapOf[at(s, next)] == gapQuote {
-		found = quoteSign
-	} else if end := skip(s, next, inToken); end == next || at(s, end) == ' ' || at(s, end) == '=' || startsAt(s, end, ": ") {
+	start := comma + len(", ")
+	end := skip(s, start, inToken)
+	switch next := at(s, end); {
+	case end == start && gapOf[next] == gapQuote:
+		found, end = quoteSign, itemEnd(s, start)
+	case end == start, next == ' ', next == '=', startsAt(s, end, ": "):
 		return 0 // prose, or a key
-	} else if startsWithQualifiedName(s[next:]) {
-		found = subjectSign
+	case joinsName[next]:
+		if end = itemEnd(s, start); startsWithQualifiedName(s[start:]) {
+			found = subjectSign
+		}
 	}
-	if end := itemEnd(s, next); end > next && (at(s, end) == ',' || endsList(at(s, end))) {
+	if end > start && (at(s, end) == ',' || endsList(at(s, end))) {
 		found |= listSign
 	}
 	return found
@@ -193,17 +201,16 @@ func (sc *scanner) rewrite(start, end int, text string) {
 func (sc *scanner) split(start, end int, sep string, startsPart func(rest string) bool) []part {
 	s, parts := sc.s[:end], sc.parts[:0]
 	depth, quoted := 0, false
-	plain := inToken | space&^classOf[sep[0]]
-	for i := skipAll(s, start, plain); i < end; i = skipAll(s, i+1, plain) {
+	for i := nextMark(s, start, sep[0]); i < end; i = nextMark(s, i+1, sep[0]) {
 		switch b := s[i]; {
 		case b == '"':
 			quoted = !quoted
 		case quoted:
-		case b == '[' || b == '{' || b == '(':
+		case gapOf[b] == gapOpen:
 			depth++
-		case b == ']' || b == '}' || b == ')':
+		case gapOf[b] == gapClose:
 			depth--
-		case b == sep[0] && depth == 0 && i >= start && startsAt(s, i, sep) && startsPart(s[i+len(sep):]):
+		case depth == 0 && i >= start && (len(sep) == 1 || startsAt(s, i, sep)) && startsPart(s[i+len(sep):]):
 			if len(parts) == maxParts-1 {
 				return nil
 			}
@@ -215,6 +222,16 @@ func (sc *scanner) split(start, end int, sep string, startsPart func(rest string
 		return nil
 	}
 	return append(parts, part{start, end})
+}
+
+var nests = byteSet(`"[]{}()`)
+
+// nextMark returns the offset from i on of the first quote, bracket or sep, or len(s).
+func nextMark(s string, i int, sep byte) int {
+	for uint(i) < uint(len(s)) && !nests[s[i]] && s[i] != sep {
+		i++
+	}
+	return i
 }
 
 func always(string) bool { return true }

@@ -98,7 +98,11 @@ func (sc *scanner) orderList(start, end int) {
 	if s[start] == ' ' { // [ a, b, ]
 		start, end = start+1, start+len(strings.TrimRight(inside, ", "))
 	}
-	for _, sep := range [...]string{", ", ",", " "} {
+	separators := []string{", ", ",", " "}
+	if !strings.Contains(inside, ",") {
+		separators = separators[2:]
+	}
+	for _, sep := range separators {
 		if parts := sc.split(start, end, sep, always); len(parts) > 1 {
 			if sc.areItems(parts, sep) {
 				sc.order(parts, false)

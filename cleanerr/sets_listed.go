@@ -1,7 +1,5 @@
 package cleanerr
 
-import "strings"
-
 // orderLists orders the lists of names that have no brackets.
 func (sc *scanner) orderLists() {
 	if sc.orderNamedLists(); len(sc.spans) == 0 {
@@ -116,6 +114,9 @@ func startsWithQualifiedName(s string) bool {
 	return is(s, 0, lower) && (at(s, end) == '.' || at(s, end) == '/') && is(s, end+1, alnum) && is(s, end+2, alnum)
 }
 
+// joinsName marks what may stand between the parts of a name.
+var joinsName = byteSet("./:")
+
 // itemEnd returns the end of the name at i, which may be in quotes, or i if there is none.
 func itemEnd(s string, i int) int {
 	end, quote := i, at(s, i)
@@ -123,7 +124,7 @@ func itemEnd(s string, i int) int {
 	if quoted {
 		end++
 	}
-	for end = skip(s, end, inToken); end-i < reach && strings.IndexByte("./:", at(s, end)) >= 0 && is(s, end+1, alnum); {
+	for end = skip(s, end, inToken); end-i < reach && joinsName[at(s, end)] && is(s, end+1, alnum); {
 		end = skip(s, end+1, inToken)
 	}
 	if !quoted {
