@@ -360,9 +360,9 @@ func (c *context) readForward(i int) (wordID, int) {
 			return numberWord, skip(c.s, i, digit)
 		}
 		if classOf[b]&letter != 0 {
-			end := wordEnd(c.s, i)
+			id, end := dictionary.read(c.s, i, humpClass(c.s, i))
 			c.readEnd = max(c.readEnd, end)
-			return dictionary.lookup(c.s[i:end]), end
+			return id, end
 		}
 		if gapOf[b] == gapBreak || b == '.' || b == '<' {
 			break
@@ -371,12 +371,12 @@ func (c *context) readForward(i int) (wordID, int) {
 	return noWord, i
 }
 
-// wordEnd returns the end of the word, or of the hump of camelCase, that starts with the letter at i.
-func wordEnd(s string, i int) int {
+// humpClass returns the class of the letters that go on the word, or the hump of camelCase, that starts at i.
+func humpClass(s string, i int) class {
 	if is(s, i, upper) && is(s, i+1, upper) {
-		return skip(s, i, upper)
+		return upper
 	}
-	return skip(s, i+1, lower)
+	return lower
 }
 
 // vetoedBy is [context.mentions] for words that keep a token from being masked.
@@ -397,22 +397,23 @@ func (c *context) mentions(v *vocabulary) bool {
 			return true
 		}
 	}
-	for s, i := c.s, c.mentionedTo; i < len(s); {
+	s, i := c.s, c.mentionedTo
+	for uint(i) < uint(len(s)) {
 		if classOf[s[i]]&letter == 0 {
 			i++
-			c.mentionedTo = i
 			continue
 		}
 		start := i
-		i = skipAll(s, skipAll(s, i, upper), lower)
-		id := unknownWord
-		if i-start > 1 && at(s, start-1) != '<' { // The first word of a mask, such as <container-id>, is not the message's own.
-			id = dictionary.lookup(s[start:i])
+		var id wordID
+		id, i = dictionary.read(s, i, humpClass(s, i))
+		if i-start == 1 || at(s, start-1) == '<' { // The first word of a mask, such as <container-id>, is not the message's own.
+			continue
 		}
-		c.mentioned.add(id)
-		if c.mentionedTo = i; v.words.has(id) {
+		if c.mentioned.add(id); v.words.has(id) {
+			c.mentionedTo = i
 			return true
 		}
 	}
+	c.mentionedTo = i
 	return false
 }

@@ -64,9 +64,12 @@ var neutralKeys = vocab(`name uuid guid`)
 func (sc *scanner) maskEarlierEchoes() {
 	for _, echo := range sc.echoes.values[:min(sc.echoes.n, len(sc.echoes.values))] {
 		n := echo.end - echo.start
+		if n < minLongEcho {
+			continue
+		}
 		for _, token := range sc.spared.tokens[:min(sc.spared.n, len(sc.spared.tokens))] {
 			end := token.start + n
-			if token.end < end || n < minLongEcho || is(sc.s, end, inToken) || sc.s[token.start:end] != sc.text(echo.part) {
+			if token.end < end || is(sc.s, end, inToken) || sc.s[token.start:end] != sc.text(echo.part) {
 				continue
 			}
 			i, _ := slices.BinarySearchFunc(sc.spans, token.start+1, func(sp Span, end int) int { return sp.End - end })

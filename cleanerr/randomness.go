@@ -5,11 +5,10 @@ import "strings"
 // flips counts the changes between digits, lower case and upper case in s, other than a word's capital. Random text
 // flips at about every other byte, and words hardly at all.
 func flips(s string) (n int) {
-	var last class
+	row := &isFlip[0]
 	for i := range len(s) {
-		k := kindOf[s[i]]
-		n += int(isFlip[last%32][k%32])
-		last = k
+		k := kindOf[s[i]] % 32
+		n, row = n+int(row[k]), &isFlip[k]
 	}
 	return n
 }
@@ -25,10 +24,7 @@ var isFlip = [32][32]uint8{
 func looksRandom(s string) bool {
 	s = s[:min(len(s), 64)] // enough of a sample
 	n := flips(s)
-	if classes(s)&digit == 0 {
-		return n >= 4 && n*5 >= len(s)
-	}
-	return n >= 3 && n*6 >= len(s)
+	return n >= 4 && n*5 >= len(s) || n >= 3 && n*6 >= len(s) && classes(s)&digit != 0
 }
 
 // commonAfter holds, for each letter, a bit for each that often follows it in English words.

@@ -15,11 +15,11 @@ var (
 func reportsFailure(text string) bool {
 	text = text[:min(len(text), reach)]
 	for i := 0; i < len(text); i++ {
-		if end := skip(text, i, letter); end > i {
-			if failureWords.words.has(dictionary.lookup(text[i:end])) {
+		if is(text, i, letter) {
+			var id wordID
+			if id, i = dictionary.read(text, i, letter); failureWords.words.has(id) {
 				return true
 			}
-			i = end
 		}
 	}
 	return false

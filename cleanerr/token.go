@@ -52,18 +52,24 @@ func endsInYear(s string, end int) bool { return at(s, end-5) == '.' && fits(s, 
 
 // shapeOf returns the shape of the token s[start:end], which holds the classes seen, or 0 if it is not worth a look.
 func shapeOf(s string, start, end int, seen class) shape {
-	token := s[start:end]
 	switch {
-	case seen == digit || seen == digit|joiner && only(token, digit):
+	case seen == digit:
 		return integer
-	case classOf[token[0]] == digit:
-		return numeric
-	case seen&digit != 0:
-		if len(token) < 5 && gapOf[at(s, start-1)]&(gapSlash|gapJoin) != 0 && is(s, start-2, lower) {
+	case seen&digit == 0:
+		return shapeOfLetters(s, start, end, seen)
+	case classOf[s[start]] != digit:
+		if end-start < 5 && gapOf[at(s, start-1)]&(gapSlash|gapJoin) != 0 && is(s, start-2, lower) {
 			return 0 // apps/v1
 		}
 		return mixed
+	case seen == digit|joiner && only(s[start:end], digit):
+		return integer
 	}
+	return numeric
+}
+
+func shapeOfLetters(s string, start, end int, seen class) shape {
+	token := s[start:end]
 	next := at(s, skip(s, end, joiner))
 	switch {
 	case len(token) < 5 && gapOf[next]&(gapJoin|gapSlash|gapAssign) == 0: // too short to be anything

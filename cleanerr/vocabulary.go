@@ -93,6 +93,17 @@ func (t *wordTable) lookup(word string) wordID {
 	return t.find(wordKey(word))
 }
 
+// read returns the id and the end of the word whose letters after the first, at i, are of class k. Unlike
+// [wordTable.lookup], it builds the key while it looks for the end.
+func (t *wordTable) read(s string, i int, k class) (id wordID, end int) {
+	rest := s[i:min(len(s), i+reach)]
+	key, n := uint64(at(rest, 0)&0x1f), 1
+	for ; n < len(rest) && classOf[rest[n]]&k != 0; n++ {
+		key = bits.RotateLeft64(key, -5) ^ uint64(rest[n]&0x1f)
+	}
+	return t.find(bits.RotateLeft64(key, 5*(n-1))), i + n
+}
+
 func (t *wordTable) find(key uint64) wordID {
 	if slot := *t.slot(key); slot != 0 {
 		return wordID(slot % maxWords)
