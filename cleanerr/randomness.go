@@ -24,7 +24,7 @@ var isFlip = [32][32]uint8{
 func looksRandom(s string) bool {
 	s = s[:min(len(s), 64)] // enough of a sample
 	n := flips(s)
-	return n >= 4 && n*5 >= len(s) || n >= 3 && n*6 >= len(s) && classes(s)&digit != 0
+	return n >= 4 && n*5 >= len(s) || n >= 3 && n*6 >= len(s) && holds(s, digit)
 }
 
 // commonAfter holds, for each letter, a bit for each that often follows it in English words.
@@ -45,7 +45,7 @@ var commonAfter = func() (table [32]uint32) {
 // and random letters about 12. It judges the random values that happen to hold few digits or none.
 func oddness(s string) int {
 	s = s[:min(len(s), 64)] // enough of a sample
-	points, mixedCase := 0, classes(s)&lower != 0
+	points, mixedCase := 0, holds(s, lower)
 	for i := 1; i < len(s); i++ {
 		switch last, k := kindOf[s[i-1]], kindOf[s[i]]; {
 		case s[i] == '+':
@@ -94,16 +94,19 @@ func isGibberish(s string) bool { return len(s) >= minLettersID && oddness(s) >=
 
 // isOpaque reports whether s, which a label says is random, is too long and too odd to be words or a chosen number.
 func isOpaque(s string) bool {
+	if len(s) < 16 {
+		return false
+	}
 	k := classes(s)
-	return len(s) >= 16 && (k&(lowerRest|upperRest) == 0 || len(s) >= 24 && k&(lower|joiner) == 0 && oddness(s) >= 2 ||
-		(k&joiner == 0 || k&upper != 0 && k&lower != 0) && oddness(s) >= 4 && !spellsWords(s))
+	return k&(lowerRest|upperRest) == 0 || len(s) >= 24 && k&(lower|joiner) == 0 && oddness(s) >= 2 ||
+		(k&joiner == 0 || k&upper != 0 && k&lower != 0) && oddness(s) >= 4 && !spellsWords(s)
 }
 
 // looksGenerated reports whether s is random, or holds a number or a run of hex digits too long to have been chosen.
 func looksGenerated(s string) bool {
 	for i := 0; i < len(s); i++ {
 		end := skipAll(s, i, hexDigit)
-		if end-i >= 6 && classes(s[i:end])&digit != 0 {
+		if end-i >= 6 && holds(s[i:end], digit) {
 			return true
 		}
 		i = end

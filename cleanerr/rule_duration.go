@@ -262,11 +262,14 @@ func parseUnit(s string, i int) (unit time.Duration, end int) {
 	if at(s, i) >= utf8.RuneSelf && skipOne(s, i, "µs", "μs") > i {
 		return time.Microsecond, i + len("µs")
 	}
-	end = skip(s, i, letter)
-	if end == i || end-i <= 2 && !only(s[i:end], lower) { // 5M is a quantity
+	if !is(s, i, letter) {
 		return 0, 0
 	}
-	return unitOf[dictionary.lookup(s[i:end])], skipOne(s, end, "(s)")
+	id, end := dictionary.read(s, i, letter)
+	if end-i <= 2 && !only(s[i:end], lower) { // 5M is a quantity
+		return 0, 0
+	}
+	return unitOf[id], skipPrefix(s, end, "(s)")
 }
 
 // findISODuration masks a measured time as Java prints it: PT1M3.596S.

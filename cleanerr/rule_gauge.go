@@ -123,7 +123,7 @@ func quantityEnd(s string, i int) (end int, sized bool) {
 	if at(s, end) == '%' {
 		return end + 1, true
 	}
-	unit := skipOne(s, end, " ")
+	unit := skipPrefix(s, end, " ")
 	if unitEnd := skip(s, unit, letter); unitEnd > unit && unitEnd-unit <= len("bytes") &&
 		sizeUnits.words.has(dictionary.lookup(s[unit:unitEnd])) {
 		end, sized = unitEnd, true

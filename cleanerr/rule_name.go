@@ -51,7 +51,7 @@ func findGeneratedName(sc *scanner) match {
 	}
 	if len(token) > minRandomPart && sc.labelled(jobWords) {
 		i := sc.start + strings.LastIndexByte(token, '-') + 1
-		if part := sc.s[i:skip(sc.s, i, alnum)]; len(part) >= minRandomPart && classes(part)&lowerRest != 0 &&
+		if part := sc.s[i:skip(sc.s, i, alnum)]; len(part) >= minRandomPart && holds(part, lowerRest) &&
 			oddness(part) >= 4 && !spellsWords(part) {
 			return mask(i, i+len(part))
 		}
@@ -87,7 +87,7 @@ func (sc *scanner) isHostName() bool { return sc.prev() == '/' && endsAt(sc.s, s
 // created, a revision of Cloud Run, the pod of a GitLab job.
 func (sc *scanner) findNamedTry() match {
 	s := sc.s
-	if len(sc.token) < len("a-00001-abc") {
+	if len(sc.token) < len("a-00001-abc") || s[sc.end-4] != '-' && s[sc.end-5] != '-' && s[sc.end-9] != '-' {
 		return match{}
 	}
 	last := skipBack(s, sc.end, lower|digit)

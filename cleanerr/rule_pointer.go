@@ -22,7 +22,7 @@ func findJavaIdentity(sc *scanner) match {
 	}
 	if sc.prev() == '#' && len(token) >= 7 && len(token) <= 8 && sc.next() == ':' &&
 		only(token, digit|lowerHex) { // a bean's identity hash
-		return sc.wholeIf(classes(s[skipBack(s, sc.start-1, letter):sc.start])&upper != 0)
+		return sc.wholeIf(holds(s[skipBack(s, sc.start-1, letter):sc.start], upper))
 	}
 	if sc.shape == integer && len(token) >= 7 && len(token) <= 10 &&
 		(endsAt(s, sc.start, "]@") || endsAt(s, sc.start, "]@-")) { // hashCode

@@ -127,7 +127,7 @@ func (sc *scanner) testAfterWeakLabel(n int) idTest {
 			return isLongBlob
 		}
 	case sc.wordAt(n, supportLabels) && sc.uuid < 0 && sc.near(8, supportAsks):
-		return func(v string) bool { return isLongGeneratedID(v) && (classes(v)&upper != 0 || !readsAsName(v)) }
+		return func(v string) bool { return isLongGeneratedID(v) && (holds(v, upper) || !readsAsName(v)) }
 	case inPath || !sc.wordAt(n, traceLabels) || sc.qualified(n, standingRequests) || sc.isNameAfterWeakLabel(n):
 	case sc.word(n).gap&gapAssign != 0 && sc.wordAt(n, shortIDLabels):
 		return func(v string) bool { return len(v) == 8 && only(v, digit|lowerHex) || isLongGeneratedID(v) }
@@ -179,7 +179,7 @@ func (sc *scanner) isNameAfterWeakLabel(n int) bool {
 	case at(sc.s, end) == '.' && is(sc.s, end+1, letter), at(sc.s, end) == '@': // a host or an image
 		return true
 	}
-	return classes(value)&upper == 0 && readsAsName(value[skipOne(value, 0, "req", "txn"):])
+	return !holds(value, upper) && readsAsName(value[skipOne(value, 0, "req", "txn"):])
 }
 
 // readsAsName reports whether s, in lower case, holds a word or has only short parts that are not all hex digits.
@@ -192,12 +192,15 @@ func readsAsName(s string) bool {
 		}
 		longest, i = max(longest, end-i), end
 	}
-	return longest < 8 && classes(s)&lowerRest != 0
+	return longest < 8 && holds(s, lowerRest)
 }
 
 func notAWord(v string) bool {
+	if holds(v, digit) {
+		return true
+	}
 	k := classes(v)
-	return k&digit != 0 || len(v) >= 12 && k&(lower|joiner) == 0 || looksRandom(v) || isOpaque(v) ||
+	return len(v) >= 12 && k&(lower|joiner) == 0 || looksRandom(v) || isOpaque(v) ||
 		len(v) >= minLettersID && v[len(v)-1] == '=' ||
 		len(v) >= 16 && k&(upper|joiner) == 0 || len(v) >= minLettersID && (k&joiner == 0 || k&upper != 0) && oddness(v) >= 3
 }
@@ -205,7 +208,7 @@ func notAWord(v string) bool {
 func isGeneratedID(v string) bool {
 	return len(v) >= 6 && looksGenerated(v) || len(v) >= 5 && only(v, digit|lowerHex) || isOpaque(v) ||
 		fits(v, 0, "99999-") || len(v) >= 12 && v[len(v)-1] == '=' ||
-		len(v) >= minLettersID && only(v, upper|digit) && classes(v)&digit != 0
+		len(v) >= minLettersID && only(v, upper|digit) && holds(v, digit)
 }
 
 func isLongBlob(v string) bool {

@@ -10,7 +10,7 @@ func findTempSuffix(sc *scanner) match {
 	case sc.prev() != '.':
 	case endsAt(s, sc.start, "/..") && fits(s, sc.start, "9999_99_99_99_99_99.9"): // the kubelet's atomic writer
 		return mask(sc.start, skip(s, sc.end+1, digit))
-	case len(token) == 8 && only(token, hexDigit) && classes(token)&upper != 0 && gapOf[sc.next()] == gapQuote, // the AWS CLI
+	case len(token) == 8 && only(token, hexDigit) && holds(token, upper) && gapOf[sc.next()] == gapQuote, // the AWS CLI
 		endsAt(s, sc.start, "tmp.") && len(token) >= 6 && only(token, alnum) && (len(token) == 10 || !readsAsWord(token)): // mktemp
 		return sc.whole()
 	case n >= 8 && n <= 10 && !isDate(s[number:sc.end]) && (endsAt(s, number, "/PostgreSQL.") ||
@@ -33,7 +33,7 @@ func findPrefixedTempName(sc *scanner) match {
 			len(token) == len("tmp")+mkstempLen && (sc.prev() == '.' || !readsAsWord(token[3:]) && token[3] != '-')) {
 		return mask(sc.start+len("tmp"), skip(s, sc.start, inToken))
 	}
-	if i := skipOne(token, 0, "temp-", "tmp-"); i > 0 && sc.uuid < 0 && classes(token)&upper != 0 { // words, then base64
+	if i := skipOne(token, 0, "temp-", "tmp-"); i > 0 && sc.uuid < 0 && holds(token, upper) { // words, then base64
 		for end := skip(token, i, lower); end-i >= 4 && at(token, end) == '-'; end = skip(token, i, lower) {
 			i = end + 1
 		}
@@ -67,8 +67,10 @@ func findTempName(sc *scanner) match {
 	case i >= 0:
 		return mask(sc.start+i, sc.start+i+uuidLen)
 	}
-	if m := sc.findLibraryTempName(); m.end > 0 && depth >= 0 {
-		return m
+	if depth >= 0 {
+		if m := sc.findLibraryTempName(); m.end > 0 {
+			return m
+		}
 	}
 	if depth == 0 || tempExtension || skipOne(token, 0, "tmp_", "tmp-", "temp-") > 0 {
 		if start := randomSuffixStart(token); start >= 0 {
@@ -89,7 +91,7 @@ func findTempName(sc *scanner) match {
 // findLibraryTempName masks the random parts of the names that pip, Ansible, Ruby and .NET make up.
 func (sc *scanner) findLibraryTempName() match {
 	s, token := sc.s, sc.token
-	end, date, extensionEnd := skip(s, sc.start, inToken), skip(token, 0, letter|joiner), skip(s, sc.end+1, lower|digit)
+	end, date, extensionEnd := skip(s, sc.end, inToken), skip(token, 0, letter|joiner), skip(s, sc.end+1, lower|digit)
 	switch {
 	case strings.HasPrefix(token, "pip-") && end-9 > sc.start+len("pip") && at(s, end-9) == '-' && isPythonTempName(s, end-8):
 		return mask(end-8, end)
@@ -140,7 +142,7 @@ func isTempDir(name string) bool {
 // isPythonTempName reports whether the eight characters that Python's tempfile picks start at i.
 func isPythonTempName(s string, i int) bool {
 	end := skip(s, i, inToken)
-	return end-i == 8 && classes(s[i:end])&upper == 0 && !strings.Contains(s[i:end], "-")
+	return end-i == 8 && !holds(s[i:end], upper) && !strings.Contains(s[i:end], "-")
 }
 
 // randomNumberIn returns the first run of digits in name that is long enough to be random and is not a date.
@@ -170,7 +172,7 @@ func randomSuffixStart(name string) int {
 	case n == 40 || n == 64:
 		return -1 // a commit or a digest
 	case n >= 8 && only(suffix, hexDigit) && k&digit != 0 && flips(suffix) >= 2,
-		n >= 6 && k&upper != 0 && k&lower != 0 && (flips(suffix)*3 >= n || n == 6 && start > 0 && classes(suffix[1:])&upper != 0),
+		n >= 6 && k&upper != 0 && k&lower != 0 && (flips(suffix)*3 >= n || n == 6 && start > 0 && holds(suffix[1:], upper)),
 		(n >= 8 || n >= 6 && start > 0) && flips(suffix) >= 3:
 		return start
 	}

@@ -29,7 +29,7 @@ func findThreadName(sc *scanner) match {
 	// Java's loggers put the thread in brackets beside the level. A small number may be a replica's ordinal.
 	opensLogLine := endsAt(sc.s, sc.start, " --- [") ||
 		sc.prev() == '[' && sc.wordAt(0, logLevels) && sc.afterTime(1) && (sc.end-start > 2 || strings.HasPrefix(token, "qtp"))
-	named := sc.labelled(threadOwners) && sc.word(0).gap&(gapQuote|gapOpen) != 0 && classes(token)&upper != 0 // thread "Worker-12"
+	named := sc.labelled(threadOwners) && sc.word(0).gap&(gapQuote|gapOpen) != 0 && holds(token, upper) // thread "Worker-12"
 	sc.lookFrom(start)
 	defer sc.lookFrom(sc.start)
 	bracketed := sc.next() == ')' || sc.next() == ']'

@@ -23,7 +23,7 @@ func findOpaqueToken(sc *scanner) match {
 	const minLabelled, minUnlabelled = 16, 72
 	s := sc.s
 	// In a long path every element would start the same look at the rest. A blob is caught at its first or second.
-	if sc.prev() == '/' && is(s, sc.start-2, alnum) && !sc.labelled(tokenLabels) && classes(sc.token)&upper == 0 {
+	if sc.prev() == '/' && is(s, sc.start-2, alnum) && !sc.labelled(tokenLabels) && !holds(sc.token, upper) {
 		return match{}
 	}
 	// S3 echoes what it signed when a signature does not match: a hash, and then the same again as bytes.
@@ -50,14 +50,14 @@ func findOpaqueToken(sc *scanner) match {
 	if len(value) < minUnlabelled && value[0] != 'e' && !labelled {
 		return match{}
 	}
-	switch k := classes(value); {
+	switch {
 	case labelled && (looksRandom(value) || sc.uuid < 0 &&
-		(isOpaque(value) || len(value) >= 32 && k&upper != 0 &&
+		(isOpaque(value) || len(value) >= 32 && holds(value, upper) &&
 			(oddness(value) >= 3 && !spellsWords(value) || sc.labelled(nonceWord)))):
 	case sc.next() == '=' && is(s, sc.end+1, alnum): // a key, whose value is judged by itself
 		return match{}
 	case strings.HasPrefix(value, "eyJ") && strings.Contains(value, ".eyJ"): // a JSON Web Token
-	case len(value) >= minUnlabelled && k&upper != 0 && k&lower != 0 &&
+	case len(value) >= minUnlabelled && holds(value, upper) && holds(value, lower) &&
 		(flips(value)*3 >= len(value) || sc.prev() != '/' && oddness(value) >= 9) && indexUUID(value) < 0:
 		if sc.near(3, keyLabels) || sc.word(0).gap&gapAssign != 0 && sc.wordAt(0, valueWord) || sc.near(3, checksumWords) ||
 			skipOne(value, 0, "sha256-", "sha384-", "sha512-", "MII", "LS0t") > 0 {

@@ -134,12 +134,12 @@ func listSigns(s string, comma int) (found signs) {
 // lineSigns returns the signs that the line at start gives, which is not the first.
 func lineSigns(s string, start int) (found signs) {
 	if at(s, start-2) == ':' || at(s, start-2) == 'd' && endsAt(s, start-1, "failed") {
-		if bullet := skip(s, skipOne(s, start, "\n"), space); fits(s, bullet, "* ") || fits(s, bullet, "- ") ||
+		if bullet := skip(s, skipPrefix(s, start, "\n"), space); fits(s, bullet, "* ") || fits(s, bullet, "- ") ||
 			endsAt(s, start, "occurred:\n") {
 			found = bulletSign
 		}
 	}
-	if startsAt(s, skipFrame(s, start), diagnosticLead) {
+	if startsDiagnostic(s, start) {
 		found |= diagnosticSign
 	}
 	return found

@@ -19,7 +19,7 @@ func (sc *scanner) orderBullets() {
 		if i = heading + len(":\n"); at(s, heading) != ':' && !endsAt(s, heading+1, "failed") {
 			continue
 		}
-		i = skipOne(s, i, "\n")
+		i = skipPrefix(s, i, "\n")
 		indent := skip(s, i, space)
 		bullet := s[i:skipOne(s, indent, "* ", "- ")]
 		// Under this heading an indent is as good as a bullet.
@@ -70,23 +70,15 @@ func (sc *scanner) rewriteBullets(heading int, parts []part) {
 	sc.rewrite(start, parts[len(parts)-1].end, list)
 }
 
-const diagnosticLead = "Error: "
-
-// skipFrame returns the end of the frame that Terraform may draw at the start of a line, at i.
-func skipFrame(s string, i int) int {
-	const frame = "│ "
-	if startsAt(s, i, frame) {
-		return i + len(frame)
-	}
-	return i
-}
+// startsDiagnostic reports whether the line at i starts one of Terraform's errors, with or without a frame.
+func startsDiagnostic(s string, i int) bool { return startsAt(s, skipPrefix(s, i, "│ "), "Error: ") }
 
 // orderDiagnostics orders the paragraphs that each start with "Error: ", as Terraform prints them when it works on
 // several resources at once. The last is taken to have as many lines as the first.
 func (sc *scanner) orderDiagnostics() {
 	s, parts := sc.s, sc.parts[:0]
 	for i := 0; i < len(s) && len(parts) < maxParts; i = lineEnd(s, i) + 1 {
-		if startsAt(s, skipFrame(s, i), diagnosticLead) {
+		if startsDiagnostic(s, i) {
 			parts = append(parts, part{start: i})
 		}
 	}

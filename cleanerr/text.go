@@ -3,7 +3,7 @@ package cleanerr
 import "strings"
 
 // A class is a set of kinds of byte.
-type class uint16
+type class uint32
 
 const (
 	digit class = 1 << iota
@@ -15,6 +15,7 @@ const (
 	base64Mark // + /
 	escapeMark // what may start an escape sequence
 	space
+	otherByte
 
 	lower    = lowerHex | lowerRest
 	upper    = upperHex | upperRest
@@ -26,6 +27,9 @@ const (
 )
 
 var classOf = func() (table [256]class) {
+	for b := range table {
+		table[b] = otherByte
+	}
 	for k, members := range map[class]string{
 		digit: "0123456789", lowerHex: "abcdef", lowerRest: "ghijklmnopqrstuvwxyz", upperHex: "ABCDEF",
 		upperRest: "GHIJKLMNOPQRSTUVWXYZ", joiner: "-_", base64Mark: "+/", escapeMark: "\\%&\x1b", space: " \t",
@@ -99,6 +103,15 @@ func classes(s string) (k class) {
 	return k
 }
 
+func holds(s string, k class) bool {
+	for i := range len(s) {
+		if classOf[s[i]]&k != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func only(s string, k class) bool { return s != "" && skipAll(s, 0, k) == len(s) }
 
 func startsAt(s string, i int, prefix string) bool {
@@ -110,6 +123,14 @@ func endsAt(s string, i int, suffix string) bool { return startsAt(s, i-len(suff
 // indexFrom returns the offset of the first b from i on, or len(s).
 func indexFrom(s string, i int, b byte) int {
 	return i + int(min(uint(strings.IndexByte(s[i:], b)), uint(len(s)-i)))
+}
+
+// skipPrefix returns the end of prefix if it starts at i, or i.
+func skipPrefix(s string, i int, prefix string) int {
+	if startsAt(s, i, prefix) {
+		return i + len(prefix)
+	}
+	return i
 }
 
 // skipOne returns the end of the first of options that starts at i, or i.

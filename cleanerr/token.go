@@ -27,12 +27,16 @@ func tokenStart(s string) int {
 
 // tokenEnd returns the end of the run of letters, digits and joiners at start, and the classes in it.
 func tokenEnd(s string, start int) (end int, seen class) {
-	for end = start; uint(end) < uint(len(s)); end++ {
-		k := classOf[s[end]]
-		if k&inToken == 0 {
+	// Ids are long, and four bytes at a time take half as long.
+	for end = max(start, 0); end < len(s)-3; end += 4 {
+		k := classOf[s[end]] | classOf[s[end+1]] | classOf[s[end+2]] | classOf[s[end+3]]
+		if k&^inToken != 0 {
 			break
 		}
 		seen |= k
+	}
+	for ; uint(end) < uint(len(s)) && classOf[s[end]]&inToken != 0; end++ {
+		seen |= classOf[s[end]]
 	}
 	return end, seen
 }

@@ -64,5 +64,5 @@ func valueEnd(s string, start, tokenEnd, limit int) int {
 }
 
 func isValuePart(part string) bool {
-	return classes(part)&digit != 0 || len(part) >= 4 && (only(part, upperHex) || only(part, lowerHex)) || looksRandom(part)
+	return holds(part, digit) || len(part) >= 4 && (only(part, upperHex) || only(part, lowerHex)) || looksRandom(part)
 }
