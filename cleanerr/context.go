@@ -61,8 +61,7 @@ type context struct {
 	// vetoed says that a word somewhere in the message kept a token, which a mask may since have swallowed.
 	vetoed bool
 
-	mentioned   wordSet
-	mentionedTo int // how far the words in mentioned have been read
+	sought []finding // what [context.mentions] has answered
 }
 
 const (
@@ -107,41 +106,27 @@ func (c *context) readTo(n int) *word {
 		c.readTo(n - 1)
 	}
 	c.nBefore = n + 1
-	w := &c.before[n]
 
 	// Most gaps are plain punctuation, far from any mask or escape.
-	s, end, g := c.s[:c.backAt], c.backAt, gap(0)
-	floor := max(c.plainFrom, end-maxGap)
-	for ; end > floor && end > 0 && plainGapOf[s[end-1]] != 0; end-- {
-		g |= plainGapOf[s[end-1]]
-	}
-	*w = word{gap: g}
-	if floor = c.plainFrom; end <= floor || kindOf[s[end-1]] == 0 || c.backAt-end == maxGap {
-		if floor, end = c.finishGap(w, end); end == 0 {
-			return w
+	s, floor, end, g := c.s, c.plainFrom, c.backAt, gap(0)
+	for limit := max(floor, end-maxGap); end > limit; end-- {
+		b := s[end-1]
+		if kindOf[b] != 0 {
+			return c.readWord(n, g, floor, end)
 		}
+		if b == '>' || b == '.' && g&gapSpace != 0 {
+			break
+		}
+		g |= gapOf[b]
 	}
-	floor = max(floor, end-maxWordLen)
-	start, id := lastWord(c.s[floor:end])
-	c.backAt, w.id = floor+start, id
-	return w
+	return c.finishGap(n, g, end)
 }
 
-// plainGapOf is like gapOf, but leaves out letters, digits and the marks whose meaning depends on their neighbours.
-var plainGapOf = func() (table [256]gap) {
-	for b, g := range gapOf {
-		if classOf[b]&alnum == 0 && b != '>' && b != '.' {
-			table[b] = g
-		}
-	}
-	return table
-}()
-
-// finishGap reads the rest of w's gap, from i back, and returns the bounds within which w is the last word. If w is a
-// mask, or there is no word, it completes w itself and returns zeros. What this pass has masked reads as a mask, as it
-// will in the next.
-func (c *context) finishGap(w *word, i int) (floor, end int) {
-	s := c.s
+// finishGap goes on from i where [context.readTo] gave up on the nth word, after the punctuation g. What this pass has
+// masked reads as a mask, as it will in the next.
+func (c *context) finishGap(n int, g gap, i int) *word {
+	s, w, floor := c.s, &c.before[n], 0
+	*w = word{gap: g}
 	if c.backTo > 0 {
 		floor = c.spans[c.backTo-1].End
 	}
@@ -156,14 +141,11 @@ func (c *context) finishGap(w *word, i int) (floor, end int) {
 		}
 		switch {
 		case classOf[b]&alnum != 0:
-			if i > c.escapesEnd {
-				return c.plainFrom, i
-			}
-			return afterEscapes(s, max(floor, i-maxWordLen), i), i
+			return c.readWord(n, w.gap, max(floor, escapeBefore(s, i)), i)
 		case b == '>':
 			if start, ok := c.cleaner.maskEndingAt(s, i); ok {
 				c.backAt, w.id, w.isTime = start, maskWord, s[start:i] == timeMask
-				return 0, 0
+				return w
 			}
 			// The attributes of an HTML tag are no part of the label before it.
 			if at(s, i-2) == '"' {
@@ -182,37 +164,40 @@ func (c *context) finishGap(w *word, i int) (floor, end int) {
 	} else {
 		c.backAt, c.backTo, w.gap = 0, 0, w.gap|gapBreak
 	}
-	return 0, 0
+	return w
 }
 
 var idSuffix = dictionary.intern("id")
 
-// lastWord returns the start and the id of the word or number at the end of s.
-func lastWord(s string) (start int, id wordID) {
+// readWord reads the nth word or number, which has the gap g, ends at end, and starts at floor or later.
+func (c *context) readWord(n int, g gap, floor, end int) *word {
+	floor = max(floor, end-maxWordLen)
+	s := c.s[floor:end]
 	last := len(s) - 1
-	k := kindOf[s[last]]
-	if k == digit {
-		return skipBack(s, last, digit), numberWord
-	}
-	// The key is built on the way, from the last letter back.
-	i, key, first := last, uint64(0), s[last]&0x20|'A'
-	for ; i >= 0 && s[i]-first < 26; i-- {
-		key = withLetter(key, s[i])
-	}
-	if k == lower && i >= 0 && kindOf[s[i]] == upper {
-		key, i = withLetter(key, s[i]), i-1
-		if last-i == 2 && s[last] == 's' { // APIs, IDs
-			for ; i >= 0 && kindOf[s[i]] == upper; i-- {
+	i, id := last, numberWord
+	if classOf[s[last]] == digit {
+		for i >= 0 && s[i]-'0' < 10 {
+			i--
+		}
+	} else {
+		// The key is built on the way, from the last letter back.
+		key, first := uint64(0), s[last]&0x20|'A'
+		for ; i >= 0 && s[i]-first < 26; i-- {
+			key = withLetter(key, s[i])
+		}
+		if i >= 0 && s[i]-'A' < 26 {
+			key, i = withLetter(key, s[i]), i-1
+			for plural := last-i == 2 && s[last] == 's'; plural && i >= 0 && s[i]-'A' < 26; i-- { // APIs, IDs
 				key = withLetter(key, s[i])
 			}
 		}
+		if id = dictionary.find(key); id == unknownWord && s[last]|0x20 == 'd' && last-i > 4 && s[last-1]|0x20 == 'i' &&
+			dictionary.find(wordKey(s[i+1:last-1])) != unknownWord {
+			i, id = last-2, idSuffix // requestid, TRACEID
+		}
 	}
-	id = dictionary.find(key)
-	if id == unknownWord && last-i > 4 && s[last]|0x20 == 'd' && s[last-1]|0x20 == 'i' &&
-		dictionary.find(wordKey(s[i+1:last-1])) != unknownWord {
-		return last - 1, idSuffix // requestid, TRACEID
-	}
-	return i + 1, id
+	c.backAt, c.before[n] = floor+i+1, word{id: id, gap: g}
+	return &c.before[n]
 }
 
 // wordAt reports whether an entry of v ends with the nth word before the token.
@@ -377,43 +362,4 @@ func humpClass(s string, i int) class {
 		return upper
 	}
 	return lower
-}
-
-// vetoedBy is [context.mentions] for words that keep a token from being masked.
-func (c *context) vetoedBy(v *vocabulary) bool {
-	found := c.mentions(v)
-	c.vetoed = c.vetoed || found
-	return found
-}
-
-// mentions reports whether one of v's single words is anywhere in the message. It reads no further than it must, and
-// no word twice.
-func (c *context) mentions(v *vocabulary) bool {
-	if c.mentionedTo == 0 {
-		c.mentioned = wordSet{}
-	}
-	for i, some := range &c.mentioned {
-		if some&v.words[i] != 0 {
-			return true
-		}
-	}
-	s, i := c.s, c.mentionedTo
-	for uint(i) < uint(len(s)) {
-		if classOf[s[i]]&letter == 0 {
-			i++
-			continue
-		}
-		start := i
-		var id wordID
-		id, i = dictionary.read(s, i, humpClass(s, i))
-		if i-start == 1 || at(s, start-1) == '<' { // The first word of a mask, such as <container-id>, is not the message's own.
-			continue
-		}
-		if c.mentioned.add(id); v.words.has(id) {
-			c.mentionedTo = i
-			return true
-		}
-	}
-	c.mentionedTo = i
-	return false
 }

@@ -46,6 +46,10 @@ func pairHash(first, second byte) uint { return (uint(first)*41 + uint(second)) 
 
 // A cueTable answers, for each property of a token of one shape, which cues it leaves standing.
 type cueTable struct {
+	n     int
+	rule  [maxCues]*rule  // of each cue
+	later [maxCues]cueSet // the cues of the rules after that
+
 	traits [traitSets]cueSet
 	length [longToken + 1]cueSet
 
@@ -55,10 +59,6 @@ type cueTable struct {
 	// A word takes longer to read than a byte, so it is read only for the cues that name one.
 	needsLabel, needsFollowing cueSet
 	after, before              [maxWords]cueSet
-
-	n     int
-	rule  [maxCues]*rule  // of each cue
-	later [maxCues]cueSet // the cues of the rules after that
 }
 
 // cueTables holds the table of each shape.

@@ -52,17 +52,17 @@ func escapeEndingAt(s string, end int) (start int, meaning byte) {
 	return end, 0
 }
 
-// afterEscapes returns floor, or the end of the escape sequence that the letters before end run into: \nrequest,
-// %3Arequest.
-func afterEscapes(s string, floor, end int) int {
+// escapeBefore returns the end of the escape sequence that the letters before end run into, as in \nrequest and
+// %3Arequest, or 0.
+func escapeBefore(s string, end int) int {
 	mark := skipBack(s, end, alnum) - 1
-	if at(s, mark) != '\\' && at(s, mark) != '%' {
-		mark-- // a colour code
+	if at(s, mark) == '[' { // a colour code
+		mark--
 	}
 	if is(s, mark, escapeMark) {
 		if n, _ := escapeLen(s, mark); mark+n < end {
-			return max(floor, mark+n)
+			return mark + n
 		}
 	}
-	return floor
+	return 0
 }

@@ -201,7 +201,8 @@ func (sc *scanner) rewrite(start, end int, text string) {
 func (sc *scanner) split(start, end int, sep string, startsPart func(rest string) bool) []part {
 	s, parts := sc.s[:end], sc.parts[:0]
 	depth, quoted := 0, false
-	for i := nextMark(s, start, sep[0]); i < end; i = nextMark(s, i+1, sep[0]) {
+	marks := splitMarks[sep[0]]
+	for i := nextMark(s, start, marks); i < end; i = nextMark(s, i+1, marks) {
 		switch b := s[i]; {
 		case b == '"':
 			quoted = !quoted
@@ -224,14 +225,18 @@ func (sc *scanner) split(start, end int, sep string, startsPart func(rest string
 	return append(parts, part{start, end})
 }
 
-var nests = byteSet(`"[]{}()`)
-
-// nextMark returns the offset from i on of the first quote, bracket or sep, or len(s).
-func nextMark(s string, i int, sep byte) int {
-	for uint(i) < uint(len(s)) && !nests[s[i]] && s[i] != sep {
+// nextMark returns the offset from i on of the first byte that has one of marks in splitMarks, or len(s).
+func nextMark(s string, i int, marks uint8) int {
+	for uint(i) < uint(len(s)) && splitMarks[s[i]]&marks == 0 {
 		i++
 	}
 	return i
+}
+
+// splitMarks has a bit for the first byte of each separator, and all bits for quotes and brackets.
+var splitMarks = [256]uint8{
+	' ': 1, ',': 2, ';': 4, '\n': 8,
+	'"': 0xff, '[': 0xff, ']': 0xff, '{': 0xff, '}': 0xff, '(': 0xff, ')': 0xff,
 }
 
 func always(string) bool { return true }

@@ -29,10 +29,12 @@ func (w *wordSet) has(id wordID) bool { return w[id/64%(maxWords/64)]&(1<<(id%64
 // A vocabulary is a list of words and short phrases that mean the same to a rule. It matches in any case and with any
 // separator: "retry after" is also Retry-After, retry_after and retryAfter.
 type vocabulary struct {
+	phrases     [][]wordID
 	words       wordSet
 	first, last wordSet // of all entries, single words too
 	penultimate wordSet // the words that come before the last in a phrase
-	phrases     [][]wordID
+
+	openings [32]uint32 // for each first letter of a single word, a bit for each second
 }
 
 // vocab builds a vocabulary from a list split by white space, in which a phrase's words are joined by '-'. In a
@@ -48,6 +50,9 @@ func vocab(list string) *vocabulary {
 		v.last.add(phrase[len(phrase)-1])
 		if len(phrase) == 1 {
 			v.words.add(phrase[0])
+			if len(entry) > 1 {
+				v.openings[entry[0]%32] |= 1 << (entry[1] % 32)
+			}
 			continue
 		}
 		v.penultimate.add(phrase[len(phrase)-2])
