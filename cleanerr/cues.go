@@ -40,10 +40,6 @@ const maxCues = 64
 // longToken stands for all longer tokens too.
 const longToken = 64
 
-const pairHashes = 1024
-
-func pairHash(first, second byte) uint { return (uint(first)*41 + uint(second)) % pairHashes }
-
 // A cueTable answers, for each property of a token of one shape, which cues it leaves standing.
 type cueTable struct {
 	n     int
@@ -53,8 +49,7 @@ type cueTable struct {
 	traits [traitSets]cueSet
 	length [longToken + 1]cueSet
 
-	starts                         [pairHashes]cueSet
-	prevPrev, prev, next, nextNext [256]cueSet
+	first, second, prevPrev, prev, next, nextNext [256]cueSet
 
 	// A word takes longer to read than a byte, so it is read only for the cues that name one.
 	needsLabel, needsFollowing cueSet
@@ -100,14 +95,12 @@ func (t *cueTable) add(c cue) {
 	for n := range t.length {
 		mark(&t.length[n], n >= c.min && (c.max == 0 || n <= c.max))
 	}
-	for hash := range t.starts {
-		mark(&t.starts[hash], c.starts == "")
-	}
+	var first, second string
 	for prefix := range strings.FieldsSeq(c.starts) {
-		for _, second := range []byte(strings.Replace(prefix[1:2], "#", anyNumeral, 1)) {
-			t.starts[pairHash(prefix[0], second)] |= bit
-		}
+		first, second = first+prefix[:1], second+strings.Replace(prefix[1:2], "#", anyNumeral, 1)
 	}
+	markBytes(&t.first, first)
+	markBytes(&t.second, second)
 	markBytes(&t.prevPrev, c.prevPrev)
 	markBytes(&t.prev, c.prev)
 	markBytes(&t.next, c.next)
@@ -128,7 +121,7 @@ func (t *cueTable) add(c cue) {
 func (sc *scanner) cues(t *cueTable, seen class) cueSet {
 	s := sc.s
 	cued := t.traits[sc.traits(seen)%traitSets] & t.length[min(len(sc.token), longToken)] &
-		t.starts[pairHash(sc.token[0], at(s, sc.start+1))] &
+		t.first[sc.token[0]] & t.second[at(s, sc.start+1)] &
 		t.prevPrev[at(s, sc.start-2)] & t.prev[sc.prev()] & t.next[sc.next()] & t.nextNext[at(s, sc.end+1)]
 	met := ^(t.needsLabel | t.needsFollowing)
 	if cued&t.needsLabel != 0 && sc.mayHaveLabel(seen) {

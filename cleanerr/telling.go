@@ -24,8 +24,8 @@ const stride = 8
 
 // misfits holds, for each byte, a 1 for each place in a pattern where it does not fit. In misfits[n] those bits have
 // travelled on for n bytes, which saves the search a shift for each byte.
-var misfits = func() *[stride][256]uint64 {
-	table := new([stride][256]uint64)
+var misfits = func() *[stride / 2][256]uint64 {
+	table := new([stride / 2][256]uint64)
 	for i, k := range classOf {
 		b := byte(i)
 		capital, suffix, hex := k&upper != 0, inSuffixAlphabet[b], k == lowerHex
@@ -43,7 +43,7 @@ var misfits = func() *[stride][256]uint64 {
 				}
 			}
 		}
-		for n := range stride {
+		for n := range table {
 			table[n][b] = table[0][b] << n
 		}
 	}
@@ -57,7 +57,7 @@ func nextTellingByte(s string, i int) int {
 	m := misfits
 	state := (partialBits<<2 | m[1][at(s, i-2)] | m[0][at(s, i-1)]) & partialBits
 	for i = max(i, 0); i < len(s)-(stride-1); i += stride {
-		state = state<<stride | m[7][s[i]] | m[6][s[i+1]] | m[5][s[i+2]] | m[4][s[i+3]] |
+		state = state<<stride | (m[3][s[i]]|m[2][s[i+1]]|m[1][s[i+2]]|m[0][s[i+3]])<<4 |
 			m[3][s[i+4]] | m[2][s[i+5]] | m[1][s[i+6]] | m[0][s[i+7]]
 		if state ^= matchBits; state&matchBits != 0 {
 			return i + firstMatch(state)
