@@ -2,77 +2,79 @@ package cleanerr
 
 import "math/bits"
 
-// Generated text is all but certain to hold one of these patterns, or to follow one, and plain words hold none. The
-// search for them is Shift-Or: each pattern has a lane of bits in the state, and a 0 at the lane's nth bit says that
-// the last n+1 bytes fit the start of the pattern. A match then travels through seven more bits, so the state need be
-// looked at only once in eight bytes. Each constant is the bit at which a pattern's matches arrive.
-const (
-	aloneLane     = 0                 // a digit, an escape or a mark of base64
-	capitalsLane  = aloneLane + 9     // two capitals
-	humpsLane     = capitalsLane + 10 // two capitals with a byte between them
-	idLane        = humpsLane + 10    // "id" and the punctuation after it
-	suffixLane    = idLane + 11       // a hyphen and the start of a generated suffix
-	hexLetterLane = suffixLane + 14   // seven of the letters a to f
+// tellingPatterns returns, for each pattern, whether b fits each place in it. Generated text is all but certain to hold
+// one of these patterns, or to follow one, and plain words and acronyms hold none.
+func tellingPatterns(b byte) [lanes][]bool {
+	k := classOf[b]
+	capital, suffix, hex, name := k&upper != 0, inSuffixAlphabet[b], k == lowerHex, k&inBase64 != 0 || b == '.'
+	return [...][]bool{
+		{hex, hex, hex, hex, hex, hex, hex},
+		{k&(digit|escapeMark) != 0 || b == '+'},
+		{k&inToken != 0, b == '/'},
+		{name, name, name, capital, capital},
+		{name, name, capital, true, capital},
+		{b|0x20 == 'i', b|0x20 == 'd', inIDGap[b]},
+		{b == '-', suffix, suffix, suffix},
+	}
+}
 
-	firstBits = 1<<aloneLane | 1<<capitalsLane | 1<<humpsLane | 1<<idLane | 1<<suffixLane | 1<<hexLetterLane
-	matchBits = firstBits * 0xff
-	laneBits  = 1<<(hexLetterLane+8) - 1
+// The search for the patterns is Shift-Or. Each has a lane of bits in the state, and a 0 at the lane's nth bit says that
+// the last n+1 bytes fit the start of the pattern. The lanes end at bits 8, 16 and so on, which leaves room for nine
+// places in the first pattern and five in the others. A match then travels through three more bits, so the state need
+// be looked at only once in four bytes.
+const (
+	lanes  = 7
+	stride = 4
+
+	firstBits = 0x0101010101010100
+	matchBits = firstBits * (1<<stride - 1)
 )
 
-// stride is how many bytes the search takes at a time.
-const stride = 8
-
 // misfits holds, for each byte, a 1 for each place in a pattern where it does not fit. In misfits[n] those bits have
-// travelled on for n bytes, which saves the search a shift for each byte.
-var misfits = func() *[stride / 2][256]uint64 {
-	table := new([stride / 2][256]uint64)
-	for i, k := range classOf {
-		b := byte(i)
-		capital, suffix, hex := k&upper != 0, inSuffixAlphabet[b], k == lowerHex
-		for lane, pattern := range map[int][]bool{
-			aloneLane:     {k&(digit|escapeMark|base64Mark) != 0},
-			capitalsLane:  {capital, capital},
-			humpsLane:     {capital, true, capital},
-			idLane:        {b|0x20 == 'i', b|0x20 == 'd', inIDGap[b]},
-			suffixLane:    {b == '-', suffix, suffix, suffix},
-			hexLetterLane: {hex, hex, hex, hex, hex, hex, hex},
-		} {
+// travelled on for n bytes, which saves the search a shift for each byte. partialBits are those before the lanes' ends.
+var misfits, partialBits = func() (table *[stride][256]uint64, partial uint64) {
+	table = new([stride][256]uint64)
+	for b := range 256 {
+		for lane, pattern := range tellingPatterns(byte(b)) {
 			for n, fits := range pattern {
-				if !fits {
-					table[0][b] |= 1 << (lane - len(pattern) + 1 + n)
+				bit := uint64(1) << (8*(lane+1) - (len(pattern) - 1 - n))
+				partial |= bit &^ firstBits
+				for travelled := 0; !fits && travelled < stride; travelled++ {
+					table[travelled][b] |= bit << travelled
 				}
 			}
 		}
-		for n := range table {
-			table[n][b] = table[0][b] << n
-		}
 	}
-	return table
+	return table, partial
 }()
 
 // nextTellingByte returns the offset from i on of the last byte of a pattern, or len(s). A pattern may start in the two
 // bytes before i.
 func nextTellingByte(s string, i int) int {
-	const partialBits = laneBits &^ matchBits
 	m := misfits
 	state := (partialBits<<2 | m[1][at(s, i-2)] | m[0][at(s, i-1)]) & partialBits
-	for i = max(i, 0); i < len(s)-(stride-1); i += stride {
-		state = state<<stride | (m[3][s[i]]|m[2][s[i+1]]|m[1][s[i+2]]|m[0][s[i+3]])<<4 |
-			m[3][s[i+4]] | m[2][s[i+5]] | m[1][s[i+6]] | m[0][s[i+7]]
-		if state ^= matchBits; state&matchBits != 0 {
+	for i = max(i, 0); i < len(s)-(2*stride-1); i += 2 * stride {
+		state = (state<<stride | m[3][s[i]] | m[2][s[i+1]] | m[1][s[i+2]] | m[0][s[i+3]]) ^ matchBits
+		if state&matchBits != 0 {
 			return i + firstMatch(state)
+		}
+		state = (state<<stride | m[3][s[i+4]] | m[2][s[i+5]] | m[1][s[i+6]] | m[0][s[i+7]]) ^ matchBits
+		if state&matchBits != 0 {
+			return i + stride + firstMatch(state)
 		}
 	}
 	for ; i < len(s); i++ {
-		if state = state<<1 | m[0][s[i]]; state&firstBits != firstBits {
+		if state = (state<<1 | m[0][s[i]]) ^ firstBits; state&firstBits != 0 {
 			break
 		}
 	}
 	return min(i, len(s))
 }
 
-// firstMatch returns which of the last eight bytes is the first to end a pattern. A 1 in matches marks each.
-func firstMatch(matches uint64) int {
-	return bits.LeadingZeros8(uint8(matches>>aloneLane | matches>>capitalsLane | matches>>humpsLane |
-		matches>>idLane | matches>>suffixLane | matches>>hexLetterLane))
+// firstMatch returns which of the last four bytes is the first to end a pattern. A 1 in state's matchBits marks each.
+func firstMatch(state uint64) int {
+	state &= matchBits
+	state |= state >> 32
+	state |= state >> 16
+	return stride - bits.Len8(uint8(state|state>>8))
 }

@@ -132,8 +132,11 @@ func valueAfterID(s string, i int) int {
 	for limit := i + maxIDGap; i < limit && inIDGap[at(s, i)]; {
 		i++
 	}
+	if at(s, i) == '/' && followsID(s, i) { // base64 may open with marks
+		return skipAll(s, i, base64Mark|joiner)
+	}
 	if i = skip(s, i, joiner); is(s, i, letter) && s[i-1] != '\\' &&
-		(is(s, i+minLettersID-1, inBase64) || at(s, skip(s, i, letter)) == '.') && followsID(s, i) {
+		(is(s, i+minLettersID-1, inBase64) || at(s, i+4) == ':' || at(s, skip(s, i, letter)) == '.') && followsID(s, i) {
 		return i
 	}
 	return 0
