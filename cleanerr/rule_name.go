@@ -66,9 +66,11 @@ func findGeneratedName(sc *scanner) match {
 	if sc.uuid >= 0 {
 		return match{}
 	}
-	for i := hyphen + 1; i < len(token); i = skip(token, i, alnum) + 1 {
-		end := skip(token, i, digit)
-		if end > i && !is(token, end, letter) && token[i-1] == '-' && sc.isFreshNumber(sc.start+i, token[i:end]) &&
+	for i := hyphen + 1; i < len(token); i++ {
+		if token[i-1] != '-' || classOf[token[i]] != digit {
+			continue
+		}
+		if end := skipAll(token, i, digit); !is(token, end, letter) && sc.isFreshNumber(sc.start+i, token[i:end]) &&
 			!sc.isImageTag() && !sc.continuesNumber() && !sc.isHostName() {
 			return mask(sc.start+i, sc.start+end)
 		}

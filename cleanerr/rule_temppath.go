@@ -59,8 +59,7 @@ func findTempName(sc *scanner) match {
 		depth = tempDepth(s, sc.start)
 	}
 	tempExtension := startsAt(s, sc.end, ".tmp") || endsAt(s, sc.start, ".tmp.")
-	selfNamed := tempExtension || skipOne(token, 0, "temp-", "temp_", "go-build") > 0 || holdsTmp(token) ||
-		sc.next() == '.' && startsAt(s, skip(s, sc.end+1, alnum), ".tmp")
+	selfNamed := tempExtension || saysTemporary(token) || sc.next() == '.' && startsAt(s, skip(s, sc.end+1, alnum), ".tmp")
 	switch i := sc.uuid; {
 	case depth < 0 && !selfNamed, i > 0 && depth > 0 && !selfNamed:
 		return match{}
@@ -106,7 +105,9 @@ func (sc *scanner) findLibraryTempName() match {
 	return match{}
 }
 
-func holdsTmp(name string) bool { return strings.Contains(name, "tmp") }
+func saysTemporary(name string) bool {
+	return strings.Contains(name, "tmp") || startsAt(name, 0, "temp") && is(name, len("temp"), joiner) || startsAt(name, 0, "go-build")
+}
 
 // tempDepth returns how many directories lie between a temporary one and the name that i is in, or -1 if the path has
 // no temporary directory.

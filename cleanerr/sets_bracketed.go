@@ -85,7 +85,7 @@ func (sc *scanner) orderList(start, end int) {
 		sc.order(sc.split(start, end, " ", startsWithKey), false)
 		return
 	}
-	if !holdsSeparator(inside) {
+	if inside[0] == '\n' || !holdsSeparator(inside) { // A list of one part to a line is JSON or the like.
 		return
 	}
 	if sc.orderAggregate(start, end) {

@@ -129,6 +129,9 @@ var inIDGap = byteSet(` :="'>[\`)
 
 // valueAfterID returns the start of the letters that follow the punctuation at i, if that follows "id", or 0.
 func valueAfterID(s string, i int) int {
+	if endsAt(s, i, "valid") {
+		return 0
+	}
 	for limit := i + maxIDGap; i < limit && inIDGap[at(s, i)]; {
 		i++
 	}
