@@ -99,7 +99,7 @@ func (sc *scanner) visitAroundMark(start, i int) (done int) {
 	for s := sc.s; ; {
 		sc.noteDirectory(start, i)
 		switch {
-		case at(s, i-1) == 'p' && endsAt(s, i, "tmp"), at(s, i+4) == '_' && startsAt(s, i, "/tmp_"): // a temporary file
+		case endsAt(s, i+1, "tmp/"), startsAt(s, i, "/tmp_"): // a temporary file
 			return sc.visit(skipOne(s, i+1, "tmp.", "."))
 		case start == i:
 			if followsID(s, i) {

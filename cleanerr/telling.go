@@ -11,7 +11,7 @@ func tellingPatterns(b byte) [lanes][]bool {
 		{hex, hex, hex, hex, hex, hex, hex},
 		{k&(digit|escapeMark) != 0 || b == '+'},
 		{k&inToken != 0, b == '/'},
-		{name, name, name, capital, capital},
+		{name, name, capital, capital},
 		{name, name, capital, true, capital},
 		{b|0x20 == 'i', b|0x20 == 'd', inIDGap[b]},
 		{b == '-', suffix, suffix, suffix},

@@ -139,7 +139,7 @@ func valueAfterID(s string, i int) int {
 		return skipAll(s, i, base64Mark|joiner)
 	}
 	if i = skip(s, i, joiner); is(s, i, letter) && s[i-1] != '\\' &&
-		(is(s, i+minLettersID-1, inBase64) || at(s, i+4) == ':' || at(s, skip(s, i, letter)) == '.') && followsID(s, i) {
+		(is(s, i+minLettersID-1, inBase64) || at(s, skip(s, i, letter)) == '.') && followsID(s, i) {
 		return i
 	}
 	return 0
