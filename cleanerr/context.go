@@ -50,11 +50,11 @@ type context struct {
 
 	before    [10]word // nearest first
 	nBefore   int
-	backAt    int // where reading backwards goes on
-	backTo    int // the number of spans that it has not passed
-	plainFrom int // where the last of those spans, or the last escape, ends
-	labelAt   int // what label returns, or unread
-	labelWord word
+	backAt    int  // where reading backwards goes on
+	backTo    int  // the number of spans that it has not passed
+	plainFrom int  // where the last of those spans, or the last escape, ends
+	labelAt   int  // what label returns, or unread
+	labelWord word // the word there
 
 	readEnd int // how far past the token a rule has read
 
@@ -175,166 +175,30 @@ func (c *context) readWord(n int, g gap, floor, end int) *word {
 	s := c.s[floor:end]
 	last := len(s) - 1
 	i, id := last, numberWord
-	if classOf[s[last]] == digit {
-		for i >= 0 && s[i]-'0' < 10 {
+	if isDigit(s[last]) {
+		for i >= 0 && isDigit(s[i]) {
 			i--
 		}
 	} else {
-		// The key is built on the way, from the last letter back.
-		key, first := uint64(0), s[last]&0x20|'A'
-		for ; i >= 0 && s[i]-first < 26; i-- {
+		// The key is built on the way back, over the letters in the case of the last.
+		key, a := uint64(0), s[last]&caseBit|'A'
+		for ; i >= 0 && s[i]-a < 26; i-- {
 			key = withLetter(key, s[i])
 		}
-		if i >= 0 && s[i]-'A' < 26 {
+		if i >= 0 && isCapital(s[i]) {
 			key, i = withLetter(key, s[i]), i-1
-			for plural := last-i == 2 && s[last] == 's'; plural && i >= 0 && s[i]-'A' < 26; i-- { // APIs, IDs
+			for plural := last-i == 2 && s[last] == 's'; plural && i >= 0 && isCapital(s[i]); i-- { // APIs, IDs
 				key = withLetter(key, s[i])
 			}
 		}
-		if id = dictionary.find(key); id == unknownWord && s[last]|0x20 == 'd' && last-i > 4 && s[last-1]|0x20 == 'i' &&
+		id = dictionary.find(key)
+		if id == unknownWord && s[last]|caseBit == 'd' && last-i > 4 && s[last-1]|caseBit == 'i' &&
 			dictionary.find(wordKey(s[i+1:last-1])) != unknownWord {
 			i, id = last-2, idSuffix // requestid, TRACEID
 		}
 	}
 	c.backAt, c.before[n] = floor+i+1, word{id: id, gap: g}
 	return &c.before[n]
-}
-
-// wordAt reports whether an entry of v ends with the nth word before the token.
-func (c *context) wordAt(n int, v *vocabulary) bool {
-	id := c.word(n).id
-	return v.last.has(id) && (v.words.has(id) || c.phraseAt(n, v))
-}
-
-func (c *context) phraseAt(n int, v *vocabulary) bool {
-	if !v.penultimate.has(c.word(n + 1).id) {
-		return false
-	}
-	last := c.word(n).id
-phrases:
-	for _, phrase := range v.phrases {
-		if phrase[len(phrase)-1] != last {
-			continue
-		}
-		for back := 1; back < len(phrase); back++ {
-			if c.word(n+back).id != phrase[len(phrase)-1-back] {
-				continue phrases
-			}
-		}
-		return true
-	}
-	return false
-}
-
-// fillers may stand between a label and its value: "timeout of 30s", "ID is: <code>…", "RTT: Some(…)".
-var fillers = vocab(`is was of the a an about approximately around another some code b u strong span td string`)
-
-// label returns the index of the word that introduces the token, or noLabel if the clause has none.
-func (c *context) label() int {
-	if c.labelAt == unread {
-		c.readLabel()
-	}
-	return c.labelAt
-}
-
-func (c *context) readLabel() {
-	for n := range 4 {
-		w := c.word(n)
-		if w.gap&gapBreak != 0 {
-			break
-		}
-		if !fillers.words.has(w.id) {
-			c.labelAt, c.labelWord = n, *w
-			return
-		}
-	}
-	c.labelAt, c.labelWord = noLabel, outOfSight
-}
-
-// labelled reports whether an entry of v introduces the token.
-func (c *context) labelled(v *vocabulary) bool {
-	n := c.label()
-	return v.last.has(c.labelWord.id) && (v.words.has(c.labelWord.id) || c.phraseAt(n, v))
-}
-
-// qualified reports whether an entry of v comes right before the nth word, as "request" does in "request id".
-func (c *context) qualified(n int, v *vocabulary) bool {
-	return n != noLabel && c.word(n+1).gap&(gapBreak|gapAssign|gapClose) == 0 && c.wordAt(n+1, v)
-}
-
-// isBareKey reports whether the nth word is a whole key, as "id" is in "size=3 id=…" but not in "volume id=…".
-func (c *context) isBareKey(n int) bool {
-	before := c.word(n + 1)
-	endsValue := before.gap == gapSpace && (c.word(n+2).gap == gapAssign || c.word(n+2).gap == gapJoin && c.word(n+3).gap == gapAssign)
-	return c.word(n).gap&gapAssign != 0 && (before.id == noWord || before.gap&^(gapSpace|gapJoin) != 0 || endsValue)
-}
-
-// inClause reports whether an entry of v is among the n words before the token, with no break in between.
-func (c *context) inClause(n int, v *vocabulary) bool {
-	for i := 0; i < n && c.word(i).gap&gapBreak == 0; i++ {
-		if c.wordAt(i, v) {
-			return true
-		}
-	}
-	return false
-}
-
-// inKey reports whether an entry of v is in the key that introduces the token, such as "maxPoolSize" or "connections
-// in use". In prose, where nothing shows where the key starts, only the two nearest words count.
-func (c *context) inKey(v *vocabulary) bool {
-	first, words := c.label(), 2
-	if c.word(0).gap&gapAssign != 0 {
-		words = 6
-	}
-	for n := first; first != noLabel && n < first+words && (n == first || c.word(n).gap&^(gapSpace|gapJoin) == 0); n++ {
-		if c.wordAt(n, v) {
-			return true
-		}
-	}
-	return false
-}
-
-// near reports whether an entry of v is among the n words before the token.
-func (c *context) near(n int, v *vocabulary) bool {
-	for i := range n {
-		if c.wordAt(i, v) {
-			return true
-		}
-	}
-	return false
-}
-
-// followedBy reports whether an entry of v comes next after i, in the same clause.
-func (c *context) followedBy(i int, v *vocabulary) bool {
-	first, i := c.readForward(i)
-	if !v.first.has(first) {
-		return false
-	}
-	if v.words.has(first) {
-		return true
-	}
-phrases:
-	for _, phrase := range v.phrases {
-		if phrase[0] != first {
-			continue
-		}
-		var id wordID
-		next := i
-		for _, want := range phrase[1:] {
-			if id, next = c.readForward(next); id != want {
-				continue phrases
-			}
-		}
-		return true
-	}
-	return false
-}
-
-// startsNextKey reports whether the word after i is the key of another value, as in "delay: 10 retries: 3", and so says
-// nothing about the token.
-func (c *context) startsNextKey(i int) bool {
-	_, end := c.readForward(i)
-	return c.word(0).gap&gapAssign != 0 && (at(c.s, end) == '=' || fits(c.s, end, ": 9") || startsAt(c.s, end, ": <"))
 }
 
 // readForward returns the next word of the clause from i on, and its end.

@@ -43,8 +43,8 @@ const longToken = 64
 // A cueTable answers, for each property of a token of one shape, which cues it leaves standing.
 type cueTable struct {
 	n     int
-	rule  [maxCues]*rule  // of each cue
-	later [maxCues]cueSet // the cues of the rules after that
+	rule  [maxCues]*rule  // the rule of each cue
+	later [maxCues]cueSet // the cues of the rules after it
 
 	traits [traitSets]cueSet
 	length [longToken + 1]cueSet
@@ -76,6 +76,9 @@ func newCueTable(s shape, rules []rule) *cueTable {
 }
 
 func (t *cueTable) add(c cue) {
+	if t.n == maxCues {
+		panic("cleanerr: a shape has more cues than a cueSet has bits")
+	}
 	bit := cueSet(1) << t.n
 	t.n++
 	mark := func(set *cueSet, holds bool) {
@@ -163,7 +166,7 @@ func (sc *scanner) traits(seen class) (traits trait) {
 // mayHaveLabel reports whether the words before the token can make it noise. Something as short and wordlike as ec2,
 // sha256 or web-frontend-1 is noise only right after "id", or as the start of a longer value.
 func (sc *scanner) mayHaveLabel(seen class) bool {
-	if sc.shape == suffixed || sc.shape == integer && sc.prev() == ':' && is(sc.s, sc.start-2, digit) { // a port
+	if sc.shape == integer && sc.prev() == ':' && is(sc.s, sc.start-2, digit) { // a port
 		return false
 	}
 	if sc.shape != mixed || len(sc.token) >= 8 && !sc.isPlainName(seen) || gapOf[sc.next()]&(gapSlash|gapJoin) != 0 ||
@@ -174,7 +177,7 @@ func (sc *scanner) mayHaveLabel(seen class) bool {
 	for i > sc.start-maxGap && i > 0 && !is(sc.s, i, alnum) {
 		i--
 	}
-	return at(sc.s, i)|0x20 == 'd'
+	return at(sc.s, i)|caseBit == 'd'
 }
 
 // isPlainName reports whether the token, which holds the classes seen, is short and in lower case, and starts with a

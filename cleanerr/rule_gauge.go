@@ -157,18 +157,18 @@ func (sc *scanner) isLiveCount() bool {
 // isAboutQuota reports whether the message is about what the user has allocated, which changes only when the user acts.
 func (sc *scanner) isAboutQuota() bool {
 	if !sc.quotaSought {
-		sc.quotaSought, sc.quotaFound = true, holdsWord(sc.s, "quota", 0) || holdsWord(sc.s, "replicas", 2)
+		sc.quotaSought, sc.quotaFound = true, containsFold(sc.s, "quota", 0) || containsFold(sc.s, "replicas", 2)
 	}
 	sc.vetoed = sc.vetoed || sc.quotaFound
 	return sc.quotaFound
 }
 
-// holdsWord reports whether s holds word in any case. It leaps between the places of word[rare], a rare letter, which
-// is faster than reading every word.
-func holdsWord(s, word string, rare int) bool {
-	for _, letter := range [...]byte{word[rare], word[rare] &^ 0x20} {
+// containsFold reports whether s holds word in any case, also inside a name such as "resourcequotas", where
+// [context.mentions] would not see it. It leaps between the places of word[rare], a rare letter.
+func containsFold(s, word string, rare int) bool {
+	for _, letter := range [...]byte{word[rare], word[rare] &^ caseBit} {
 		for i := indexFrom(s, 0, letter); i < len(s); i = indexFrom(s, i+1, letter) {
-			if start := i - rare; start >= 0 && start+len(word) <= len(s) && s[i+1]|0x20 == word[rare+1] &&
+			if start := i - rare; start >= 0 && start+len(word) <= len(s) && s[i+1]|caseBit == word[rare+1] &&
 				strings.EqualFold(s[start:start+len(word)], word) {
 				return true
 			}

@@ -147,7 +147,7 @@ func isoEnd(s string, i int) int {
 	return zoneEnd(s, end)
 }
 
-func twoDigits(s string, i int) bool { return i+1 < len(s) && s[i]-'0' < 10 && s[i+1]-'0' < 10 }
+func twoDigits(s string, i int) bool { return i+1 < len(s) && isDigit(s[i]) && isDigit(s[i+1]) }
 
 // clockEnd returns the end of a time of day such as 9:41, 09:41:07 or 09:41:07.123 at i, or 0.
 func clockEnd(s string, i int) int {

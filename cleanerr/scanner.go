@@ -2,6 +2,7 @@ package cleanerr
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 )
 
@@ -14,17 +15,17 @@ type scanner struct {
 	start, end  int // of the token
 	token       string
 	shape       shape
-	sides       [2]byte
-	uuid        int    // the offset of the first UUID in the token, or -1
-	tempPathEnd int    // past it, no path that the scan has met leads through a temporary directory
-	roleARNEnd  int    // the same for the ARN of an assumed role
-	ownMask     string // set by a rule whose mask depends on the match
-	floor       int    // the end of the last match: no other may start before it
+	sides       [2]byte // the bytes before and after it
+	uuid        int     // the offset of the first UUID in the token, or -1
+	tempPathEnd int     // past it, no path that the scan has met leads through a temporary directory
+	roleARNEnd  int     // the same for the ARN of an assumed role
+	ownMask     string  // set by a rule whose mask depends on the match
+	floor       int     // the end of the last match: no other may start before it
 
 	asked  *rule // the rule that has the token, or whose mask it gets
 	echoes echoes
 
-	metEscapeMark bool // in the last scan
+	metEscapeMark bool // if the last scan did not, the text has neither an escape nor an "&&"
 
 	quotaSought, quotaFound bool
 
@@ -119,6 +120,9 @@ func (sc *scanner) visitAroundMark(start, i int) (done int) {
 
 // noteDirectory notes that what follows is in a temporary directory or a role's ARN, if s[start:end] says so.
 func (sc *scanner) noteDirectory(start, end int) {
+	if start == end && endsAt(sc.s, end, "TEMP") { // a name in capitals has been passed as a token
+		start -= len("TEMP")
+	}
 	if name := sc.s[start:end]; isTempDir(name) {
 		sc.tempPathEnd = end + reach/2
 	} else if name == "assumed-role" {
@@ -191,12 +195,21 @@ func (sc *scanner) propose(seen class) bool {
 // grant gives the rule that was asked what it claims.
 func (sc *scanner) grant(m match) {
 	if !m.keep {
-		sc.spans = append(sc.spans, Span{Start: max(m.start, sc.floor), End: m.end, Rule: sc.asked.name, Mask: sc.asked.mask})
+		sc.addSpan(Span{Start: max(m.start, sc.floor), End: m.end, Rule: sc.asked.name, Mask: sc.asked.mask})
 		if sc.ownMask != "" {
 			sc.spans[len(sc.spans)-1].Mask, sc.ownMask = sc.ownMask, ""
 		}
 	}
 	sc.floor = m.end
+}
+
+// addSpan doubles the room when it runs out. append adds only a quarter to a large slice, and the copying would take
+// half the time of a message that is all noise.
+func (sc *scanner) addSpan(sp Span) {
+	if len(sc.spans) == cap(sc.spans) {
+		sc.spans = slices.Grow(sc.spans, len(sc.spans))
+	}
+	sc.spans = append(sc.spans, sp)
 }
 
 // prev and next return the bytes on each side of the token.

@@ -192,7 +192,7 @@ func (sc *scanner) order(parts []part, dropRepeats bool) {
 // rewrite adds a span, unless it would overlap the last.
 func (sc *scanner) rewrite(start, end int, text string) {
 	if len(sc.spans) == 0 || sc.spans[len(sc.spans)-1].End <= start {
-		sc.spans = append(sc.spans, Span{Start: start, End: end, Rule: unorderedRule, Mask: text})
+		sc.addSpan(Span{Start: start, End: end, Rule: unorderedRule, Mask: text})
 	}
 }
 

@@ -13,7 +13,7 @@ func tellingPatterns(b byte) [lanes][]bool {
 		{k&inToken != 0, b == '/'},
 		{name, name, capital, capital},
 		{name, name, capital, true, capital},
-		{b|0x20 == 'i', b|0x20 == 'd', inIDGap[b]},
+		{b|caseBit == 'i', b|caseBit == 'd', inIDGap[b]},
 		{b == '-', suffix, suffix, suffix},
 	}
 }

@@ -70,6 +70,12 @@ func at(s string, i int) byte {
 
 func is(s string, i int, k class) bool { return classOf[at(s, i)]&k != 0 }
 
+func isDigit(b byte) bool   { return b-'0' < 10 }
+func isCapital(b byte) bool { return b-'A' < 26 }
+
+// caseBit is set in small letters, and not in capitals.
+const caseBit = 0x20
+
 // reach is how far a rule looks before it has decided. It keeps the work for each token constant, and so the whole
 // scan linear. Only a value that is being masked is followed further.
 const reach = 256

@@ -154,5 +154,5 @@ func followsID(s string, start int) bool {
 	for i > start-maxIDGap && inIDGap[at(s, i-1)] {
 		i--
 	}
-	return i < start && at(s, i-1)|0x20 == 'd' && at(s, i-2)|0x20 == 'i'
+	return i < start && at(s, i-1)|caseBit == 'd' && at(s, i-2)|caseBit == 'i'
 }

@@ -98,8 +98,8 @@ func (t *wordTable) lookup(word string) wordID {
 	return t.find(wordKey(word))
 }
 
-// read returns the id and the end of the word whose letters after the first, at i, are of class k. Unlike
-// [wordTable.lookup], it builds the key while it looks for the end.
+// read returns the id and the end of the word that starts with the letter at i and goes on with letters of class k. It
+// builds the same key as [wordKey] while it looks for the end.
 func (t *wordTable) read(s string, i int, k class) (id wordID, end int) {
 	rest := s[i:min(len(s), i+reach)]
 	key, n := uint64(at(rest, 0)&0x1f), 1
