@@ -18,6 +18,7 @@ var (
 		backoff-limit giving gave all total-of configured`)
 	triesOutOf      = vocab(`attempts tries retries retrying`)
 	retryWords      = vocab(`retry retrying again attempt`)
+	nextTry         = vocab(`retrying trying-again will-retry will-try-again`)
 	failureWord     = vocab(`failure`)
 	partNumber      = vocab(`part-number`)
 	timedOut        = vocab(`timed-out`)
@@ -68,9 +69,16 @@ func findCounter(sc *scanner) match {
 		return sc.whole()
 	case sc.followedBy(sc.end, attemptSuffixes):
 		return sc.wholeIf(!sc.inClause(4, limitWords) && sc.word(0).id != maskWord && sc.label() == 0 &&
-			(n > 5 && n%5 != 0 || !sc.labelled(afterWord)))
+			(n > 5 && n%5 != 0 || !sc.labelled(afterWord) || sc.goesOnTrying()))
 	}
 	return match{}
+}
+
+// goesOnTrying reports whether the clause after the token's, as in "after 2 tries, trying again", shows that the count
+// is no limit.
+func (sc *scanner) goesOnTrying() bool {
+	_, end := sc.readForward(sc.end)
+	return startsAt(sc.s, end, ", ") && sc.followedBy(end+len(", "), nextTry)
 }
 
 // limitEnd returns the end of the "/10" or " of 10" at i, or i.

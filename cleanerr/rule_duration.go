@@ -111,14 +111,15 @@ func (sc *scanner) isMeasured(d duration) bool {
 		return true
 	case sc.labelled(excesses), startsAt(sc.s, d.end, " > "):
 		return true
-	case sc.labelled(configuredLabels), sc.qualified(sc.label(), configuredLabels) && !sc.labelled(afterWord):
+	case sc.labelled(configuredLabels),
+		sc.qualified(sc.label(), configuredLabels) && sc.word(sc.label()+1).gap&gapQuote == 0 && !sc.labelled(afterWord):
 		return d.decimals >= 3
 	case sc.labelled(retryInterval) && endsAt(sc.s, d.end, "m0s"): // Flux repeats its setting
 		return false
 	case d.decimals >= 2, sc.labelled(measuredLabels), sc.followedBy(d.end, measuredSuffixes):
 		return true
 	case d.padded && (d.whole == 0 || sc.labelled(vagueLabels)):
-		return true
+		return d.decimals > 0 || at(sc.s, d.end) != ' ' || !sc.followedBy(d.end, configuredLabels) // "30.000 seconds timeout"
 	case d.unit == time.Millisecond && sc.labelled(afterWord) && sc.near(7, poolWaits): // it is often round by chance
 		return true
 	case sc.labelled(afterWord) && sc.word(1).id == maskWord && sc.wordAt(2, attemptLabels): // attempt 6 after 8s
@@ -205,6 +206,9 @@ func (sc *scanner) findBareDuration() match {
 	}
 	value := number(sc.token)
 	assigned, hasUnit, odd := sc.word(0).gap&gapAssign != 0, n > sc.label(), value%5 != 0 || value%50 != 0 && value > 100
+	if hasUnit && unitOf[sc.word(sc.label()).id] == time.Nanosecond {
+		odd = time.Duration(value)%time.Millisecond != 0 // some clocks tick in hundreds
+	}
 	var measured bool
 	switch {
 	case sc.wordAt(n, resetLabels), sc.wordAt(n, bareDurations):

@@ -113,7 +113,7 @@ func (sc *scanner) isInLogPrefix() bool {
 	// klog goes on with file.go:line, and others with the level.
 	file := skip(s, sc.end+1, inToken)
 	return sc.next() == ' ' && sc.word(0).gap == gapSpace &&
-		(startsAt(s, file, ".go:") || startsAt(s, file, ".cc:") || sc.followedBy(sc.end, logLevels))
+		(skipOne(s, file, ".go:", ".cc:", ".c:", ".cpp:", ".h:") > file || sc.followedBy(sc.end, logLevels))
 }
 
 func isHTTPStatus(n int64) bool { return n == 200 || n >= 400 && n < 432 || n >= 500 && n < 512 }

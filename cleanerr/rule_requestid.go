@@ -14,7 +14,7 @@ var (
 		attempt change batch workflow flow process thread stream lease lock command action audit troubleshooting
 		troubleshooter parent-span id-# amz sid work-request edge problem failure report sync build retry occurrence
 		interaction conversation delivery receipt dispatch submission crash panic dump evaluation eval scan insert work
-		loop eagle apigw refresh-token topology-description jsession phpsess`)
+		loop eagle apigw refresh-token topology-description jsession phpsess scroll`)
 
 	// traceLabels introduce a request id by themselves, if the value looks generated.
 	traceLabels = vocab(`request req trace traceparent tracestate correlation ray rid txid reference ref-no tracking
@@ -28,7 +28,7 @@ var (
 	collectionWords = vocab(`operations operation operation-results operationresults operation-statuses
 		operationstatuses operation-status operations-status async-operation asyncoperations async-operations uploads
 		requests work-requests traces sessions transactions order orders authz chall challenge finalize queries
-		executions tasks previews builds runs`)
+		executions tasks previews builds runs statements`)
 
 	versionedCollections = vocab(`authz-v-# chall-v-#`)
 

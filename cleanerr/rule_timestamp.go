@@ -17,7 +17,7 @@ var (
 	presentTimes = vocab(`current now currently today timestamp server-time request-time signature-expired ts`)
 
 	// verdicts follow a time that the user gave.
-	verdicts = vocab(`must-be-in is-invalid is-not-valid is-not-a is-in-the-past is-outside`)
+	verdicts = vocab(`must-be-in is-invalid is-not-valid is-not-a is-in-the-past is-outside violates`)
 
 	months = vocab(`jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july
 		august september october november december`)

@@ -40,6 +40,7 @@ var (
 	// resourceStates follow the name of a thing, and never the id of a request.
 	resourceStates = vocab(`not-found was-not-found is-not-found does-not-exist doesn-t-exist already-exists
 		could-not-be-found cannot-be-found is-in-use is-not-a-valid is-already is-still is-disabled is-not-authorized`)
+	awaitedStates = vocab(`to-be to-become to-reach`)
 )
 
 // findUUID masks a UUID unless its surroundings show that it names something that the user owns or configured.
@@ -105,7 +106,7 @@ func (sc *scanner) inPathOrName() bool {
 func (sc *scanner) namesOwnedThing() bool {
 	n := sc.label()
 	switch {
-	case sc.followedBy(sc.end, resourceStates):
+	case sc.followedBy(sc.end, resourceStates), sc.followedBy(sc.end, awaitedStates):
 		return true
 	case endsAt(sc.s, sc.start, ")=("): // the value of a key, as PostgreSQL prints it
 		return true
