@@ -50,6 +50,8 @@ func FuzzString(f *testing.F) {
 	for _, s := range goldenMessages(f) {
 		f.Add(s)
 	}
+	// A mask before a slash must not make the rest of a path look like the start of base64.
+	f.Add("open /tmp/render-867842952/base/" + strings.Repeat("aB3", 25) + "=x")
 	f.Fuzz(checkProperties)
 }
 

@@ -107,7 +107,7 @@ func (sc *scanner) visitAroundMark(start, i int) (done int) {
 				return sc.visit(skipAll(s, i, base64Mark|joiner))
 			}
 		case s[i] == '+', i < sc.tempPathEnd && is(s, i-9, joiner),
-			at(s, start-1) != '.' && (at(s, start-1) != '/' || !is(s, start-2, alnum)): // the start of base64
+			at(s, start-1) != '.' && !sc.continuesPath(start): // the start of base64
 			return max(sc.visit(start), i+1)
 		}
 		// Most marks part the plain words of a path.
@@ -116,6 +116,18 @@ func (sc *scanner) visitAroundMark(start, i int) (done int) {
 			return start
 		}
 	}
+}
+
+// continuesPath reports whether i follows an element of a path and its slash. The element may have been masked.
+func (sc *scanner) continuesPath(i int) bool {
+	if at(sc.s, i-1) != '/' {
+		return false
+	}
+	if at(sc.s, i-2) == '>' {
+		_, masked := sc.cleaner.maskEndingAt(sc.s, i-1)
+		return masked
+	}
+	return is(sc.s, i-2, alnum)
 }
 
 // noteDirectory notes that what follows is in a temporary directory or a role's ARN, if s[start:end] says so.
