@@ -94,7 +94,7 @@ func (c *context) word(n int) *word {
 	return c.readTo(n)
 }
 
-// outOfSight stands for the words that lie too far back to be read.
+// outOfSight stands for a word that is too far back to be read, and for a missing label.
 var outOfSight = word{gap: gapBreak}
 
 // readTo reads the words up to the nth.

@@ -3,18 +3,18 @@ package cleanerr
 import "math/bits"
 
 // tellingPatterns returns, for each pattern, whether b fits each place in it. Generated text is all but certain to hold
-// one of these patterns, or to follow one, and plain words and acronyms hold none.
+// one of these patterns, or to follow one, and plain words and short acronyms hold none.
 func tellingPatterns(b byte) [lanes][]bool {
 	k := classOf[b]
 	capital, suffix, hex, name := k&upper != 0, inSuffixAlphabet[b], k == lowerHex, k&inBase64 != 0 || b == '.'
 	return [...][]bool{
-		{hex, hex, hex, hex, hex, hex, hex},
+		{hex, hex, hex, hex, hex, hex, hex}, // hex that happens to have no digit
 		{k&(digit|escapeMark) != 0 || b == '+'},
-		{k&inToken != 0, b == '/'},
-		{name, name, capital, capital},
+		{k&inToken != 0, b == '/'},     // a directory, or a piece of base64
+		{name, name, capital, capital}, // random letters
 		{name, name, capital, true, capital},
-		{b|caseBit == 'i', b|caseBit == 'd', inIDGap[b]},
-		{b == '-', suffix, suffix, suffix},
+		{b|caseBit == 'i', b|caseBit == 'd', inIDGap[b]}, // a label
+		{b == '-', suffix, suffix, suffix},               // generateName
 	}
 }
 

@@ -72,6 +72,7 @@ func shapeOf(s string, start, end int, seen class) shape {
 	return numeric
 }
 
+// shapeOfLetters is [shapeOf] for a token without a digit.
 func shapeOfLetters(s string, start, end int, seen class) shape {
 	token := s[start:end]
 	next := at(s, skip(s, end, joiner))
@@ -129,7 +130,7 @@ var inIDGap = byteSet(` :="'>[\`)
 
 // valueAfterID returns the start of the letters that follow the punctuation at i, if that follows "id", or 0.
 func valueAfterID(s string, i int) int {
-	if endsAt(s, i, "valid") {
+	if endsAt(s, i, "valid") { // by far the commonest word that ends so
 		return 0
 	}
 	for limit := i + maxIDGap; i < limit && inIDGap[at(s, i)]; {

@@ -34,7 +34,7 @@ type vocabulary struct {
 	first, last wordSet // of all entries, single words too
 	penultimate wordSet // the words that come before the last in a phrase
 
-	openings [32]uint32 // for each first letter of a single word, a bit for each second
+	openings [32]uint32 // for each first letter of a single word, a bit for each second letter
 }
 
 // vocab builds a vocabulary from a list split by white space, in which a phrase's words are joined by '-'. In a
