@@ -31,8 +31,8 @@ func (c *Cleaner) Explain(s string) []Span {
 // replace returns s with each span's mask in its place.
 func replace(s string, spans []Span) string {
 	size := len(s)
-	for _, sp := range spans {
-		size += sp.growth()
+	for i := range spans {
+		size += spans[i].growth()
 	}
 	var b strings.Builder
 	b.Grow(size)
@@ -47,7 +47,7 @@ func replace(s string, spans []Span) string {
 	return b.String()
 }
 
-func (sp Span) growth() int { return len(sp.Mask) - (sp.End - sp.Start) }
+func (sp *Span) growth() int { return len(sp.Mask) - (sp.End - sp.Start) }
 
 // compose returns the spans of the original message that do the work of two passes: earlier, which turned it into
 // text, and later, whose offsets are into text. A later span swallows the earlier masks that it touches.

@@ -22,8 +22,8 @@ func (sc *scanner) isSettled(masked string) bool {
 		return false
 	}
 	// A match that ends inside a word, or beside a dot, changes how the text around it falls into tokens.
-	for _, sp := range sc.spans {
-		if is(sc.s, sp.End, alnum) || at(sc.s, sp.Start-1) == '.' || startsAt(sc.s, sp.End, ".tmp") {
+	for i := range sc.spans {
+		if sp := &sc.spans[i]; is(sc.s, sp.End, alnum) || at(sc.s, sp.Start-1) == '.' || startsAt(sc.s, sp.End, ".tmp") {
 			return false
 		}
 	}

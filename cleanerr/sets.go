@@ -36,7 +36,7 @@ type signs uint16
 const (
 	bracketSign   signs = 1 << iota // a bracket with more than one name in it
 	quoteSign                       // a comma and a quote
-	listSign                        // a comma, and a name that goes on or ends a list
+	listSign                        // an introduced name, a comma, and a name that goes on or ends the list
 	subjectSign                     // a comma and a qualified name
 	semicolonSign                   // these four part clauses
 	andSign
@@ -125,7 +125,7 @@ func listSigns(s string, comma int) (found signs) {
 			found = subjectSign
 		}
 	}
-	if end > start && (at(s, end) == ',' || endsList(at(s, end))) {
+	if end > start && (at(s, end) == ',' || endsList(at(s, end))) && listStart(s, comma) >= 0 {
 		found |= listSign
 	}
 	return found

@@ -54,15 +54,8 @@ func (sc *scanner) orderIntroducedLists() {
 		if at(s, comma+1) != ' ' || listSigns(s, comma)&listSign == 0 {
 			continue
 		}
-		start := comma
-		for start > max(0, comma-reach) && s[start-1] != ' ' && s[start-1] != '(' && s[start-1] != ',' {
-			start--
-		}
+		start := listStart(s, comma)
 		colon := endsAt(s, start, ": ")
-		if !colon && !endsAt(s, start, "s (") && (!endsAt(s, start, "s ") || gapOf[s[start]] != gapQuote) || start == comma ||
-			itemEnd(s, start) != comma {
-			continue
-		}
 		if sc.lookFrom(start); colon && !sc.labelled(listVerdicts) || !colon && !sc.labelled(setNames) {
 			continue
 		}
@@ -79,6 +72,19 @@ func (sc *scanner) orderIntroducedLists() {
 			return
 		}
 	}
+}
+
+// listStart returns the start of the name before comma, if a colon or a plural comes before that, and else -1.
+func listStart(s string, comma int) int {
+	start := comma
+	for start > max(0, comma-reach) && s[start-1] != ' ' && s[start-1] != '(' && s[start-1] != ',' {
+		start--
+	}
+	introduced := endsAt(s, start, ": ") || endsAt(s, start, "s (") || endsAt(s, start, "s ") && gapOf[s[start]] == gapQuote
+	if !introduced || start == comma || itemEnd(s, start) != comma {
+		return -1
+	}
+	return start
 }
 
 // orderSubjects orders a named list whose members each start with a qualified name, and may go on: "APIs: a.io/v1:
