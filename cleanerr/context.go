@@ -61,7 +61,7 @@ type context struct {
 	// vetoed says that a word somewhere in the message kept a token, which a mask may since have swallowed.
 	vetoed bool
 
-	sought []finding // what [context.mentions] has answered
+	sought findings
 }
 
 const (

@@ -1,20 +1,26 @@
 package cleanerr
 
-// A finding says whether a message mentions a vocabulary. Keeping it spares a search of the message for each token.
-type finding struct {
-	v     *vocabulary
-	found bool
+import "slices"
+
+// findings holds whether a message mentions each vocabulary that was asked about, which spares a search for each token.
+// It has room for all that the rules ask about, so as not to allocate.
+type findings struct {
+	of    [16]*vocabulary
+	found [16]bool
+	n     int
 }
 
 // mentions reports whether one of v's single words is anywhere in the message.
 func (c *context) mentions(v *vocabulary) bool {
-	for _, f := range c.sought {
-		if f.v == v {
-			return f.found
-		}
+	f := &c.sought
+	if i := slices.Index(f.of[:f.n], v); i >= 0 {
+		return f.found[i]
 	}
 	found := holdsWordOf(c.s, v)
-	c.sought = append(c.sought, finding{v, found})
+	if f.n < len(f.of) {
+		f.of[f.n], f.found[f.n] = v, found
+		f.n++
+	}
 	return found
 }
 

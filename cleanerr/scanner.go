@@ -53,7 +53,7 @@ func (sc *scanner) release() {
 
 func (sc *scanner) reset(s string) {
 	sc.s, sc.spans, sc.quotaSought, sc.vetoed = s, sc.spans[:0], false, false
-	sc.floor, sc.echoes.n, sc.echoes.initials, sc.escapesEnd, sc.sought = 0, 0, 0, 0, sc.sought[:0]
+	sc.floor, sc.echoes.n, sc.echoes.initials, sc.escapesEnd, sc.sought.n = 0, 0, 0, 0, 0
 }
 
 // scan returns what the default rules mask in s. The result is valid until sc is used again.
