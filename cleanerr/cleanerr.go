@@ -95,13 +95,9 @@ func (c *Cleaner) settle(s string, unpacked bool, observe func(text string, span
 
 // allowed drops the spans of rules that are switched off, and those that touch protected text. Both lists are sorted.
 func (c *Cleaner) allowed(spans []Span, protected [][]int) []Span {
-	if len(c.off)+len(protected) == 0 {
+	if len(c.off) == 0 && len(protected) == 0 {
 		return spans
 	}
-	return c.dropForbidden(spans, protected)
-}
-
-func (c *Cleaner) dropForbidden(spans []Span, protected [][]int) []Span {
 	return slices.DeleteFunc(spans, func(sp Span) bool {
 		for len(protected) > 0 && protected[0][1] <= sp.Start {
 			protected = protected[1:]

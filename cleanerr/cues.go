@@ -110,11 +110,13 @@ func (t *cueTable) add(c cue) {
 	markBytes(&t.nextNext, c.nextNext)
 	mark(&t.needsLabel, c.after != nil)
 	mark(&t.needsFollowing, c.before != nil)
-	for id := range dictionary.size {
-		for _, v := range c.after {
+	for _, v := range c.after {
+		for id := range dictionary.size {
 			mark(&t.after[id], v.last.has(id))
 		}
-		for _, v := range c.before {
+	}
+	for _, v := range c.before {
+		for id := range dictionary.size {
 			mark(&t.before[id], v.first.has(id))
 		}
 	}

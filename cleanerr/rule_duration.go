@@ -207,7 +207,7 @@ func (sc *scanner) findBareDuration() match {
 	value := number(sc.token)
 	assigned, hasUnit, odd := sc.word(0).gap&gapAssign != 0, n > sc.label(), value%5 != 0 || value%50 != 0 && value > 100
 	if hasUnit && unitOf[sc.word(sc.label()).id] == time.Nanosecond {
-		odd = time.Duration(value)%time.Millisecond != 0 // some clocks tick in hundreds
+		odd = !duration{whole: time.Duration(value), unit: time.Nanosecond}.isRound() // some clocks tick in hundreds
 	}
 	var measured bool
 	switch {

@@ -67,7 +67,7 @@ func findGeneratedName(sc *scanner) match {
 		return match{}
 	}
 	for i := hyphen + 1; i < len(token); i++ {
-		if token[i-1] != '-' || classOf[token[i]] != digit {
+		if token[i-1] != '-' || !isDigit(token[i]) {
 			continue
 		}
 		if end := skipAll(token, i, digit); !is(token, end, letter) && sc.isFreshNumber(sc.start+i, token[i:end]) &&

@@ -220,7 +220,7 @@ func isLongGeneratedID(v string) bool {
 	return len(v) >= 10 && (looksRandom(v) || fits(v, 0, "20999999_999999_99999_") ||
 		only(v, alnum) && oddness(v) >= 8 && !spellsWords(v) || indexUUID(v) >= 0 ||
 		len(v) >= 16 && only(v[:16], hexDigit) ||
-		classes(v)&(lowerRest|upperRest) == 0 && looksGenerated(v) && !fits(v, 0, "9999-99-99"))
+		!holds(v, lowerRest|upperRest) && looksGenerated(v) && !fits(v, 0, "9999-99-99"))
 }
 
 func isGeneratedMember(v string) bool { return len(v) >= 8 && only(v, digit) || isLongGeneratedID(v) }

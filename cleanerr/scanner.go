@@ -151,7 +151,7 @@ func (sc *scanner) visit(start int) (done int) {
 		return done
 	}
 	if seen == digit && done-start <= 3 && at(s, done) == '.' && at(s, start-1) != '<' {
-		if end, dots := dottedNumberEnd(s, done); dots > 1 && !endsInYear(s, end) {
+		if end, dots := dottedNumberEnd(s, done); dots > 1 && !fits(s, end-5, ".2099") {
 			return end // an address or a version
 		}
 	}

@@ -76,9 +76,7 @@ func (sc *scanner) signsIn(s string) (found signs) {
 	if sc.metEscapeMark && holdsPair(s, '&', '&') {
 		found |= andSign
 	}
-	for at(s, len(s)-1) == '\n' {
-		s = s[:len(s)-1]
-	}
+	s = strings.TrimRight(s, "\n")
 	comma := indexFrom(s, 0, ',')
 	for start := 0; start < len(s); {
 		end := lineEnd(s, start)

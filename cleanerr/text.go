@@ -15,7 +15,7 @@ const (
 	base64Mark // + /
 	escapeMark // what may start an escape sequence
 	space
-	otherByte
+	otherByte // so that every byte leaves a trace in the classes of a run
 
 	lower    = lowerHex | lowerRest
 	upper    = upperHex | upperRest

@@ -52,8 +52,6 @@ func dottedNumberEnd(s string, i int) (end, dots int) {
 	return i, dots
 }
 
-func endsInYear(s string, end int) bool { return at(s, end-5) == '.' && fits(s, end-4, "2099") }
-
 // shapeOf returns the shape of the token s[start:end], which holds the classes seen, or 0 if it is not worth a look.
 func shapeOf(s string, start, end int, seen class) shape {
 	switch {
