@@ -20,9 +20,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/statusquo/statusquo/dependent"
+	folding "github.com/statusquo/statusquo/internal/adapter/recorder"
 	"github.com/statusquo/statusquo/internal/baseline"
 	"github.com/statusquo/statusquo/internal/brake"
-	folding "github.com/statusquo/statusquo/internal/events"
 	"github.com/statusquo/statusquo/internal/gate"
 	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/internal/perkind"
@@ -60,7 +60,7 @@ func Wrap(mgr manager.Manager, opts ...Option) manager.Manager {
 
 	reader := baseline.NewReader(mgr.GetClient(), mgr.GetCache())
 	b := brake.New(brake.Config{
-		Ledger: ledger.Process, Scope: ledger.ScopeOf(mgr.GetRESTMapper()),
+		Ledger: ledger.Process, Mapper: mgr.GetRESTMapper(), Scope: ledger.ScopeOf(mgr.GetRESTMapper()),
 		Limits:   perkind.Resolve(brake.Defaults, perkind.Unwrap[brake.Limits](s.brake)),
 		Disabled: s.disabled[Brake], ObserveOnly: s.observeOnly,
 		Cleaner: s.cleaner, Logger: mgr.GetLogger().WithName("statusquo"),

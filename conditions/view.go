@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/statusquo/statusquo/internal/jsontree"
-	"github.com/statusquo/statusquo/internal/meaning"
+	"github.com/statusquo/statusquo/internal/normalize"
 )
 
 // A view is a condition of any Go type, seen as JSON.
@@ -57,34 +57,34 @@ func (v view) isNil() bool {
 }
 
 func (v view) hasTransitionTime() bool {
-	t, ok := meaning.Time(v.fields[meaning.TransitionTime])
+	t, ok := normalize.Time(v.fields[normalize.TransitionTime])
 	return ok && !t.IsZero()
 }
 
-func (v view) means(other view, rules *meaning.Rules) bool {
+func (v view) means(other view, rules *normalize.Rules) bool {
 	if v.fields == nil || other.fields == nil {
 		return reflect.DeepEqual(v.original, other.original)
 	}
 	return jsontree.Equal(v.essence(rules), other.essence(rules))
 }
 
-func (v view) essence(rules *meaning.Rules) jsontree.Object {
+func (v view) essence(rules *normalize.Rules) jsontree.Object {
 	timeless := make(jsontree.Object, len(v.fields))
 	for name, value := range v.fields {
-		_, isTime := meaning.Time(value)
-		isClock := meaning.IsClock(name) || isTime && meaning.IsHeartbeat(name)
+		_, isTime := normalize.Time(value)
+		isClock := normalize.IsClock(name) || isTime && normalize.IsHeartbeat(name)
 		if !isClock && value != nil && value != "" {
 			timeless[name] = value
 		}
 	}
-	return rules.Essence(jsontree.Object{"status": timeless}).Tree
+	return rules.Normalize(jsontree.Object{"status": timeless}).Tree
 }
 
 // beatsAfter reports whether v has a heartbeat that is news beside previous's.
 func (v view) beatsAfter(previous view) bool {
 	for name, value := range v.fields {
-		if now, ok := meaning.Time(value); ok && !now.IsZero() && meaning.IsHeartbeat(name) {
-			if then, _ := meaning.Time(previous.fields[name]); now.Sub(then).Abs() >= meaning.DefaultHeartbeatInterval {
+		if now, ok := normalize.Time(value); ok && !now.IsZero() && normalize.IsHeartbeat(name) {
+			if then, _ := normalize.Time(previous.fields[name]); now.Sub(then).Abs() >= normalize.DefaultHeartbeatInterval {
 				return true
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
-	"github.com/statusquo/statusquo/internal/meaning"
+	"github.com/statusquo/statusquo/internal/normalize"
 	"github.com/statusquo/statusquo/internal/rollout"
 )
 
@@ -71,7 +71,7 @@ func WithCleaner(c *cleanerr.Cleaner) PredicateOption {
 }
 
 type filter struct {
-	rules        meaning.Rules
+	rules        normalize.Rules
 	ignoreStatus bool
 }
 
@@ -90,7 +90,7 @@ func (f *filter) passes(e event.UpdateEvent) (passes bool) {
 	}
 	// A new generation is news unless an ignored path accounts for it: the change
 	// may be in a field that the Go type lacks, or that the cache strips.
-	return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() && !differ(&meaning.Rules{Cleaner: f.rules.Cleaner}, before, after)
+	return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() && !differ(&normalize.Rules{Cleaner: f.rules.Cleaner}, before, after)
 }
 
 // treeOf returns what is compared of obj.
@@ -115,7 +115,7 @@ func (f *filter) treeOf(obj client.Object) (jsontree.Object, error) {
 	return tree, nil
 }
 
-func differ(rules *meaning.Rules, before, after jsontree.Object) bool {
-	a, b := rules.Essence(before), rules.Essence(after)
+func differ(rules *normalize.Rules, before, after jsontree.Object) bool {
+	a, b := rules.Normalize(before), rules.Normalize(after)
 	return a.Heartbeats != b.Heartbeats || !jsontree.Equal(a.Tree, b.Tree)
 }

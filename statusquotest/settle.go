@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"github.com/statusquo/statusquo/internal/churn"
-	"github.com/statusquo/statusquo/internal/churn/live"
-	"github.com/statusquo/statusquo/internal/churn/render"
+	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/live"
+	"github.com/statusquo/statusquo/internal/diagnose/render"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
@@ -54,27 +54,27 @@ type settling struct {
 	settleSettings
 	cluster *live.Cluster
 	target  live.Target
-	tracker *churn.Tracker
-	changes timeline[churn.ObjectKey]
+	tracker *diagnose.Tracker
+	changes timeline[diagnose.ObjectKey]
 	writes  timeline[string]
 
 	mu sync.Mutex
 	// versions holds the last resourceVersion seen of each object.
-	versions map[churn.ObjectKey]string
+	versions map[diagnose.ObjectKey]string
 	// listed is set once the objects that were there at the start are known.
 	listed bool
 }
 
 func awaitSettling(ctx context.Context, config *rest.Config, kind schema.GroupVersionKind, settings settleSettings) error {
-	s := &settling{settleSettings: settings, tracker: churn.NewTracker(), versions: map[churn.ObjectKey]string{}}
+	s := &settling{settleSettings: settings, tracker: diagnose.NewTracker(), versions: map[diagnose.ObjectKey]string{}}
 	if err := s.connect(config, kind); err != nil {
-		return fmt.Errorf("cannot tell whether %s settles: %s", kind.Kind, churn.Escape(err.Error()))
+		return fmt.Errorf("cannot tell whether %s settles: %s", kind.Kind, diagnose.Escape(err.Error()))
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stream, err := s.cluster.Open(ctx, s.target, live.Everything, s.observe)
 	if err != nil {
-		return fmt.Errorf("cannot watch %s: %s", s.subject(), churn.Escape(err.Error()))
+		return fmt.Errorf("cannot watch %s: %s", s.subject(), diagnose.Escape(err.Error()))
 	}
 	s.mu.Lock()
 	s.listed = true
@@ -107,7 +107,7 @@ func (s *settling) connect(config *rest.Config, kind schema.GroupVersionKind) (e
 	return err
 }
 
-func (s *settling) observe(v churn.Version) {
+func (s *settling) observe(v diagnose.Version) {
 	s.tracker.Observe(v)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -149,9 +149,9 @@ func (s *settling) await(ctx context.Context) error {
 // catchUp waits until the watch has brought every version that the server has now.
 func (s *settling) catchUp(ctx context.Context) error {
 	const patience = 20 * time.Second
-	stored := map[churn.ObjectKey]string{}
-	if _, err := s.cluster.List(ctx, s.target, func(v churn.Version) { stored[v.Key()] = v.ResourceVersion() }); err != nil {
-		return fmt.Errorf("cannot list %s: %s", s.subject(), churn.Escape(err.Error()))
+	stored := map[diagnose.ObjectKey]string{}
+	if _, err := s.cluster.List(ctx, s.target, func(v diagnose.Version) { stored[v.Key()] = v.ResourceVersion() }); err != nil {
+		return fmt.Errorf("cannot list %s: %s", s.subject(), diagnose.Escape(err.Error()))
 	}
 	for deadline := time.Now().Add(patience); !s.hasSeen(stored); time.Sleep(settlePoll) {
 		if time.Now().After(deadline) {
@@ -161,7 +161,7 @@ func (s *settling) catchUp(ctx context.Context) error {
 	return nil
 }
 
-func (s *settling) hasSeen(stored map[churn.ObjectKey]string) bool {
+func (s *settling) hasSeen(stored map[diagnose.ObjectKey]string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for key, want := range stored {
@@ -197,7 +197,7 @@ func (s *settling) subject() string {
 }
 
 // diagnose explains the objects and requests that were over the limit in the last window.
-func (s *settling) diagnose(changes []excess[churn.ObjectKey], writes []excess[string], elapsed time.Duration) string {
+func (s *settling) diagnose(changes []excess[diagnose.ObjectKey], writes []excess[string], elapsed time.Duration) string {
 	const maxListed = 5
 	var b strings.Builder
 	if s.allowed == 0 {
@@ -205,14 +205,14 @@ func (s *settling) diagnose(changes []excess[churn.ObjectKey], writes []excess[s
 	} else {
 		fmt.Fprintf(&b, "%s exceeds the limit of %d in %s. In the last %[3]s:\n", s.subject(), s.allowed, s.window)
 	}
-	guilty := map[churn.ObjectKey]bool{}
+	guilty := map[diagnose.ObjectKey]bool{}
 	for i, e := range changes {
 		if guilty[e.key] = true; i < maxListed {
-			fmt.Fprintf(&b, "   %s to %s\n", render.Count(e.count, "change"), churn.Escape(strings.TrimPrefix(e.key.Namespace+"/"+e.key.Name, "/")))
+			fmt.Fprintf(&b, "   %s to %s\n", render.Count(e.count, "change"), diagnose.Escape(strings.TrimPrefix(e.key.Namespace+"/"+e.key.Name, "/")))
 		}
 	}
 	for _, e := range writes[:min(len(writes), maxListed)] {
-		fmt.Fprintf(&b, "   %s, such as %s\n", render.Count(e.count, "write request"), churn.Escape(e.label))
+		fmt.Fprintf(&b, "   %s, such as %s\n", render.Count(e.count, "write request"), diagnose.Escape(e.label))
 	}
 	if len(changes) == 0 {
 		b.WriteString("\nThe objects are within the limit, so these requests change nothing or fail.\n" +
@@ -220,7 +220,7 @@ func (s *settling) diagnose(changes []excess[churn.ObjectKey], writes []excess[s
 	}
 
 	// Name what repeats; failing that, whatever changed.
-	criteria := churn.Criteria{Elapsed: elapsed, MinChanges: churn.ChurnsAfter, Only: func(key churn.ObjectKey) bool { return guilty[key] }}
+	criteria := diagnose.Criteria{Elapsed: elapsed, MinChanges: diagnose.ChurnsAfter, Only: func(key diagnose.ObjectKey) bool { return guilty[key] }}
 	report := s.tracker.Report(criteria)
 	if len(report.Loops)+len(report.Heartbeats) == 0 {
 		criteria.MinChanges = 1

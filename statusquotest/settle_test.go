@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/statusquo/statusquo/internal/churn/live"
+	"github.com/statusquo/statusquo/internal/diagnose/live"
 )
 
 // AssertSettles itself needs an API server, so its tests are in the e2e module.

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/statusquo/statusquo/internal/churn/live"
+	"github.com/statusquo/statusquo/internal/diagnose/live"
 )
 
 // settleUserAgent marks the requests of [AssertSettles] itself.

@@ -22,19 +22,19 @@ func (a application) digest() jsontree.Digest {
 func (a application) Judge(base *gate.Baseline) gate.Verdict {
 	if verdict := a.JudgeApply(base, a.digest()); !verdict.Skip {
 		verdict.Paths = func() []string {
-			return gate.AppliedPaths(a.rules.Essence(writable(base.Tree)).Tree, a.intentEssence().Tree)
+			return gate.AppliedPaths(a.rules.Normalize(writable(base.Tree)).Tree, a.intentEssence().Tree)
 		}
 		return verdict
 	}
 	if holds(base.Tree["status"], a.intent["status"]) {
 		// The stored status may have more than the intent because the intent has
 		// dropped something ignored. Only a refresh removes that.
-		return gate.Verdict{Skip: true, Reason: gate.Unchanged, Vouched: base.Answered() && len(a.rules.Ignored) == 0}
+		return gate.Verdict{Skip: true, Reason: gate.Unchanged, Confirmed: base.Answered() && len(a.rules.Ignored) == 0}
 	}
 	if a.intentEssence().Heartbeats != base.Memo.Heartbeats && a.heartbeatIsDue(base) {
 		return gate.Verdict{Reason: gate.Heartbeat}
 	}
-	return gate.Verdict{Skip: true, Reason: gate.OnlyNoise, HoldsBack: true}
+	return gate.Verdict{Skip: true, Reason: gate.OnlyNoise, Defers: true}
 }
 
 // holds reports whether stored has all of intent, to the letter. It may have

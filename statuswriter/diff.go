@@ -31,7 +31,7 @@ func Diff(stored, wanted client.Object, opts ...Option) ([]string, error) {
 	rules := &resolve(opts).For(wanted.GetObjectKind().GroupVersionKind().GroupKind()).rules
 	before = writable(before)
 	after, _ = rules.ForStorage(writable(after), before)
-	return fieldpath.Strings(fieldpath.Diff(rules.Essence(before).Tree, rules.Essence(after).Tree)), nil
+	return fieldpath.Strings(fieldpath.Diff(rules.Normalize(before).Tree, rules.Normalize(after).Tree)), nil
 }
 
 // writable returns the part of an object or a patch that a write to status can

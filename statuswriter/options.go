@@ -9,7 +9,7 @@ import (
 	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/gate"
-	"github.com/statusquo/statusquo/internal/meaning"
+	"github.com/statusquo/statusquo/internal/normalize"
 	"github.com/statusquo/statusquo/internal/perkind"
 )
 
@@ -17,13 +17,13 @@ import (
 type Option perkind.Option[settings]
 
 type settings struct {
-	rules     meaning.Rules
+	rules     normalize.Rules
 	terms     gate.Terms
 	heartbeat time.Duration
 }
 
 func resolve(opts []Option) perkind.Settings[settings] {
-	defaults := settings{terms: gate.Terms{Refresh: gate.DefaultRefresh}, heartbeat: meaning.DefaultHeartbeatInterval}
+	defaults := settings{terms: gate.Terms{Refresh: gate.DefaultRefresh}, heartbeat: normalize.DefaultHeartbeatInterval}
 	return perkind.Resolve(defaults, perkind.Unwrap[settings](opts))
 }
 
@@ -47,7 +47,7 @@ func ForKind(kind schema.GroupKind, opts ...Option) Option {
 func IgnorePaths(paths ...string) Option {
 	patterns := parsePaths("IgnorePaths", paths)
 	for _, pattern := range patterns {
-		if pattern[len(pattern)-1].Name == meaning.ObservedGeneration {
+		if pattern[len(pattern)-1].Name == normalize.ObservedGeneration {
 			panic(fmt.Sprintf("statuswriter.IgnorePaths: path %q: observedGeneration is always meaningful", pattern))
 		}
 	}

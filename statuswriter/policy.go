@@ -8,7 +8,7 @@ import (
 	"github.com/statusquo/statusquo/internal/gate"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
-	"github.com/statusquo/statusquo/internal/meaning"
+	"github.com/statusquo/statusquo/internal/normalize"
 	"github.com/statusquo/statusquo/internal/perkind"
 	"github.com/statusquo/statusquo/internal/rollout"
 )
@@ -46,7 +46,7 @@ type write struct {
 	intent jsontree.Object
 
 	// Judging, sending and learning ask for the same things, so these are kept.
-	essence *meaning.Essence
+	essence *normalize.Normalized
 	hashed  jsontree.Digest
 	draft   *draft
 }
@@ -58,9 +58,9 @@ type draft struct {
 	body jsontree.Object
 }
 
-func (w *write) intentEssence() meaning.Essence {
+func (w *write) intentEssence() normalize.Normalized {
 	if w.essence == nil {
-		essence := w.rules.Essence(w.intent)
+		essence := w.rules.Normalize(w.intent)
 		w.essence = &essence
 	}
 	return *w.essence
@@ -101,6 +101,6 @@ func (w *write) heartbeatIsDue(base *gate.Baseline) bool {
 func (w *write) lesson(digest jsontree.Digest, stored, answer *gate.Snapshot) gate.Lesson {
 	// A write that repeats the stored heartbeat must not put off the next one.
 	heartbeat := w.intentEssence().Heartbeats != 0 && (stored == nil ||
-		w.rules.Essence(writable(stored.Tree)).Heartbeats != w.rules.Essence(writable(answer.Tree)).Heartbeats)
+		w.rules.Normalize(writable(stored.Tree)).Heartbeats != w.rules.Normalize(writable(answer.Tree)).Heartbeats)
 	return gate.Lesson{Memo: ledger.Memo{Intent: digest, Heartbeats: w.intentEssence().Heartbeats}, Heartbeat: heartbeat}
 }

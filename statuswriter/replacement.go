@@ -7,7 +7,7 @@ import (
 	"github.com/statusquo/statusquo/internal/gate"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
-	"github.com/statusquo/statusquo/internal/meaning"
+	"github.com/statusquo/statusquo/internal/normalize"
 )
 
 // A replacement is an update or a merge patch. Its result can be worked out
@@ -39,14 +39,14 @@ func (r replacement) Judge(base *gate.Baseline) gate.Verdict {
 	if jsontree.Equal(r.result(r.intent, stored), stored) {
 		switch {
 		case visible(), r.repeatsLastWrite(base, stored):
-			return gate.Verdict{Skip: true, Reason: gate.Unchanged, Vouched: base.Answered() && base.StatusIsAnswered()}
+			return gate.Verdict{Skip: true, Reason: gate.Unchanged, Confirmed: base.Answered() && base.StatusIsAnswered()}
 		default:
 			return gate.Verdict{Reason: gate.Unproven}
 		}
 	}
 
-	before, after := r.rules.Essence(stored), r.essenceAfter(base, stored)
-	verdict := gate.Verdict{Skip: true, HoldsBack: true}
+	before, after := r.rules.Normalize(stored), r.essenceAfter(base, stored)
+	verdict := gate.Verdict{Skip: true, Defers: true}
 	switch same := jsontree.Equal(before.Tree, after.Tree); {
 	case same && visible():
 		verdict.Reason = gate.OnlyNoise
@@ -66,14 +66,14 @@ func (r replacement) Judge(base *gate.Baseline) gate.Verdict {
 }
 
 // essenceAfter returns the essence of what the write would leave in place of stored.
-func (r replacement) essenceAfter(base *gate.Baseline, stored jsontree.Object) meaning.Essence {
+func (r replacement) essenceAfter(base *gate.Baseline, stored jsontree.Object) normalize.Normalized {
 	outgoing := r.intent
 	if body := r.Outgoing(base.Snapshot); body != nil {
 		outgoing = writable(body)
 	} else if r.Verb == gate.Update {
 		return r.intentEssence()
 	}
-	return r.rules.Essence(r.result(outgoing, stored))
+	return r.rules.Normalize(r.result(outgoing, stored))
 }
 
 // repeatsLastWrite reports whether the same was sent last time, and the object

@@ -34,7 +34,7 @@ func TestKeptResultsAreThoseOfFreshWork(t *testing.T) {
 		rules, stored := r.rules, writable(base.Tree)
 
 		outgoing, _ := rules.ForStorage(r.intent, stored)
-		if got, want := r.essenceAfter(base, stored), rules.Essence(r.result(outgoing, stored)); !reflect.DeepEqual(got, want) {
+		if got, want := r.essenceAfter(base, stored), rules.Normalize(r.result(outgoing, stored)); !reflect.DeepEqual(got, want) {
 			t.Fatalf("%v over %v is judged as %v, want %v", request.Body, stored, got, want)
 		}
 
@@ -46,7 +46,7 @@ func TestKeptResultsAreThoseOfFreshWork(t *testing.T) {
 		if got := r.Outgoing(landsOn); (got != nil) != changed || changed && !jsontree.Equal(got, want) {
 			t.Fatalf("%v over %v is sent as %v, want %v", request.Body, treeOf(landsOn), got, want)
 		}
-		if r.intentDigest() != jsontree.Hash(rules.Essence(r.intent).Tree) {
+		if r.intentDigest() != jsontree.Hash(rules.Normalize(r.intent).Tree) {
 			t.Fatalf("The digest of %v is not that of its essence", request.Body)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/statusquo/statusquo/cleanerr"
-	"github.com/statusquo/statusquo/internal/churn"
-	"github.com/statusquo/statusquo/internal/churn/recording"
+	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/recording"
 )
 
 const cleanUsage = `Print text with its noise masked, as statusquo sees it when it compares two
@@ -58,7 +58,7 @@ func cleanLines(in io.Reader, out io.Writer, explain bool) error {
 		fmt.Fprintln(&text, escapeAllButTabs(cleanerr.String(line)))
 		if explain {
 			for _, span := range cleanerr.Explain(line) {
-				fmt.Fprintf(&text, "    %s: %s -> %s\n", span.Rule, churn.Escape(line[span.Start:span.End]), span.Mask)
+				fmt.Fprintf(&text, "    %s: %s -> %s\n", span.Rule, diagnose.Escape(line[span.Start:span.End]), span.Mask)
 			}
 		}
 		if _, err := io.WriteString(out, text.String()); err != nil {
@@ -74,7 +74,7 @@ func cleanLines(in io.Reader, out io.Writer, explain bool) error {
 func escapeAllButTabs(line string) string {
 	cells := strings.Split(line, "\t")
 	for i, cell := range cells {
-		cells[i] = churn.Escape(cell)
+		cells[i] = diagnose.Escape(cell)
 	}
 	return strings.Join(cells, "\t")
 }

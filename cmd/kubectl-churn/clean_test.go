@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/statusquo/statusquo/internal/churn/recording"
+	"github.com/statusquo/statusquo/internal/diagnose/recording"
 )
 
 func TestClean(t *testing.T) {

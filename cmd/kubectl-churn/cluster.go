@@ -13,9 +13,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/statusquo/statusquo/internal/churn"
-	"github.com/statusquo/statusquo/internal/churn/live"
-	"github.com/statusquo/statusquo/internal/churn/render"
+	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/live"
+	"github.com/statusquo/statusquo/internal/diagnose/render"
 )
 
 // maxOpening is how many watches are being opened at any time.
@@ -37,7 +37,7 @@ func watchCluster(ctx context.Context, o *options, std stdio) (outcome, error) {
 		return outcome{}, err
 	}
 
-	tracker := churn.NewTracker()
+	tracker := diagnose.NewTracker()
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	stopProgress := showProgress(std.err, func() string { return "Opening watches on " + render.Count(len(plan.targets), "kind") + "..." })
@@ -72,7 +72,7 @@ func watchCluster(ctx context.Context, o *options, std stdio) (outcome, error) {
 	wait()
 	stopProgress()
 
-	result := outcome{report: tracker.Report(churn.Criteria{Elapsed: elapsed, MinChanges: churn.ChurnsAfter})}
+	result := outcome{report: tracker.Report(diagnose.Criteria{Elapsed: elapsed, MinChanges: diagnose.ChurnsAfter})}
 	result.incomplete = review(watches, plan, &warnings)
 	result.report.Warnings = warnings.list()
 	return result, nil
@@ -80,7 +80,7 @@ func watchCluster(ctx context.Context, o *options, std stdio) (outcome, error) {
 
 // openAll returns once each watch is running or has failed. Only the stream
 // fields may be read before wait has returned.
-func openAll(ctx context.Context, plan *plan, tracker *churn.Tracker) (watches []*watch, wait func()) {
+func openAll(ctx context.Context, plan *plan, tracker *diagnose.Tracker) (watches []*watch, wait func()) {
 	var opening, running sync.WaitGroup
 	turns := make(chan struct{}, maxOpening)
 	for _, target := range plan.targets {

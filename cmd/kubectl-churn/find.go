@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/statusquo/statusquo/internal/churn"
-	"github.com/statusquo/statusquo/internal/churn/render"
+	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/render"
 )
 
 const blindSpot = `A watch cannot see requests that change nothing. The API server counts those in
@@ -19,7 +19,7 @@ var errTooFast = errors.New("--fail-above is exceeded")
 
 // An outcome is a report, and what keeps it from proving that all is calm.
 type outcome struct {
-	report churn.Report
+	report diagnose.Report
 	// incomplete is set if part of what was asked for was lost on the way.
 	incomplete error
 }
@@ -49,7 +49,7 @@ func find(ctx context.Context, args []string, std stdio) error {
 	return result.incomplete
 }
 
-func printReport(out io.Writer, report churn.Report, asJSON bool) error {
+func printReport(out io.Writer, report diagnose.Report, asJSON bool) error {
 	if !asJSON {
 		_, err := io.WriteString(out, render.Report(report)+"\n"+blindSpot)
 		return err
@@ -60,7 +60,7 @@ func printReport(out io.Writer, report churn.Report, asJSON bool) error {
 	return encoder.Encode(report)
 }
 
-func checkRate(report churn.Report, limit float64) error {
+func checkRate(report diagnose.Report, limit float64) error {
 	if len(report.Loops) == 0 {
 		return nil
 	}

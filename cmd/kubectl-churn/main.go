@@ -17,7 +17,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // As kubectl has it.
 	"k8s.io/klog/v2"
 
-	"github.com/statusquo/statusquo/internal/churn"
+	"github.com/statusquo/statusquo/internal/diagnose"
 )
 
 // The exit statuses, as diff has them.
@@ -57,7 +57,7 @@ func run(ctx context.Context, args []string, std stdio) int {
 	if err == nil || errors.Is(err, pflag.ErrHelp) {
 		return exitOK
 	}
-	fmt.Fprintln(std.err, "error:", churn.Escape(err.Error()))
+	fmt.Fprintln(std.err, "error:", diagnose.Escape(err.Error()))
 	if errors.Is(err, errTooFast) {
 		return exitChurn
 	}

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/statusquo/statusquo/internal/churn"
-	"github.com/statusquo/statusquo/internal/churn/render"
+	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/render"
 )
 
 // showProgress keeps one line of ASCII up to date on w, if that is a terminal.
@@ -49,7 +49,7 @@ func showProgress(w io.Writer, line func() string) (stop func()) {
 	}
 }
 
-func tally(tracker *churn.Tracker) string {
+func tally(tracker *diagnose.Tracker) string {
 	changes, objects := tracker.Changes()
 	return fmt.Sprintf("%s to %s. Ctrl-C reports.", render.Count(changes, "change"), render.Count(objects, "object"))
 }

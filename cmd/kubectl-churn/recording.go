@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/statusquo/statusquo/internal/churn"
-	"github.com/statusquo/statusquo/internal/churn/recording"
+	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/recording"
 )
 
 func readRecording(ctx context.Context, o *options, std stdio) (outcome, error) {
@@ -24,7 +24,7 @@ func readRecording(ctx context.Context, o *options, std stdio) (outcome, error) 
 		defer cancel()
 	}
 
-	tracker := churn.NewTracker()
+	tracker := diagnose.NewTracker()
 	var warnings warnings
 	stop := showProgress(std.err, func() string { return "Reading: " + tally(tracker) })
 	err = untilDone(ctx, func() error { return recording.Read(input, tracker.Observe, warnings.add) })
@@ -33,7 +33,7 @@ func readRecording(ctx context.Context, o *options, std stdio) (outcome, error) 
 		return outcome{}, fmt.Errorf("%s: %w", name, err)
 	}
 
-	report := tracker.Report(churn.Criteria{Elapsed: tracker.Elapsed(), MinChanges: churn.ChurnsAfter})
+	report := tracker.Report(diagnose.Criteria{Elapsed: tracker.Elapsed(), MinChanges: diagnose.ChurnsAfter})
 	switch changes, _ := tracker.Changes(); {
 	case changes == 0:
 		warnings.add("The recording holds no object in two versions. Record with --watch, and for longer.")

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/statusquo/statusquo/internal/churn"
+	"github.com/statusquo/statusquo/internal/diagnose"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -50,7 +50,7 @@ func TestGoldenReports(t *testing.T) {
 				t.Errorf("output (-want +got); -update rewrites it:\n%s", diff)
 			}
 			for line := range strings.Lines(got.out) {
-				if filepath.Ext(name) == ".txt" && churn.Columns(line) > 80 {
+				if filepath.Ext(name) == ".txt" && diagnose.Columns(line) > 80 {
 					t.Errorf("too wide: %s", line)
 				}
 			}

@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/statusquo/statusquo/internal/churn/live"
+	"github.com/statusquo/statusquo/internal/diagnose/live"
 )
 
 // A plan is what to watch, and where.

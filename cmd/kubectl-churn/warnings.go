@@ -3,7 +3,7 @@ package main
 import (
 	"sync"
 
-	"github.com/statusquo/statusquo/internal/churn"
+	"github.com/statusquo/statusquo/internal/diagnose"
 )
 
 // warnings collects sentences for a report, from any goroutine.
@@ -15,7 +15,7 @@ type warnings struct {
 func (w *warnings) add(sentence string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.sentences = append(w.sentences, churn.Escape(sentence))
+	w.sentences = append(w.sentences, diagnose.Escape(sentence))
 }
 
 func (w *warnings) list() []string {

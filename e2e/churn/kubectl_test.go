@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/statusquo/statusquo/e2e/internal/harness"
-	"github.com/statusquo/statusquo/internal/churn"
+	"github.com/statusquo/statusquo/internal/diagnose"
 )
 
 // buildPlugin builds kubectl-churn as go install would, and returns its directory.
@@ -60,12 +60,12 @@ func (s shell) kubectl(status int, args ...string) string {
 }
 
 // report runs kubectl churn -o json.
-func (s shell) report(args ...string) churn.Report {
+func (s shell) report(args ...string) diagnose.Report {
 	s.t.Helper()
 	return parseReport(s.t, s.kubectl(0, append([]string{"churn", "-o", "json"}, args...)...))
 }
 
-func parseReport(t *testing.T, text string) (report churn.Report) {
+func parseReport(t *testing.T, text string) (report diagnose.Report) {
 	t.Helper()
 	must(t, json.Unmarshal([]byte(text), &report))
 	return report

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/statusquo/statusquo/e2e/internal/looping"
-	"github.com/statusquo/statusquo/internal/churn"
-	"github.com/statusquo/statusquo/internal/churn/render"
+	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/render"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/statusquotest"
 )
@@ -17,7 +17,7 @@ import (
 func TestClusterNamesEveryLoop(t *testing.T) {
 	plugin := buildPlugin(t)
 	all := scenes()
-	all["NonceConfigMap"] = scene{loops: []looping.Loop{looping.NonceConfigMap()}, diagnosis: churn.ChangingValue}
+	all["NonceConfigMap"] = scene{loops: []looping.Loop{looping.NonceConfigMap()}, diagnosis: diagnose.ChangingValue}
 	for name, s := range all {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -32,7 +32,7 @@ func TestClusterNamesEveryLoop(t *testing.T) {
 
 			path, err := fieldpath.Parse(s.loops[0].Path)
 			must(t, err)
-			if !slices.ContainsFunc(report.Loops[0].Findings, func(f churn.Finding) bool {
+			if !slices.ContainsFunc(report.Loops[0].Findings, func(f diagnose.Finding) bool {
 				pattern, err := fieldpath.Parse(f.Path)
 				return err == nil && len(pattern) == len(path) && path.Under(pattern)
 			}) {

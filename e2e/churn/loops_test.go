@@ -19,9 +19,9 @@ import (
 	"github.com/statusquo/statusquo/dependent"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
 	"github.com/statusquo/statusquo/e2e/internal/looping"
-	"github.com/statusquo/statusquo/internal/churn"
-	"github.com/statusquo/statusquo/internal/churn/live"
-	"github.com/statusquo/statusquo/internal/churn/render"
+	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/live"
+	"github.com/statusquo/statusquo/internal/diagnose/render"
 	"github.com/statusquo/statusquo/statusquotest"
 	"github.com/statusquo/statusquo/statuswriter"
 )
@@ -29,7 +29,7 @@ import (
 // A scene is one of the project's loops, and what must be said of it.
 type scene struct {
 	loops     []looping.Loop
-	diagnosis churn.Diagnosis
+	diagnosis diagnose.Diagnosis
 	// path is the top finding, where the loop's own Path is one of several that churn.
 	path string
 
@@ -48,32 +48,32 @@ func plainWrap(mgr manager.Manager) manager.Manager {
 func scenes() map[string]scene {
 	one := func(loop looping.Loop) []looping.Loop { return []looping.Loop{loop} }
 	return map[string]scene{
-		"ObservePointer":   {loops: one(looping.ObservePointer()), diagnosis: churn.NoisyMessage, wrap: plainWrap},
-		"ObserveRequestID": {loops: one(looping.ObserveRequestID()), diagnosis: churn.NoisyMessage, wrap: plainWrap},
-		"CreateRequestID":  {loops: one(looping.CreateRequestID()), diagnosis: churn.NoisyMessage, wrap: plainWrap, stillWrites: true},
-		"LastError":        {loops: one(looping.LastErrorWithEvents()), diagnosis: churn.NoisyMessage, wrap: plainWrap},
-		"RebuiltConditions": {loops: one(looping.RebuiltConditions()), diagnosis: churn.ReorderedList, path: "status.conditions",
+		"ObservePointer":   {loops: one(looping.ObservePointer()), diagnosis: diagnose.NoisyMessage, wrap: plainWrap},
+		"ObserveRequestID": {loops: one(looping.ObserveRequestID()), diagnosis: diagnose.NoisyMessage, wrap: plainWrap},
+		"CreateRequestID":  {loops: one(looping.CreateRequestID()), diagnosis: diagnose.NoisyMessage, wrap: plainWrap, stillWrites: true},
+		"LastError":        {loops: one(looping.LastErrorWithEvents()), diagnosis: diagnose.NoisyMessage, wrap: plainWrap},
+		"RebuiltConditions": {loops: one(looping.RebuiltConditions()), diagnosis: diagnose.ReorderedList, path: "status.conditions",
 			wrap: plainWrap},
-		"ObserveRandomWords": {loops: one(looping.ObserveRandomWords()), diagnosis: churn.NoisyMessage,
+		"ObserveRandomWords": {loops: one(looping.ObserveRandomWords()), diagnosis: diagnose.NoisyMessage,
 			wrap: func(mgr manager.Manager) manager.Manager {
 				mgr = statusquo.Wrap(mgr, statusquo.WithCleaner(cleanerr.New(cleanerr.WithPattern("noise", regexp.MustCompile(`Denied, says (.+)`)))))
 				return mgr
 			}},
-		"Counter": {loops: one(looping.Counter()), diagnosis: churn.Counter,
+		"Counter": {loops: one(looping.Counter()), diagnosis: diagnose.Counter,
 			wrap: func(mgr manager.Manager) manager.Manager {
 				mgr = statusquo.Wrap(mgr, statusquo.WithStatus(statuswriter.IgnorePaths("status.counter")))
 				return mgr
 			}},
-		"MapOrderedList": {loops: one(looping.MapOrderedList()), diagnosis: churn.ReorderedList,
+		"MapOrderedList": {loops: one(looping.MapOrderedList()), diagnosis: diagnose.ReorderedList,
 			wrap: func(mgr manager.Manager) manager.Manager {
 				mgr = statusquo.Wrap(mgr, statusquo.WithStatus(statuswriter.UnorderedPaths("status.items")))
 				return mgr
 			}},
-		"FlippingConditions": {loops: one(looping.FlippingConditions()), diagnosis: churn.FlipFlop, path: "status.conditions[Progressing].status",
+		"FlippingConditions": {loops: one(looping.FlippingConditions()), diagnosis: diagnose.FlipFlop, path: "status.conditions[Progressing].status",
 			filter: dependent.Changed(dependent.IgnorePaths("status.conditions")), stillWrites: true},
-		"StampedAnnotation": {loops: one(looping.StampedAnnotation()), diagnosis: churn.RestampedTime,
+		"StampedAnnotation": {loops: one(looping.StampedAnnotation()), diagnosis: diagnose.RestampedTime,
 			filter: dependent.Changed(dependent.IgnorePaths("metadata.annotations.last-reconciled")), stillWrites: true},
-		"TwoPainters": {loops: []looping.Loop{looping.Painter("blue"), looping.Painter("red")}, diagnosis: churn.FlipFlop,
+		"TwoPainters": {loops: []looping.Loop{looping.Painter("blue"), looping.Painter("red")}, diagnosis: diagnose.FlipFlop,
 			filter: dependent.Changed(dependent.IgnorePaths("spec.color"))},
 	}
 }
@@ -109,7 +109,7 @@ func (s scene) start(t *testing.T, fixed bool) (*harness.Env, schema.GroupVersio
 }
 
 // check returns the report's top finding, which must be the scene's.
-func (s scene) check(t *testing.T, report churn.Report) churn.Finding {
+func (s scene) check(t *testing.T, report diagnose.Report) diagnose.Finding {
 	t.Helper()
 	path, managers := s.path, []string{}
 	if path == "" {
@@ -161,7 +161,7 @@ func TestEachLoopIsNamedAndItsFixEndsIt(t *testing.T) {
 
 // observe does what the plugin does, for 30 changes. The plugin itself needs a
 // full server, since it asks for a list of all kinds.
-func observe(t *testing.T, env *harness.Env, kind schema.GroupVersionKind) churn.Report {
+func observe(t *testing.T, env *harness.Env, kind schema.GroupVersionKind) diagnose.Report {
 	t.Helper()
 	cluster, err := live.Connect(env.Config)
 	must(t, err)
@@ -169,7 +169,7 @@ func observe(t *testing.T, env *harness.Env, kind schema.GroupVersionKind) churn
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	tracker := churn.NewTracker()
+	tracker := diagnose.NewTracker()
 	stream, err := cluster.Open(ctx, live.Target{Resource: resource, Namespace: env.Namespace}, live.WhatMoves, tracker.Observe)
 	must(t, err)
 	done := make(chan error, 1)
@@ -180,5 +180,5 @@ func observe(t *testing.T, env *harness.Env, kind schema.GroupVersionKind) churn
 	})
 	cancel()
 	must(t, <-done)
-	return tracker.Report(churn.Criteria{MinChanges: 3})
+	return tracker.Report(diagnose.Criteria{MinChanges: 3})
 }

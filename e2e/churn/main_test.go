@@ -10,7 +10,7 @@ import (
 
 	"github.com/statusquo/statusquo/e2e/internal/harness"
 	"github.com/statusquo/statusquo/examples/provider/crds"
-	"github.com/statusquo/statusquo/internal/churn"
+	"github.com/statusquo/statusquo/internal/diagnose"
 )
 
 func TestMain(m *testing.M) { harness.Main(m, crds.Bucket()) }
@@ -72,7 +72,7 @@ func createWidget(t *testing.T, env *harness.Env, name string) *harness.Widget {
 }
 
 // top returns the first finding of a report.
-func top(t *testing.T, report churn.Report) churn.Finding {
+func top(t *testing.T, report diagnose.Report) diagnose.Finding {
 	t.Helper()
 	if len(report.Loops) == 0 || len(report.Loops[0].Findings) == 0 {
 		t.Fatalf("no finding in %+v", report)

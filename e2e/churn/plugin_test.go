@@ -25,7 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/statusquo/statusquo/e2e/internal/harness"
-	"github.com/statusquo/statusquo/internal/churn"
+	"github.com/statusquo/statusquo/internal/diagnose"
 )
 
 const pace = 100 * time.Millisecond
@@ -81,7 +81,7 @@ func testBuiltInKinds(t *testing.T, env *harness.Env, sh shell) {
 
 	out := sh.kubectl(0, "churn", "-n", env.Namespace, "--for", "5s", "-o", "json")
 	report := parseReport(t, out)
-	if got := top(t, report); got.Path != "spec.template.spec.containers[app].image" || got.Diagnosis != churn.FlipFlop ||
+	if got := top(t, report); got.Path != "spec.template.spec.containers[app].image" || got.Diagnosis != diagnose.FlipFlop ||
 		!slices.Equal(got.Managers, []string{"gitops", "updater"}) {
 		t.Errorf("top finding = %+v, want the fight over the image", got)
 	}
@@ -109,7 +109,7 @@ func testManagedFieldsOnly(t *testing.T, env *harness.Env, sh shell) {
 	repeat(t, pace, func(ctx context.Context, n int) error { return apply(ctx, "wavering", intents[n%2]) })
 
 	got := top(t, sh.report("cm", "-n", env.Namespace, "--for", "2s"))
-	if got.Diagnosis != churn.ManagedFieldsOnly || !slices.Equal(got.Managers, []string{"wavering"}) || got.Before == got.After {
+	if got.Diagnosis != diagnose.ManagedFieldsOnly || !slices.Equal(got.Managers, []string{"wavering"}) || got.Before == got.After {
 		t.Errorf("top finding = %+v", got)
 	}
 }
@@ -169,7 +169,7 @@ func testRecordings(t *testing.T, env *harness.Env, sh shell) {
 
 			report := sh.report("-f", path)
 			got, rate := top(t, report), report.Loops[0].Objects[0].PerMinute
-			if got.Path != "status.counter" || got.Diagnosis != churn.Counter {
+			if got.Path != "status.counter" || got.Diagnosis != diagnose.Counter {
 				t.Errorf("top finding = %+v", got)
 			}
 			if !strings.Contains(flags, "managed-fields") {

@@ -60,7 +60,7 @@ func TestStaleCacheIsDoubt(t *testing.T) {
 		},
 		"ForgottenRecord": func(r *rig, c client.Client, v verb) client.Client {
 			r.must(v(r, c, phase("B")))
-			key := ledger.Key{Kind: r.gvk.GroupKind(), Namespace: r.key.Namespace, Name: r.key.Name}
+			key := ledger.Key{Resource: r.gvk.GroupVersion().WithResource("widgets").GroupResource(), Namespace: r.key.Namespace, Name: r.key.Name}
 			ledger.Process.Forget(ledger.Object{Key: key, UID: r.stored().UID})
 			return c
 		},

@@ -1,6 +1,7 @@
 package brake
 
 import (
+	"context"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -17,10 +18,16 @@ type alarm struct {
 	timer  *time.Timer
 }
 
+// Sending implements [ledger.Listener].
+func (*Brake) Sending(context.Context, ledger.Key) func(ledger.Outcome) { return nil }
+
+// Deferred implements [ledger.Listener].
+func (b *Brake) Deferred(_ context.Context, o ledger.Object, at time.Time) { b.setAlarm(o, at) }
+
 func (b *Brake) setAlarm(o ledger.Object, at time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.handlers[o.Kind]) == 0 {
+	if len(b.handlers[o.Resource]) == 0 {
 		return
 	}
 	if earlier := b.alarms[o.UID]; earlier != nil {
@@ -40,12 +47,12 @@ func (b *Brake) ring(a *alarm) {
 	if current {
 		delete(b.alarms, a.object.UID)
 	}
-	handlers := b.handlers[a.object.Kind]
+	handlers := b.handlers[a.object.Resource]
 	b.mu.Unlock()
 	if !current {
 		return
 	}
-	due, next := b.Ledger.HeldBack(a.object)
+	due, next := b.Ledger.Deferred(a.object)
 	if !next.IsZero() {
 		b.setAlarm(a.object, next)
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -37,6 +38,7 @@ type Config struct {
 	Ledger *ledger.Ledger
 	// Scope is that of the manager's client.
 	Scope  ledger.Scope
+	Mapper meta.RESTMapper
 	Limits perkind.Settings[Limits]
 	// Disabled leaves only the wake-ups and the ledger's housekeeping.
 	Disabled bool
@@ -52,7 +54,7 @@ type Brake struct {
 
 	mu       sync.Mutex
 	stopped  bool
-	handlers map[schema.GroupKind][]*handler
+	handlers map[schema.GroupResource][]*handler
 	// engaged counts the handlers that hold an object's events, so that the log
 	// and the gauge speak of each object once.
 	engaged       map[types.UID]int
@@ -64,7 +66,7 @@ type Brake struct {
 func New(config Config) *Brake {
 	return &Brake{
 		Config:   config,
-		handlers: map[schema.GroupKind][]*handler{},
+		handlers: map[schema.GroupResource][]*handler{},
 		engaged:  map[types.UID]int{},
 		alarms:   map[types.UID]*alarm{},
 	}
@@ -98,14 +100,14 @@ func (b *Brake) add(h *handler) bool {
 		return false
 	}
 	if b.stopListening == nil {
-		b.stopListening = b.Ledger.OnHoldBack(b.setAlarm)
+		b.stopListening = b.Ledger.Subscribe(b)
 	}
-	b.handlers[h.kind] = append(b.handlers[h.kind], h)
+	b.handlers[h.source.resource] = append(b.handlers[h.source.resource], h)
 	return true
 }
 
 // remove detaches the chosen handlers of a kind, which get no further event.
-func (b *Brake) remove(kind schema.GroupKind, chosen func(*handler) bool) {
+func (b *Brake) remove(kind schema.GroupResource, chosen func(*handler) bool) {
 	var kept, removed []*handler
 	b.mu.Lock()
 	for _, h := range b.handlers[kind] {
@@ -119,7 +121,7 @@ func (b *Brake) remove(kind schema.GroupKind, chosen func(*handler) bool) {
 		b.handlers[kind] = kept
 	} else {
 		delete(b.handlers, kind)
-		b.clearAlarms(func(a *alarm) bool { return a.object.Kind == kind })
+		b.clearAlarms(func(a *alarm) bool { return a.object.Resource == kind })
 	}
 	if len(b.handlers) == 0 {
 		b.fallSilent()

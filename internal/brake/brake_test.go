@@ -136,7 +136,7 @@ func play(t *testing.T, adjust func(*Config), script func(*stage)) {
 }
 
 func (s *stage) object() ledger.Object {
-	return ledger.Object{Key: ledger.Key{Kind: podKind, Name: "p"}, UID: s.pod.UID, Version: s.pod.ResourceVersion}
+	return ledger.Object{Key: ledger.Key{Resource: schema.GroupResource{Resource: "pods"}, Name: "p"}, UID: s.pod.UID, ResourceVersion: s.pod.ResourceVersion}
 }
 
 // change raises the event of a foreign write, or of this process's own.
@@ -149,7 +149,7 @@ func (s *stage) change(own bool, edit func(*corev1.Pod)) {
 	s.pod = after
 	s.mu.Unlock()
 	if own {
-		s.brake.Ledger.Begin(s.object().Key, ledger.Scope{}).Answered(ledger.Answer{UID: after.UID, Version: after.ResourceVersion})
+		s.brake.Ledger.Begin(s.object().Key, ledger.Scope{}).Answered(ledger.Answer{UID: after.UID, ResourceVersion: after.ResourceVersion})
 	}
 	s.entry.OnUpdate(before, after)
 }
@@ -401,7 +401,7 @@ func TestLogSaysWhatToDoWhereWrapIsTheOnlyFix(t *testing.T) {
 }
 
 func (s *stage) holdBack() {
-	if doubt := s.brake.Ledger.Skip(s.object(), ledger.Terms{Key: ledger.MemoKey{Shape: 1}, Refresh: 15 * time.Minute, HoldsBack: true}, nil); doubt != "" {
+	if doubt := s.brake.Ledger.Skip(s.t.Context(), s.object(), ledger.Terms{Key: ledger.MemoKey{Shape: 1}, Refresh: 15 * time.Minute, Defers: true}, nil); doubt != "" {
 		s.t.Fatal(doubt)
 	}
 }
@@ -419,7 +419,7 @@ func TestHeldBackTextWakesTheControllerOnce(t *testing.T) {
 	})
 	play(t, nil, func(s *stage) {
 		s.holdBack()
-		s.brake.Ledger.Begin(s.object().Key, ledger.Scope{}).Answered(ledger.Answer{UID: "uid", Version: "1", MemoKey: ledger.MemoKey{Shape: 1}})
+		s.brake.Ledger.Begin(s.object().Key, ledger.Scope{}).Answered(ledger.Answer{UID: "uid", ResourceVersion: "1", MemoKey: ledger.MemoKey{Shape: 1}})
 		time.Sleep(time.Hour)
 		s.want("After the text was written")
 	})

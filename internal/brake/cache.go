@@ -55,7 +55,7 @@ func (c *brakedCache) GetInformerForKind(ctx context.Context, gvk schema.GroupVe
 func (c *brakedCache) RemoveInformer(ctx context.Context, obj client.Object) error {
 	c.reader.Withdraw(obj)
 	if removed, ok := c.sourceOf(obj); ok {
-		c.brake.remove(removed.gvk.GroupKind(), func(h *handler) bool { return h.source.sameAs(removed) })
+		c.brake.remove(removed.resource, func(h *handler) bool { return h.source.sameAs(removed) })
 	}
 	return c.Cache.RemoveInformer(ctx, obj)
 }
@@ -71,15 +71,17 @@ func (c *brakedCache) wrap(informer cache.Informer, obj client.Object) cache.Inf
 
 // A source is an informer's kind and form.
 type source struct {
-	cache  client.Reader
-	gvk    schema.GroupVersionKind
-	goType reflect.Type
+	cache    client.Reader
+	gvk      schema.GroupVersionKind
+	goType   reflect.Type
+	resource schema.GroupResource
 }
 
 func (c *brakedCache) sourceOf(obj client.Object) (*source, bool) {
 	gvk, err := apiutil.GVKForObject(obj, c.scheme)
 	goType := reflect.TypeOf(obj)
-	return &source{cache: c.Cache, gvk: gvk, goType: goType}, err == nil && goType.Kind() == reflect.Pointer
+	resource, _ := ledger.MappingOf(c.brake.Mapper, gvk)
+	return &source{resource: resource, cache: c.Cache, gvk: gvk, goType: goType}, err == nil && goType.Kind() == reflect.Pointer
 }
 
 func (s *source) sameAs(other *source) bool { return s.gvk == other.gvk && s.goType == other.goType }
@@ -135,7 +137,7 @@ func (i *brakedInformer) add(next toolscache.ResourceEventHandler, register func
 	}
 	handle, err := register(h)
 	if err != nil {
-		i.brake.remove(kind, func(other *handler) bool { return other == h })
+		i.brake.remove(i.source.resource, func(other *handler) bool { return other == h })
 		return handle, err
 	}
 	i.brake.mu.Lock()
@@ -148,7 +150,7 @@ func (i *brakedInformer) RemoveEventHandler(handle registration) error {
 	if err := i.Informer.RemoveEventHandler(handle); err != nil {
 		return err
 	}
-	i.brake.remove(i.source.gvk.GroupKind(), func(h *handler) bool { return sameHandle(reflect.ValueOf(h.registration), reflect.ValueOf(handle)) })
+	i.brake.remove(i.source.resource, func(h *handler) bool { return sameHandle(reflect.ValueOf(h.registration), reflect.ValueOf(handle)) })
 	return nil
 }
 

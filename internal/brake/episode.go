@@ -6,19 +6,20 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/statusquo/statusquo/internal/churn"
+	"github.com/statusquo/statusquo/internal/diagnose"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
-	"github.com/statusquo/statusquo/internal/meaning"
+	"github.com/statusquo/statusquo/internal/normalize"
 )
 
 const (
 	// churnsAfter is how many over-budget events must change a path before
 	// further changes to it are held.
-	churnsAfter = churn.ChurnsAfter
+	churnsAfter = diagnose.ChurnsAfter
 	firstDelay  = 250 * time.Millisecond
 	// maxHeld keeps enough transitions for a predicate to see A, B, A.
 	maxHeld = 16
@@ -38,6 +39,7 @@ type history struct {
 // An episode is one handler's view of an object that has gone over its budget.
 type episode struct {
 	object ledger.Object
+	kind   schema.GroupKind
 	paths  map[string]history
 	// quietPeriod is how long a path must go unchanged to count as churning no more.
 	quietPeriod time.Duration
@@ -88,7 +90,7 @@ func (e *episode) onlyChurn(u update, own bool) (only bool) {
 func churnPath(change fieldpath.Change) fieldpath.Path {
 	path := change.Path
 	if last := len(path) - 1; last > 0 && path[last].InList && (change.Op == fieldpath.Added || change.Op == fieldpath.Removed) &&
-		!meaning.IsConditionList(path[last-1].Name) {
+		!normalize.IsConditionList(path[last-1].Name) {
 		return append(slices.Clip(path[:last]), fieldpath.Step{Any: true})
 	}
 	return path

@@ -33,8 +33,8 @@ type handler struct {
 }
 
 func (h *handler) ledgerObject(obj client.Object) ledger.Object {
-	key := ledger.Key{Kind: h.kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}
-	return ledger.Object{Key: key, Scope: h.brake.Scope, UID: obj.GetUID(), Version: obj.GetResourceVersion()}
+	key := ledger.Key{Resource: h.source.resource, Namespace: obj.GetNamespace(), Name: obj.GetName()}
+	return ledger.Object{Key: key, Scope: h.brake.Scope, UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()}
 }
 
 func (h *handler) OnAdd(obj any, isInInitialList bool) {
@@ -95,7 +95,7 @@ func (h *handler) holds(u update) bool {
 	e := h.episodes[o.UID]
 	if pace.OverBudget && !isResync && !h.released {
 		if e == nil {
-			e = &episode{object: o, paths: map[string]history{}, quietPeriod: h.quietPeriod()}
+			e = &episode{kind: h.kind, object: o, paths: map[string]history{}, quietPeriod: h.quietPeriod()}
 			h.episodes[o.UID] = e
 			h.schedule(e, h.quietPeriod())
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/statusquo/statusquo/internal/churn"
+	"github.com/statusquo/statusquo/internal/diagnose"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/metrics"
 )
@@ -37,7 +37,7 @@ func (b *Brake) engage(e *episode) {
 	first := b.engaged[e.object.UID] == 1
 	b.mu.Unlock()
 	if first {
-		b.gauge(e.object.Kind).Inc()
+		b.gauge(e.kind).Inc()
 		b.explain(e)
 	}
 	for _, h := range e.paths {
@@ -50,7 +50,7 @@ func (b *Brake) disengage(e *episode) {
 	defer b.mu.Unlock()
 	if b.engaged[e.object.UID]--; b.engaged[e.object.UID] == 0 {
 		delete(b.engaged, e.object.UID)
-		b.gauge(e.object.Kind).Dec()
+		b.gauge(e.kind).Dec()
 	}
 }
 
@@ -77,7 +77,7 @@ func (b *Brake) explain(e *episode) {
 			change.Path = churnPath(change)
 			changes[i] = change
 		}
-		found := churn.Explain(e.object.Kind, b.Cleaner, changes)
+		found := diagnose.Explain(e.kind, b.Cleaner, changes)
 		fields = append(fields, field{found.Path, string(found.Diagnosis), found.Before, found.After, found.Advice, found.Fix})
 	}
 	message := "An object keeps changing; its events are delayed"

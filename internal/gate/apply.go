@@ -3,11 +3,11 @@ package gate
 import (
 	"slices"
 
-	"github.com/statusquo/statusquo/internal/applied"
 	"github.com/statusquo/statusquo/internal/baseline"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
+	"github.com/statusquo/statusquo/internal/ownership"
 )
 
 // JudgeApply judges an apply whose intent has this digest.
@@ -21,7 +21,7 @@ func (r *Request) JudgeApply(base *Baseline, intent jsontree.Digest) Verdict {
 		return Verdict{Reason: Changed}
 	case memo.Intent == 0, memo.Owned == ledger.Ownership{}:
 		return Verdict{Reason: Unproven}
-	case base.LastAnswered != memo.Version && !hasManagedFields(base.Object):
+	case base.LastAnswered != memo.ResourceVersion && !hasManagedFields(base.Object):
 		// Another apply by this manager may have claimed fields that this one
 		// would drop, and only managedFields could show that.
 		return Verdict{Reason: Unproven}
@@ -34,9 +34,9 @@ func (r *Request) JudgeApply(base *Baseline, intent jsontree.Digest) Verdict {
 
 // applied leaves managedFields out at the answer's own version. They are slow
 // to decode, and no one can have changed them.
-func (b *Baseline) applied() applied.Object {
+func (b *Baseline) applied() ownership.Object {
 	if b.Answered() {
-		return applied.Object{Tree: b.Tree, Version: b.Version}
+		return ownership.Object{Tree: b.Tree, Version: b.Version}
 	}
 	return b.Applied()
 }

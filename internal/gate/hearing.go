@@ -9,10 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/statusquo/statusquo/internal/applied"
 	"github.com/statusquo/statusquo/internal/baseline"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
+	"github.com/statusquo/statusquo/internal/ownership"
 )
 
 // A hearing decides what becomes of one call.
@@ -78,7 +78,7 @@ func (c *Client) hear(ctx context.Context, call *call, t target, own *ledger.Wri
 		h.verdict = Verdict{Reason: PassedThrough} // The caller is due the context's error.
 	}
 	if h.verdict.Skip {
-		h.skip(base)
+		h.skip(ctx, base)
 	}
 	if h.outcome == sent && !h.terms.ObserveOnly {
 		h.request.Insisted = h.verdict.Reason == Forced || h.verdict.Reason == Reason(ledger.RefreshIsDue)
@@ -94,7 +94,7 @@ func (h *hearing) open() bool {
 		return false
 	}
 	var ok bool
-	if h.terms, ok = policy.Terms(h.target.key.Kind, call.verb); !ok {
+	if h.terms, ok = policy.Terms(h.target.gvk.GroupKind(), call.verb); !ok {
 		return false
 	}
 	if h.form, ok = baseline.FormAs(call.object, h.target.gvk); !ok {
@@ -110,7 +110,7 @@ func (h *hearing) open() bool {
 		Via:   h.gate.route(),
 	}
 	if call.verb == Apply {
-		h.request.Applier = applied.Applier{Manager: call.manager, Subresource: call.subresource, APIVersion: h.target.gvk.GroupVersion().String()}
+		h.request.Applier = ownership.Applier{Manager: call.manager, Subresource: call.subresource, APIVersion: h.target.gvk.GroupVersion().String()}
 	}
 	h.kase = policy.Open(&h.request)
 	return h.kase != nil
@@ -159,7 +159,7 @@ func (h *hearing) baseline(ctx context.Context) (*Baseline, Reason) {
 }
 
 func (h *hearing) ledgerObject(s *Snapshot) ledger.Object {
-	return ledger.Object{Key: h.target.key, Scope: h.target.scope, UID: s.Object.GetUID(), Version: s.Version}
+	return ledger.Object{Key: h.target.key, Scope: h.target.scope, UID: s.Object.GetUID(), ResourceVersion: s.Version}
 }
 
 func (h *hearing) read(ctx context.Context) (client.Object, error) {
@@ -183,7 +183,7 @@ func (h *hearing) read(ctx context.Context) (client.Object, error) {
 }
 
 // skip carries out a verdict to skip, or replaces it.
-func (h *hearing) skip(base *Baseline) {
+func (h *hearing) skip(ctx context.Context, base *Baseline) {
 	if h.wouldLoseFields(base) {
 		h.verdict = Verdict{Reason: Misleading}
 		return
@@ -192,8 +192,8 @@ func (h *hearing) skip(base *Baseline) {
 		h.outcome = wouldSkip
 		return
 	}
-	terms := ledger.Terms{Key: h.kase.MemoKey(), Refresh: h.terms.Refresh, Vouched: h.verdict.Vouched, HoldsBack: h.verdict.HoldsBack}
-	if doubt := h.gate.ledger.Skip(h.ledgerObject(base.Snapshot), terms, h.own); doubt != "" {
+	terms := ledger.Terms{Key: h.kase.MemoKey(), Refresh: h.terms.Refresh, Confirmed: h.verdict.Confirmed, Defers: h.verdict.Defers}
+	if doubt := h.gate.ledger.Skip(ctx, h.ledgerObject(base.Snapshot), terms, h.own); doubt != "" {
 		h.verdict = Verdict{Reason: Reason(doubt)}
 		if doubt != ledger.RefreshIsDue {
 			h.stored = nil

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/statusquo/statusquo/internal/applied"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
+	"github.com/statusquo/statusquo/internal/ownership"
 )
 
 // DefaultRefresh is how long skips last, unless an option says otherwise.
@@ -39,7 +39,7 @@ type Request struct {
 	// Body is the patch, or for an update the object less its managedFields.
 	Body jsontree.Object
 	// Applier is set for an apply.
-	Applier applied.Applier
+	Applier ownership.Applier
 	// Route tells apart the applies, and the clients, that must not vouch for each other.
 	Route ledger.MemoKey
 	// Insisted is set, before [Case.Outgoing], for a write that is forced or
@@ -85,14 +85,14 @@ type Baseline struct {
 
 // Answered reports whether the baseline is at the version of the answer to the
 // last write of this shape.
-func (b *Baseline) Answered() bool { return b.Memo.Version == b.Version }
+func (b *Baseline) Answered() bool { return b.Memo.ResourceVersion == b.Version }
 
 // A Verdict is a policy's answer.
 type Verdict struct {
 	Skip   bool
 	Reason Reason
-	// Vouched and HoldsBack are those of [ledger.Terms].
-	Vouched, HoldsBack bool
+	// Confirmed and Defers are those of [ledger.Terms].
+	Confirmed, Defers bool
 	// Paths lists what changed, if that is known. Only the debug log calls it.
 	Paths func() []string
 }

@@ -38,16 +38,16 @@ func (c *Client) sawUntyped(obj client.Object) {
 	switch obj := obj.(type) {
 	case *metav1.PartialObjectMetadata:
 		kind = obj.TypeMeta
-		o.Namespace, o.Name, o.UID, o.Version = obj.Namespace, obj.Name, obj.UID, obj.ResourceVersion
+		o.Namespace, o.Name, o.UID, o.ResourceVersion = obj.Namespace, obj.Name, obj.UID, obj.ResourceVersion
 	case runtime.Unstructured:
 		content := obj.UnstructuredContent()
 		metadata := jsontree.Child(content, "metadata")
 		kind = metav1.TypeMeta{APIVersion: jsontree.String(content, "apiVersion"), Kind: jsontree.String(content, "kind")}
 		o.Namespace, o.Name = jsontree.String(metadata, "namespace"), jsontree.String(metadata, "name")
-		o.UID, o.Version = types.UID(jsontree.String(metadata, "uid")), jsontree.String(metadata, "resourceVersion")
+		o.UID, o.ResourceVersion = types.UID(jsontree.String(metadata, "uid")), jsontree.String(metadata, "resourceVersion")
 	}
 	if o.UID != "" {
-		o.Kind = kind.GroupVersionKind().GroupKind()
+		o.Resource, _ = ledger.MappingOf(c.RESTMapper(), kind.GroupVersionKind())
 		c.ledger.Saw(o)
 	}
 }
@@ -64,7 +64,7 @@ func (r observedReader) Get(ctx context.Context, key client.ObjectKey, obj clien
 	err := r.Reader.Get(ctx, key, obj, opts...)
 	if err == nil {
 		if t, ok := r.gate.identify(obj, key); ok {
-			r.gate.ledger.Saw(ledger.Object{Key: t.key, Scope: t.scope, UID: obj.GetUID(), Version: obj.GetResourceVersion()})
+			r.gate.ledger.Saw(ledger.Object{Key: t.key, Scope: t.scope, UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()})
 		}
 	}
 	return err

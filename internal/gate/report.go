@@ -30,10 +30,10 @@ func (c *Client) report(ctx context.Context, call *call, t target, outcome outco
 	if policy == nil {
 		return
 	}
-	if _, covered := policy.Terms(t.key.Kind, call.verb); !covered {
+	if _, covered := policy.Terms(t.gvk.GroupKind(), call.verb); !covered {
 		return
 	}
-	group, kind := metrics.Labels(t.key.Kind)
+	group, kind := metrics.Labels(t.gvk.GroupKind())
 	metrics.Writes.WithLabelValues(group, kind, part, string(outcome), string(verdict.Reason)).Inc()
 
 	logger := log.FromContext(ctx).V(1)

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/statusquo/statusquo/internal/applied"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
+	"github.com/statusquo/statusquo/internal/ownership"
 )
 
 // A Snapshot is one version of an object, for one hearing. It must not be changed.
@@ -37,8 +37,8 @@ func snapshotOf(obj client.Object, gvk schema.GroupVersionKind) (*Snapshot, erro
 }
 
 // Applied returns the snapshot as package applied takes it.
-func (s *Snapshot) Applied() applied.Object {
-	return applied.Object{Tree: s.Tree, Version: s.Version, ManagedFields: s.Object.GetManagedFields()}
+func (s *Snapshot) Applied() ownership.Object {
+	return ownership.Object{Tree: s.Tree, Version: s.Version, ManagedFields: s.Object.GetManagedFields()}
 }
 
 func (s *Snapshot) form() jsontree.Digest {

@@ -29,17 +29,12 @@ func (c *Client) identify(obj client.Object, name client.ObjectKey) (t target, o
 		return target{}, false
 	}
 	mapper := c.RESTMapper()
-	t = target{gvk: gvk, key: ledger.Key{Kind: gvk.GroupKind(), Namespace: name.Namespace, Name: name.Name}, scope: ledger.ScopeOf(mapper)}
-	if mapper == nil {
-		return t, true
+	resource, scope := ledger.MappingOf(mapper, gvk)
+	t = target{gvk: gvk, key: ledger.Key{Resource: resource, Namespace: name.Namespace, Name: name.Name}, scope: ledger.ScopeOf(mapper)}
+	if scope == meta.RESTScopeNameRoot {
+		t.key.Namespace = "" // The client ignores it.
 	}
-	if mapping, err := mapper.RESTMapping(t.key.Kind, gvk.Version); err == nil {
-		if mapping.Scope.Name() == meta.RESTScopeNameRoot {
-			t.key.Namespace = "" // The client ignores it.
-		} else {
-			t.wide = t.key.Namespace == ""
-		}
-	}
+	t.wide = scope == meta.RESTScopeNameNamespace && t.key.Namespace == ""
 	return t, true
 }
 
@@ -72,7 +67,7 @@ func flightOf(ctx context.Context, t target) flight {
 	return flight{key: t.key}
 }
 
-func (c *Client) write(ctx context.Context, call *call) error {
+func (c *Client) write(ctx context.Context, call *call) (result error) {
 	t, ok := c.targetOf(call)
 	if !ok || call.creates && (t.key.Name == "" || t.wide) {
 		// A new object has no earlier copy that could mislead.
@@ -106,6 +101,14 @@ func (c *Client) write(ctx context.Context, call *call) error {
 
 	if f.write == nil {
 		f.write = c.ledger.Begin(t.key, t.scope)
+		done := c.ledger.Sending(ctx, t.key)
+		defer func() {
+			if result != nil || call.deletes || call.opaque {
+				done(ledger.Outcome{Failed: result != nil})
+			} else {
+				done(ledger.Outcome{UID: call.object.GetUID(), ResourceVersion: call.object.GetResourceVersion()})
+			}
+		}()
 	}
 	defer f.write.Unknown() // Unless it is ended below: the client beneath may panic.
 	f.judged = h.kase != nil
@@ -147,7 +150,7 @@ func conclude(write *ledger.Write, call *call, h *hearing, before string, err er
 		// Removing the last finalizer deletes the object, but answers with it.
 		write.Gone()
 	default:
-		answer := ledger.Answer{UID: obj.GetUID(), Version: obj.GetResourceVersion(), Before: before, HasFinalizers: len(obj.GetFinalizers()) > 0}
+		answer := ledger.Answer{UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(), Before: before, HasFinalizers: len(obj.GetFinalizers()) > 0}
 		h.learn(&answer)
 		write.Answered(answer)
 	}

@@ -107,6 +107,15 @@ func Without(o Object, keys ...string) Object {
 	return out
 }
 
+// Strip returns a shallow copy of a Kubernetes object without the named fields of
+// its metadata. It also drops apiVersion and kind, which a typed object has or
+// lacks depending on how it was read.
+func Strip(object Object, metadataFields ...string) Object {
+	out := Without(object, "apiVersion", "kind")
+	out["metadata"] = Without(Child(object, "metadata"), metadataFields...)
+	return out
+}
+
 // Clone returns what [runtime.DeepCopyJSON] does. It is faster, since it copies
 // each map in bulk, and stores again only the values that could be changed.
 func Clone(o Object) Object {

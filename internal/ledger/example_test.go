@@ -9,9 +9,9 @@ import (
 func ExampleLedger_Look() {
 	var l ledger.Ledger
 	key := ledger.Key{Name: "web"}
-	l.Begin(key, ledger.Scope{}).Answered(ledger.Answer{UID: "uid", Version: "8"})
+	l.Begin(key, ledger.Scope{}).Answered(ledger.Answer{UID: "uid", ResourceVersion: "8"})
 	for _, cached := range []string{"7", "8"} {
-		_, doubt := l.Look(ledger.Object{Key: key, UID: "uid", Version: cached}, ledger.MemoKey{}, nil)
+		_, doubt := l.Look(ledger.Object{Key: key, UID: "uid", ResourceVersion: cached}, ledger.MemoKey{}, nil)
 		fmt.Printf("%s %q\n", cached, doubt)
 	}
 	// Output:

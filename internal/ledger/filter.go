@@ -34,7 +34,7 @@ func (f *nameFilter) has(o Object) bool {
 		scope = o.Scope
 	}
 	// The last two are what wide writes enter.
-	for _, key := range [...]Key{o.Key, {Kind: o.Kind, Name: o.Name}, {Kind: o.Kind}} {
+	for _, key := range [...]Key{o.Key, {Resource: o.Resource, Name: o.Name}, {Resource: o.Resource}} {
 		if word, mask := f.probe(scopedKey{key, scope}); word.Load()&mask == mask {
 			return true
 		}

@@ -12,32 +12,17 @@ package ledger
 
 import (
 	"hash/maphash"
-	"path"
 	"reflect"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
 // Process is the ledger that all wrappers share.
 var Process = &Ledger{}
-
-// A Key is an object's name. It has no version: all versions are one object.
-type Key struct {
-	Kind            schema.GroupKind
-	Namespace, Name string
-}
-
-// String returns the key for a log, with any control characters escaped.
-func (k Key) String() string {
-	quoted := strconv.Quote(k.Kind.String() + " " + path.Join(k.Namespace, k.Name))
-	return quoted[1 : len(quoted)-1]
-}
 
 // A Scope tells clusters apart where no UID does, as for fake clients. Clients
 // of one cluster need not share a scope. The zero Scope is valid.
@@ -52,14 +37,6 @@ func ScopeOf(mapper meta.RESTMapper) Scope {
 	return Scope{mapper}
 }
 
-// An Object is one copy of an object, such as a cache holds.
-type Object struct {
-	Key
-	Scope   Scope
-	UID     types.UID
-	Version string
-}
-
 // A Ledger is ready for use as its zero value, and safe for concurrent use.
 type Ledger struct {
 	shards [shardCount]shard
@@ -71,7 +48,7 @@ type Ledger struct {
 	// Kinds share counters, which can only add doubt.
 	wideWrites [256]atomic.Int32
 
-	listeners sync.Map // *func(Object, time.Time) to nil
+	listeners sync.Map // *Listener to nil
 }
 
 const shardCount = 64
@@ -85,8 +62,8 @@ func (l *Ledger) lock(key Key) *shard {
 	return s
 }
 
-func (l *Ledger) wideWritesTo(kind schema.GroupKind) *atomic.Int32 {
-	return &l.wideWrites[maphash.Comparable(seed, kind)%uint64(len(l.wideWrites))]
+func (l *Ledger) wideWritesTo(resource schema.GroupResource) *atomic.Int32 {
+	return &l.wideWrites[maphash.Comparable(seed, resource)%uint64(len(l.wideWrites))]
 }
 
 // older reports whether version a is known to come before b.

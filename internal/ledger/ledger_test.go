@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"strconv"
@@ -16,13 +17,13 @@ import (
 )
 
 var (
-	key   = Key{Kind: schema.GroupKind{Kind: "Pod"}, Namespace: "ns", Name: "p"}
+	key   = Key{Resource: schema.GroupResource{Resource: "pods"}, Namespace: "ns", Name: "p"}
 	shape = MemoKey{Shape: 1}
 )
 
-func at(version string) Object { return Object{Key: key, UID: "u", Version: version} }
+func at(version string) Object { return Object{Key: key, UID: "u", ResourceVersion: version} }
 
-func answer(version string) Answer { return Answer{UID: "u", Version: version, MemoKey: shape} }
+func answer(version string) Answer { return Answer{UID: "u", ResourceVersion: version, MemoKey: shape} }
 
 func TestLook(t *testing.T) {
 	begin := func(l *Ledger) *Write { return l.Begin(key, Scope{}) }
@@ -89,15 +90,15 @@ func TestLook(t *testing.T) {
 			begin(l).Answered(answer("9"))
 			l.Forget(at("9"))
 		}, at("9"), Unknown},
-		"EarlierLife":     {func(l *Ledger) { begin(l).Answered(Answer{UID: "next", Version: "20"}) }, at("9"), Stale},
-		"LaterLife":       {func(l *Ledger) { begin(l).Answered(Answer{UID: "last", Version: "5"}) }, at("9"), ""},
-		"WideInFlight":    {func(l *Ledger) { l.BeginWide(Key{Kind: key.Kind}, Scope{}) }, at("9"), InFlight},
-		"WideUnrecorded":  {func(l *Ledger) { l.BeginWide(Key{Kind: key.Kind}, Scope{}).Unknown() }, at("9"), Unknown},
+		"EarlierLife":     {func(l *Ledger) { begin(l).Answered(Answer{UID: "next", ResourceVersion: "20"}) }, at("9"), Stale},
+		"LaterLife":       {func(l *Ledger) { begin(l).Answered(Answer{UID: "last", ResourceVersion: "5"}) }, at("9"), ""},
+		"WideInFlight":    {func(l *Ledger) { l.BeginWide(Key{Resource: key.Resource}, Scope{}) }, at("9"), InFlight},
+		"WideUnrecorded":  {func(l *Ledger) { l.BeginWide(Key{Resource: key.Resource}, Scope{}).Unknown() }, at("9"), Unknown},
 		"WideByName":      {func(l *Ledger) { l.BeginWide(key, Scope{}).Unknown() }, at("9"), Unknown},
-		"WideOnOtherKind": {func(l *Ledger) { l.BeginWide(Key{Kind: schema.GroupKind{Kind: "Job"}}, Scope{}).Unknown() }, at("9"), ""},
+		"WideOnOtherKind": {func(l *Ledger) { l.BeginWide(Key{Resource: schema.GroupResource{Resource: "jobs"}}, Scope{}).Unknown() }, at("9"), ""},
 		"WideRecorded": {func(l *Ledger) {
 			begin(l).Answered(answer("9"))
-			l.BeginWide(Key{Kind: key.Kind}, Scope{}).Unknown()
+			l.BeginWide(Key{Resource: key.Resource}, Scope{}).Unknown()
 		}, at("9"), Unknown},
 	}
 	for name, tc := range cases {
@@ -107,7 +108,7 @@ func TestLook(t *testing.T) {
 			if _, got := l.Look(tc.copy, shape, nil); got != tc.want {
 				t.Errorf("Look = %q, want %q", got, tc.want)
 			}
-			if got := l.Skip(tc.copy, Terms{Key: shape, Refresh: time.Hour}, nil); got != tc.want {
+			if got := l.Skip(context.Background(), tc.copy, Terms{Key: shape, Refresh: time.Hour}, nil); got != tc.want {
 				t.Errorf("Skip = %q, want %q", got, tc.want)
 			}
 		})
@@ -117,7 +118,7 @@ func TestLook(t *testing.T) {
 func TestDeletesDoNotRefillTheBudget(t *testing.T) {
 	l := &Ledger{}
 	for i := range 5 {
-		l.Begin(key, Scope{}).Answered(Answer{UID: "u", Version: strconv.Itoa(i + 1), HasFinalizers: true})
+		l.Begin(key, Scope{}).Answered(Answer{UID: "u", ResourceVersion: strconv.Itoa(i + 1), HasFinalizers: true})
 		l.Begin(key, Scope{}).Deleted()
 	}
 	if _, doubt := l.Look(at("5"), shape, nil); doubt != Unknown || !l.Pace(at("5"), 3).OverBudget {
@@ -127,12 +128,12 @@ func TestDeletesDoNotRefillTheBudget(t *testing.T) {
 
 func TestNamesakesInTwoClustersBothSettle(t *testing.T) {
 	l := &Ledger{}
-	objects := []Object{{Key: key, UID: "small", Version: "10"}, {Key: key, UID: "large", Version: "9000"}}
+	objects := []Object{{Key: key, UID: "small", ResourceVersion: "10"}, {Key: key, UID: "large", ResourceVersion: "9000"}}
 	writes := 0
 	for range 10 {
 		for _, o := range objects {
-			if l.Skip(o, Terms{Key: shape, Refresh: time.Hour}, nil) != "" || writes < 2 {
-				l.Begin(key, Scope{}).Answered(Answer{UID: o.UID, Version: o.Version})
+			if l.Skip(context.Background(), o, Terms{Key: shape, Refresh: time.Hour}, nil) != "" || writes < 2 {
+				l.Begin(key, Scope{}).Answered(Answer{UID: o.UID, ResourceVersion: o.ResourceVersion})
 				writes++
 			}
 		}
@@ -145,10 +146,10 @@ func TestNamesakesInTwoClustersBothSettle(t *testing.T) {
 func TestScopesWithoutUIDsShareNothing(t *testing.T) {
 	l := &Ledger{}
 	one, other := ScopeOf(meta.NewDefaultRESTMapper(nil)), ScopeOf(meta.NewDefaultRESTMapper(nil))
-	l.Begin(key, one).Answered(Answer{Version: "50"})
+	l.Begin(key, one).Answered(Answer{ResourceVersion: "50"})
 	l.Begin(key, one).Unknown()
 	l.Begin(key, one)
-	if _, doubt := l.Look(Object{Key: key, Scope: other, Version: "1"}, shape, nil); doubt != "" {
+	if _, doubt := l.Look(Object{Key: key, Scope: other, ResourceVersion: "1"}, shape, nil); doubt != "" {
 		t.Errorf("Another scope's writes raised doubt: %s", doubt)
 	}
 }
@@ -162,9 +163,9 @@ func TestNoSkipLasts(t *testing.T) {
 			o := at("1")
 			o.Name = strconv.Itoa(i)
 			start := time.Now()
-			for l.Skip(o, terms, nil) == "" {
+			for l.Skip(context.Background(), o, terms, nil) == "" {
 				// Writes of another shape do not restart this one's clock.
-				l.Begin(o.Key, Scope{}).Answered(Answer{UID: "u", Version: "1", MemoKey: MemoKey{Shape: 2}})
+				l.Begin(o.Key, Scope{}).Answered(Answer{UID: "u", ResourceVersion: "1", MemoKey: MemoKey{Shape: 2}})
 				time.Sleep(10 * time.Second)
 			}
 			took := time.Since(start)
@@ -181,7 +182,7 @@ func TestNoSkipLasts(t *testing.T) {
 func TestTooManyShapesAreSent(t *testing.T) {
 	l := &Ledger{}
 	for i := range maxMemos + 1 {
-		doubt := l.Skip(at("1"), Terms{Key: MemoKey{Shape: jsontree.Digest(i + 1)}, Refresh: time.Hour}, nil)
+		doubt := l.Skip(context.Background(), at("1"), Terms{Key: MemoKey{Shape: jsontree.Digest(i + 1)}, Refresh: time.Hour}, nil)
 		if (doubt != "") != (i == maxMemos) {
 			t.Errorf("Shape %d: %q", i+1, doubt)
 		}
@@ -190,13 +191,13 @@ func TestTooManyShapesAreSent(t *testing.T) {
 
 func numbered(i int) Object {
 	return Object{
-		Key: Key{Kind: key.Kind, Namespace: fmt.Sprint("namespace-", i%10), Name: fmt.Sprint("a-managed-resource-", i)},
-		UID: types.UID(fmt.Sprintf("%036d", i)), Version: strconv.Itoa(1_000_000 + i),
+		Key: Key{Resource: key.Resource, Namespace: fmt.Sprint("namespace-", i%10), Name: fmt.Sprint("a-managed-resource-", i)},
+		UID: types.UID(fmt.Sprintf("%036d", i)), ResourceVersion: strconv.Itoa(1_000_000 + i),
 	}
 }
 
 func enter(l *Ledger, o Object) {
-	l.Begin(o.Key, Scope{}).Answered(Answer{UID: o.UID, Version: o.Version, MemoKey: shape, Read: true})
+	l.Begin(o.Key, Scope{}).Answered(Answer{UID: o.UID, ResourceVersion: o.ResourceVersion, MemoKey: shape, Read: true})
 }
 
 func (l *Ledger) size() (slots int) {
@@ -246,7 +247,7 @@ func TestEvictionBoundsTheLedgerAndRaisesDoubt(t *testing.T) {
 	}
 	for i := range 20_000 {
 		stale := numbered(i)
-		stale.Version = "1"
+		stale.ResourceVersion = "1"
 		if _, doubt := l.Look(stale, shape, nil); doubt == "" {
 			t.Fatalf("A stale copy of object %d is trusted", i)
 		}
@@ -257,7 +258,7 @@ func TestIdleRecordsExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := &Ledger{}
 		enter(l, numbered(0))
-		l.Begin(key, Scope{}).Answered(Answer{UID: "u", Version: "1"})
+		l.Begin(key, Scope{}).Answered(Answer{UID: "u", ResourceVersion: "1"})
 		for i, life := range []time.Duration{unjudgedLife, judgedLife} {
 			time.Sleep(life + time.Second)
 			for i := range 2000 { // Any traffic drives expiry.

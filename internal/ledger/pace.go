@@ -43,6 +43,6 @@ func (l *Ledger) Pace(o Object, budget int) Pace {
 		OverBudget: time.Until(r.pace.paidAt) > allowance,
 		LastChange: r.pace.lastChange,
 		// An event can overtake the answer to its write.
-		Own: o.Version == r.version || len(slot.inFlight) > 0,
+		Own: o.ResourceVersion == r.version || len(slot.inFlight) > 0,
 	}
 }

@@ -35,8 +35,8 @@ type Memo struct {
 	Intent jsontree.Digest
 	// Heartbeats stands for the heartbeat times that were sent.
 	Heartbeats jsontree.Digest
-	// Version is that of the answer.
-	Version string
+	// ResourceVersion is that of the answer.
+	ResourceVersion string
 	// Owned is set for an apply.
 	Owned Ownership
 	// OwnedTyped is Owned as the kind's Go type shows it, which may spell values

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"hash/maphash"
 	"time"
 
@@ -43,7 +44,7 @@ func (l *Ledger) Look(o Object, key MemoKey, own *Write) (Knowledge, Doubt) {
 	if r := slot.record(o.UID, o.Scope); r != nil {
 		r.read = true
 		known.LastAnswered, known.LastHeartbeat = r.version, r.lastHeartbeat
-		if r.version == o.Version {
+		if r.version == o.ResourceVersion {
 			known.Fingerprint = r.fingerprint
 		}
 		if m := r.memo(key); m != nil {
@@ -54,10 +55,10 @@ func (l *Ledger) Look(o Object, key MemoKey, own *Write) (Knowledge, Doubt) {
 }
 
 func (l *Ledger) doubtAbout(o Object, slot *slot, own *Write) Doubt {
-	if l.wideWritesTo(o.Kind).Load() > 0 {
+	if l.wideWritesTo(o.Resource).Load() > 0 {
 		return InFlight
 	}
-	if !wellFormed(o.Version) {
+	if !wellFormed(o.ResourceVersion) {
 		return Stale
 	}
 	if slot != nil {
@@ -72,7 +73,7 @@ func (l *Ledger) doubtAbout(o Object, slot *slot, own *Write) Doubt {
 		return Unknown
 	case r == nil && slot.hasLaterLife(o):
 		return Stale
-	case r != nil && (older(o.Version, r.version) || older(o.Version, r.seen)), r != nil && r.rewoundFrom != "" && o.Version != r.version:
+	case r != nil && (older(o.ResourceVersion, r.version) || older(o.ResourceVersion, r.seen)), r != nil && r.rewoundFrom != "" && o.ResourceVersion != r.version:
 		return Stale
 	default:
 		return ""
@@ -91,8 +92,8 @@ func (l *Ledger) Saw(o Object) {
 // saw returns o's record, or nil.
 func (s *slot) saw(o Object) *record {
 	r := s.record(o.UID, o.Scope)
-	if r != nil && wellFormed(o.Version) && !AtLeast(r.seen, o.Version) {
-		r.seen = o.Version
+	if r != nil && wellFormed(o.ResourceVersion) && !AtLeast(r.seen, o.ResourceVersion) {
+		r.seen = o.ResourceVersion
 		for _, w := range s.inFlight {
 			w.outrun = true
 		}
@@ -106,7 +107,7 @@ func (s *slot) hasLaterLife(o Object) bool {
 		return false
 	}
 	for _, r := range s.records {
-		if r.uid != "" && older(o.Version, r.version) {
+		if r.uid != "" && older(o.ResourceVersion, r.version) {
 			return true
 		}
 	}
@@ -118,22 +119,19 @@ type Terms struct {
 	Key MemoKey
 	// Refresh is how long skips may last.
 	Refresh time.Duration
-	// Vouched is set if the server itself answered exactly what the caller wants
+	// Confirmed is set if the server itself answered exactly what the caller wants
 	// to write. Such a skip is as good as a write.
-	Vouched bool
-	// HoldsBack is set if the write would have stored something else.
-	HoldsBack bool
+	Confirmed bool
+	// Defers is set if the write would have stored something else.
+	Defers bool
 }
 
 // Skip enters a skip of a write that was judged against o, unless there is
 // doubt by now, or skips have lasted long enough.
-func (l *Ledger) Skip(o Object, terms Terms, own *Write) Doubt {
+func (l *Ledger) Skip(ctx context.Context, o Object, terms Terms, own *Write) Doubt {
 	refreshAt, doubt := l.enterSkip(o, terms, own)
-	if doubt == "" && terms.HoldsBack {
-		l.listeners.Range(func(listener, _ any) bool {
-			(*listener.(*func(Object, time.Time)))(o, refreshAt)
-			return true
-		})
+	if doubt == "" && terms.Defers {
+		l.eachListener(func(listener Listener) { listener.Deferred(ctx, o, refreshAt) })
 	}
 	return doubt
 }
@@ -160,15 +158,15 @@ func (l *Ledger) enterSkip(o Object, terms Terms, own *Write) (time.Time, Doubt)
 		r.remember(terms.Key, Memo{}, now)
 	}
 	m := r.memo(terms.Key)
-	if terms.Vouched {
+	if terms.Confirmed {
 		m.since = now
 	}
 	refreshAt := m.since.Add(jitter(terms.Refresh, o.Key))
-	if !terms.Vouched && !now.Before(refreshAt) {
+	if !terms.Confirmed && !now.Before(refreshAt) {
 		return time.Time{}, RefreshIsDue
 	}
 	m.refreshAt = time.Time{}
-	if terms.HoldsBack {
+	if terms.Defers {
 		m.refreshAt = refreshAt
 	}
 	return refreshAt, ""
@@ -179,16 +177,9 @@ func jitter(d time.Duration, key Key) time.Duration {
 	return d - d/10/1024*time.Duration(maphash.Comparable(seed, key)>>54)
 }
 
-// OnHoldBack calls listener after each skip that holds something back, with the
-// time from which such a write is sent, until stop is called.
-func (l *Ledger) OnHoldBack(listener func(o Object, refreshAt time.Time)) (stop func()) {
-	l.listeners.Store(&listener, nil)
-	return func() { l.listeners.Delete(&listener) }
-}
-
-// HeldBack reports whether something held back from o is due to be written, and
+// Deferred reports whether something held back from o is due to be written, and
 // when the next thing is, if any.
-func (l *Ledger) HeldBack(o Object) (due bool, next time.Time) {
+func (l *Ledger) Deferred(o Object) (due bool, next time.Time) {
 	now := time.Now()
 	s := l.lock(o.Key)
 	defer s.Unlock()
@@ -219,7 +210,7 @@ func (l *Ledger) LastAnswer(key Key, scope Scope, shape MemoKey, maxAge time.Dur
 		return nil
 	}
 	for _, r := range slot.records {
-		if m := r.memo(shape); m != nil && r.scope == scope && !r.doubted && m.Version == r.version && time.Since(m.since) < maxAge {
+		if m := r.memo(shape); m != nil && r.scope == scope && !r.doubted && m.ResourceVersion == r.version && time.Since(m.since) < maxAge {
 			return m.Answer
 		}
 	}

@@ -41,8 +41,8 @@ func (l *Ledger) Begin(key Key, scope Scope) *Write {
 // BeginWide is like [Ledger.Begin] for a write whose namespace is not known.
 // An empty name stands for every name. Such a write always ends in doubt.
 func (l *Ledger) BeginWide(key Key, scope Scope) *Write {
-	l.wideWritesTo(key.Kind).Add(1)
-	return &Write{ledger: l, key: Key{Kind: key.Kind, Name: key.Name}, scope: scope, wide: true}
+	l.wideWritesTo(key.Resource).Add(1)
+	return &Write{ledger: l, key: Key{Resource: key.Resource, Name: key.Name}, scope: scope, wide: true}
 }
 
 // Ended reports whether the write is over.
@@ -72,7 +72,7 @@ func (w *Write) end(conclude func(*shard, *slot)) {
 		if conclude != nil {
 			w.doubtWidely()
 		}
-		w.ledger.wideWritesTo(w.key.Kind).Add(-1)
+		w.ledger.wideWritesTo(w.key.Resource).Add(-1)
 	}
 }
 
@@ -82,7 +82,7 @@ func (w *Write) doubtWidely() {
 		s := &w.ledger.shards[i]
 		s.Lock()
 		for key, slot := range s.slots {
-			if key.Kind == w.key.Kind && (w.key.Name == "" || w.key.Name == key.Name) {
+			if key.Resource == w.key.Resource && (w.key.Name == "" || w.key.Name == key.Name) {
 				slot.doubt(w.scope)
 			}
 		}
@@ -118,8 +118,8 @@ func (w *Write) forget(chosen func(*record) bool) {
 
 // An Answer is what a successful write returned.
 type Answer struct {
-	UID     types.UID
-	Version string
+	UID             types.UID
+	ResourceVersion string
 	// Before is the newest version that the writer had seen, if any.
 	Before      string
 	Fingerprint Fingerprint
@@ -135,7 +135,7 @@ type Answer struct {
 
 // Answered ends a write that succeeded.
 func (w *Write) Answered(answer Answer) {
-	if !wellFormed(answer.Version) {
+	if !wellFormed(answer.ResourceVersion) {
 		w.Unknown()
 		return
 	}
@@ -146,13 +146,13 @@ func (w *Write) Answered(answer Answer) {
 			r = w.ledger.addRecord(w.key, slot, answer.UID, w.scope)
 		}
 		if r.version == "" {
-			slot.doubtEarlierLives(r, answer.Version)
+			slot.doubtEarlierLives(r, answer.ResourceVersion)
 		}
 		r.doubted, r.lastUsed, r.read = w.overtaken, now, r.read || answer.Read
-		if answer.Version != r.version && answer.Version != answer.Before {
+		if answer.ResourceVersion != r.version && answer.ResourceVersion != answer.Before {
 			r.pace.change(now)
 		}
-		if older(answer.Version, r.version) && w.overlapped {
+		if older(answer.ResourceVersion, r.version) && w.overlapped {
 			return // The answers crossed.
 		}
 		if !w.outrun {
@@ -174,7 +174,7 @@ func (s *slot) doubtEarlierLives(current *record, version string) {
 
 func (r *record) accept(answer Answer, now time.Time) {
 	for _, seen := range [...]string{r.version, answer.Before} {
-		if older(answer.Version, seen) {
+		if older(answer.ResourceVersion, seen) {
 			// Storage was restored, so old versions will be used again.
 			r.memos = nil
 			if !older(seen, r.rewoundFrom) {
@@ -182,15 +182,15 @@ func (r *record) accept(answer Answer, now time.Time) {
 			}
 		}
 	}
-	if older(r.rewoundFrom, answer.Version) {
+	if older(r.rewoundFrom, answer.ResourceVersion) {
 		r.rewoundFrom = ""
 	}
-	if answer.Version != r.version || answer.Fingerprint.Form != 0 {
+	if answer.ResourceVersion != r.version || answer.Fingerprint.Form != 0 {
 		r.fingerprint = answer.Fingerprint
 	}
-	r.version, r.hasFinalizers = answer.Version, answer.HasFinalizers
+	r.version, r.hasFinalizers = answer.ResourceVersion, answer.HasFinalizers
 	if answer.MemoKey.Shape != 0 {
-		answer.Memo.Version = answer.Version
+		answer.Memo.ResourceVersion = answer.ResourceVersion
 		r.remember(answer.MemoKey, answer.Memo, now)
 	}
 	if answer.Heartbeat {

@@ -1,0 +1,42 @@
+package diagnose
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/normalize"
+)
+
+var leaseKind = schema.GroupKind{Group: "coordination.k8s.io", Kind: "Lease"}
+
+const (
+	// leaderAnnotation is where leader election kept its record before there were Leases.
+	leaderAnnotation = "control-plane.alpha.kubernetes.io/leader"
+
+	// A heartbeat that is faster than this is a loop under another name.
+	fastestHeartbeat = 2 * time.Second
+	fastestLease     = 500 * time.Millisecond
+)
+
+// isHeartbeat reports whether the field is named as a sign of life, and renewed at the pace of one.
+func (f *field) isHeartbeat() bool {
+	switch name := f.name(); {
+	case name == leaderAnnotation:
+		return true
+	case f.kind == leaseKind && name == "renewTime":
+		return f.changes.advancesBy(fastestLease)
+	default:
+		return (normalize.IsHeartbeat(name) || name == "renewTime") && f.changes.advancesBy(fastestHeartbeat)
+	}
+}
+
+// advancesBy reports whether the path holds a time that mostly moves on by step or more.
+func (s series) advancesBy(step time.Duration) bool {
+	return s.mostly(func(change fieldpath.Change) bool {
+		old, oldOK := timeOf(change.Old)
+		now, nowOK := timeOf(change.New)
+		return oldOK && nowOK && now.Sub(old) >= step
+	})
+}

@@ -1,0 +1,127 @@
+// Package recording reads what kubectl get --watch prints with -o json or -o yaml.
+//
+// No error quotes the input, which may hold Secrets.
+package recording
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+// MaxObjectSize is the most text that one object, or one List, may take. The
+// API server accepts 3 MiB, and indenting makes that several times as much.
+const MaxObjectSize = 16 << 20
+
+var (
+	errTooLarge = fmt.Errorf("an object is larger than the limit of %d MiB", MaxObjectSize>>20)
+	errCutOff   = errors.New("the last object is cut off")
+	errNoObject = errors.New("this is not a Kubernetes object; record with kubectl get KIND --watch -o json, or -o yaml")
+)
+
+// A decoder returns one document after another, with the line that it starts
+// on, and then io.EOF. With an error, the line is the one at fault.
+type decoder interface {
+	next() (document jsontree.Object, line int, err error)
+}
+
+// Text returns r as UTF-8 without a byte order mark. UTF-16 must start with one.
+func Text(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// Read passes each object in r to observe, as soon as it is complete. What
+// spoils only the end of a recording goes to warn; anything else is an error
+// that names its line.
+func Read(r io.Reader, observe func(diagnose.Version), warn func(string)) error {
+	documents, err := newDecoder(bufio.NewReader(Text(r)))
+	if err != nil {
+		return err
+	}
+	for objects := 0; ; {
+		document, line, err := documents.next()
+		switch {
+		case errors.Is(err, io.EOF) && objects == 0:
+			return errors.New("the recording holds no object")
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, errCutOff) && objects > 0:
+			warn(fmt.Sprintf("The last object, from line %d, seems cut off and was left out.", line))
+			return nil
+		case err == nil && document["type"] == "ERROR" && document["kind"] == nil:
+			warn(fmt.Sprintf("The recorded watch failed at line %d, so changes may be missing.", line))
+		case err == nil:
+			var versions []diagnose.Version
+			versions, err = versionsOf(document)
+			for _, v := range versions {
+				observe(v)
+				objects++
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", line, err)
+		}
+	}
+}
+
+// newDecoder picks the format by the first character that is not blank.
+func newDecoder(r *bufio.Reader) (decoder, error) {
+	for n := 1; n <= r.Size(); n++ {
+		start, err := r.Peek(n)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		if c := start[n-1]; c == '{' || c == '[' {
+			return newJSONDecoder(r), nil
+		} else if !strings.ContainsRune(" \t\r\n", rune(c)) {
+			break
+		}
+	}
+	return newYAMLDecoder(r), nil
+}
+
+// versionsOf unpacks an object, a List, or a watch event of either.
+func versionsOf(document jsontree.Object) ([]diagnose.Version, error) {
+	var event string
+	if inner := jsontree.Child(document, "object"); inner != nil && document["kind"] == nil {
+		switch event, document = jsontree.String(document, "type"), inner; event {
+		case "ADDED", "MODIFIED", "DELETED":
+		case "BOOKMARK":
+			return nil, nil
+		default:
+			return nil, errors.New("a watch event has no known type")
+		}
+	}
+	items, isList := document["items"].([]any)
+	if isList = isList && strings.HasSuffix(jsontree.String(document, "kind"), "List"); !isList {
+		items = []any{document}
+	}
+	versions := make([]diagnose.Version, len(items))
+	for i, item := range items {
+		object, _ := item.(jsontree.Object)
+		v := diagnose.Version{Object: object, Modified: event == "MODIFIED", Deleted: event == "DELETED"}
+		v.Kind = schema.FromAPIVersionAndKind(jsontree.String(object, "apiVersion"), jsontree.String(object, "kind")).GroupKind()
+		switch {
+		case v.Kind.Kind == "":
+			return nil, errNoObject
+		case v.Key().Name == "":
+			return nil, errors.New("an object has no metadata.name")
+		case v.ResourceVersion() == "":
+			return nil, errors.New("an object has no metadata.resourceVersion in quotes, so it is not as a cluster gave it")
+		}
+		versions[i] = v
+	}
+	return versions, nil
+}

@@ -1,0 +1,134 @@
+package diagnose
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+// A series is the successive changes of one path, oldest first.
+type series []fieldpath.Change
+
+func (s series) last() fieldpath.Change { return s[len(s)-1] }
+
+// mostly reports whether more than half of the changes fit. A loop goes on
+// through the odd real change, which must not spoil its diagnosis.
+func (s series) mostly(fits func(fieldpath.Change) bool) bool {
+	n := 0
+	for _, change := range s {
+		if fits(change) {
+			n++
+		}
+	}
+	return 2*n > len(s)
+}
+
+// flips reports whether the path moves among a few values.
+func (s series) flips(essence func(any) any) bool {
+	seen := map[jsontree.Digest]bool{}
+	moves := 0
+	for _, change := range s {
+		old, now := jsontree.Hash(essence(change.Old)), jsontree.Hash(essence(change.New))
+		if old != now {
+			seen[old], seen[now] = true, true
+			moves++
+		}
+	}
+	return moves >= 2 && 2*moves > len(s) && len(seen) <= moves/2+1
+}
+
+// counts reports whether the path holds a whole number that moves one way.
+func (s series) counts() bool {
+	way := 0.0
+	for _, change := range s {
+		old, oldOK := number(change.Old)
+		now, nowOK := number(change.New)
+		if !nowOK || !oldOK && change.Op != fieldpath.Added || now != math.Trunc(now) || way*(now-old) < 0 {
+			return false
+		}
+		if oldOK {
+			way = now - old
+		}
+	}
+	return true
+}
+
+// grows reports whether the path holds a text or a list that keeps getting longer.
+func (s series) grows() bool {
+	return s.mostly(func(change fieldpath.Change) bool {
+		if old, now, ok := texts(change); ok {
+			// Quoting escapes what it wraps.
+			return old != "" && len(now) > len(old) && strings.Contains(unescaped.Replace(now), unescaped.Replace(old))
+		}
+		old, wasList := change.Old.([]any)
+		now, isList := change.New.([]any)
+		return wasList && isList && len(now) > len(old) ||
+			change.Op == fieldpath.Added && change.Path[len(change.Path)-1].Any
+	})
+}
+
+var unescaped = strings.NewReplacer(`\`, "")
+
+func isReorder(change fieldpath.Change) bool { return change.Op == fieldpath.Reordered }
+
+func isUnseen(change fieldpath.Change) bool {
+	return change.Op == fieldpath.Replaced && change.Old == nil && change.New == nil
+}
+
+func isNewTime(change fieldpath.Change) bool {
+	_, oldOK := timeOf(change.Old)
+	_, nowOK := timeOf(change.New)
+	return oldOK && nowOK
+}
+
+func texts(change fieldpath.Change) (old, now string, ok bool) {
+	old, oldOK := change.Old.(string)
+	now, nowOK := change.New.(string)
+	return old, now, oldOK && nowOK
+}
+
+// number also reads digits in a string, since annotations hold nothing else.
+func number(v any) (float64, bool) {
+	switch v := v.(type) {
+	case int64:
+		return float64(v), true
+	case float64:
+		return v, true
+	case string:
+		n, err := strconv.ParseInt(v, 10, 64)
+		return float64(n), err == nil
+	default:
+		return 0, false
+	}
+}
+
+// timeLayouts are how Go, Java, Python and date(1) print the time.
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", time.DateTime, "2006-01-02 15:04:05Z07:00",
+	"2006-01-02 15:04:05 -0700 MST", time.RFC1123, time.RFC1123Z, time.UnixDate,
+}
+
+// timeOf reads a time in one of the usual layouts, or counted from the Unix epoch.
+func timeOf(v any) (time.Time, bool) {
+	if n, ok := number(v); ok {
+		// From 2020 to 2049, in seconds down to nanoseconds.
+		for unit := 1.0; unit <= 1e9; unit *= 1000 {
+			if seconds := n / unit; seconds > 1.58e9 && seconds < 2.5e9 {
+				return time.Unix(0, int64(seconds*1e9)), true
+			}
+		}
+		return time.Time{}, false
+	}
+	text, _ := v.(string)
+	text, _, _ = strings.Cut(text, " m=") // Go's monotonic clock.
+	for _, layout := range timeLayouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}

@@ -1,0 +1,162 @@
+package diagnose
+
+import (
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+// A Version is one state of an object, as a list, a watch or a recording gives it.
+type Version struct {
+	Kind schema.GroupKind
+	// Object includes its managedFields. The Tracker keeps it, and does not change it.
+	Object jsontree.Object
+	// MetadataOnly is set if Object holds nothing but its metadata.
+	MetadataOnly bool
+	// Modified is set if this is known to be a change, though the version before may be unknown.
+	Modified bool
+	// Deleted is set for the last state of an object that is gone.
+	Deleted bool
+}
+
+// An ObjectKey names an object. One that is deleted and created again keeps its key.
+type ObjectKey struct {
+	Kind            schema.GroupKind
+	Namespace, Name string
+}
+
+// Key returns the key of v's object.
+func (v Version) Key() ObjectKey {
+	return ObjectKey{Kind: v.Kind, Namespace: v.meta("namespace"), Name: v.meta("name")}
+}
+
+// ResourceVersion returns that of v's object.
+func (v Version) ResourceVersion() string { return v.meta("resourceVersion") }
+
+func (v Version) meta(field string) string {
+	return jsontree.String(jsontree.Child(v.Object, "metadata"), field)
+}
+
+// defaultBudget is how many bytes of objects and values a Tracker holds.
+const defaultBudget = 48 << 20
+
+// A Tracker counts every object's changes, and keeps the details of those that
+// change most, within a fixed budget of memory. It is safe for concurrent use.
+type Tracker struct {
+	mu      sync.Mutex
+	objects map[ObjectKey]*object
+	// followed are the objects that have a history. They weigh used bytes in all.
+	followed     map[*object]struct{}
+	used, budget int
+	clock        writeClock
+}
+
+type object struct {
+	uid, resourceVersion string
+	changes              int
+	// history is nil while the object is only counted.
+	history *history
+	weight  int
+}
+
+// NewTracker returns a Tracker that has seen nothing.
+func NewTracker() *Tracker {
+	return &Tracker{objects: map[ObjectKey]*object{}, followed: map[*object]struct{}{}, budget: defaultBudget}
+}
+
+// Observe takes an object's next version. One that it has just seen counts for nothing.
+func (t *Tracker) Observe(v Version) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	o, known := t.objects[v.Key()]
+	if !known {
+		o = &object{uid: v.meta("uid")}
+		t.objects[v.Key()] = o
+	}
+	if v.Deleted || known && o.resourceVersion == v.ResourceVersion() {
+		return
+	}
+	oldUID := o.uid
+	o.uid, o.resourceVersion = v.meta("uid"), v.ResourceVersion()
+	changed := known || v.Modified
+	if changed {
+		o.changes++
+	}
+
+	if o.history == nil && (changed || !v.MetadataOnly) && t.admits(o) {
+		o.history = &history{}
+		t.followed[o] = struct{}{}
+	}
+	if o.history == nil {
+		return
+	}
+	written := o.history.written
+	o.history.add(v, oldUID)
+	if changed {
+		t.clock.observe(written, o.history.written, o.changes > 1)
+	}
+	t.reweigh(o)
+	for t.used > t.budget {
+		t.unfollow(t.calmest())
+	}
+}
+
+// Restart forgets the changes so far, but not the objects' last versions.
+func (t *Tracker) Restart() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, o := range t.objects {
+		o.changes = 0
+	}
+	for o := range t.followed {
+		o.history.trails, o.history.compared = nil, 0
+		t.reweigh(o)
+	}
+	t.clock = writeClock{}
+}
+
+// admits reports whether o is worth following. Half of the budget is left for
+// histories to grow into. Beyond that, o must be far busier than what it
+// displaces, or equals would displace each other before any had a diagnosis.
+func (t *Tracker) admits(o *object) bool {
+	if t.used < t.budget/2 {
+		return true
+	}
+	calmest := t.calmest()
+	if o.changes <= 2*calmest.changes {
+		return false
+	}
+	t.unfollow(calmest)
+	return true
+}
+
+// calmest returns the object with the fewest changes among a few followed ones, in map order.
+func (t *Tracker) calmest() *object {
+	const candidates = 16
+	var calmest *object
+	seen := 0
+	for o := range t.followed {
+		if calmest == nil || o.changes < calmest.changes {
+			calmest = o
+		}
+		if seen++; seen == candidates {
+			break
+		}
+	}
+	return calmest
+}
+
+func (t *Tracker) reweigh(o *object) {
+	weight := o.history.weight()
+	t.used += weight - o.weight
+	o.weight = weight
+}
+
+func (t *Tracker) unfollow(o *object) {
+	t.used -= o.weight
+	o.history, o.weight = nil, 0
+	delete(t.followed, o)
+}

@@ -1,0 +1,185 @@
+package normalize
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+// An Normalized is an object with its noise taken out. Two objects mean the same
+// if their essences are equal.
+type Normalized struct {
+	// Tree shares memory with the object where nothing was taken out.
+	Tree jsontree.Object
+	// Heartbeats stands for the heartbeat times, which are noise or news
+	// depending on when the last one was sent. It is 0 if there are none.
+	Heartbeats jsontree.Digest
+}
+
+// A time is replaced rather than dropped, so that its first appearance counts.
+const anyTime = "<time>"
+
+// Normalized returns the essence of an object, or of a part of one such as a patch.
+func (r *Rules) Normalize(object jsontree.Object) Normalized {
+	d := distiller{Rules: r}
+	tree, _ := d.object(r.top(), object)
+	return Normalized{Tree: tree, Heartbeats: d.heartbeats}
+}
+
+// A distiller's methods copy only what they change, and report whether they did.
+type distiller struct {
+	*Rules
+	heartbeats jsontree.Digest
+}
+
+func (d *distiller) value(at place, v any) (any, bool) {
+	if at.isPlain() {
+		return nil, false
+	}
+	switch v := v.(type) {
+	case jsontree.Object:
+		return d.object(at.enter(v), v)
+	case []any:
+		return d.list(at, v)
+	case string:
+		if text := d.text(at, v); text != v {
+			return text, true
+		}
+	}
+	return nil, false
+}
+
+func (d *distiller) text(at place, text string) string {
+	switch {
+	case d.isMessage(at):
+		return d.Cleaner.String(text)
+	case !at.ours || d.Exact:
+		return text
+	case at.inCondition && IsClock(at.name):
+		return anyTime
+	case IsHeartbeat(at.name):
+		if _, ok := Time(text); ok {
+			d.heartbeats += jsontree.HashString(text)
+			return anyTime
+		}
+	}
+	return text
+}
+
+func (d *distiller) object(at place, o jsontree.Object) (jsontree.Object, bool) {
+	out, changed := o, false
+	for name, child := range o {
+		if at.skips(name, child) {
+			continue
+		}
+		next := at.field(name)
+		var essence any
+		var differs bool
+		drop := false
+		if next.ignored.Matched() {
+			essence, differs = observedGenerations(name, child), true
+			drop = essence == nil
+		} else {
+			essence, differs = d.value(next, child)
+		}
+		if !differs {
+			continue
+		}
+		if !changed {
+			out, changed = jsontree.Without(o), true
+		}
+		if out[name] = essence; drop {
+			delete(out, name)
+		}
+	}
+	return out, changed
+}
+
+func (d *distiller) list(at place, list []any) ([]any, bool) {
+	conditions := !d.Exact && at.holdsConditions(list)
+	unordered := at.unordered.Matched()
+	var out []any
+	if conditions || unordered {
+		out = make([]any, 0, len(list))
+	}
+	for i, element := range list {
+		next := at.element(i, element, conditions)
+		ignored := next.ignored.Matched()
+		essence, differs := any(nil), ignored
+		if ignored {
+			essence = observedGenerations("", element)
+		} else if essence, differs = d.value(next, element); !differs {
+			essence = element
+		}
+		if differs && out == nil {
+			out = append(make([]any, 0, len(list)), list[:i]...)
+		}
+		if out != nil && (!ignored || essence != nil) {
+			out = append(out, essence)
+		}
+	}
+	switch {
+	case unordered:
+		sortByDigest(out)
+	case conditions:
+		// Stable, because a repeated type makes the list a history.
+		slices.SortStableFunc(out, func(a, b any) int { return cmp.Compare(typeOf(a), typeOf(b)) })
+	}
+	return out, out != nil
+}
+
+func typeOf(condition any) string {
+	o, _ := condition.(jsontree.Object)
+	return jsontree.String(o, "type")
+}
+
+func sortByDigest(list []any) {
+	type entry struct {
+		digest  jsontree.Digest
+		element any
+	}
+	entries := make([]entry, len(list))
+	for i, element := range list {
+		entries[i] = entry{jsontree.Hash(element), element}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.digest, b.digest) })
+	for i, e := range entries {
+		list[i] = e.element
+	}
+}
+
+// ObservedGeneration is the one field that no option can hide: others wait on it.
+const ObservedGeneration = "observedGeneration"
+
+// observedGenerations returns what is left of an ignored value: the
+// observedGeneration fields in it, or nil.
+func observedGenerations(name string, v any) any {
+	if name == ObservedGeneration {
+		return v
+	}
+	switch v := v.(type) {
+	case jsontree.Object:
+		left := jsontree.Object{}
+		for name, child := range v {
+			if kept := observedGenerations(name, child); kept != nil {
+				left[name] = kept
+			}
+		}
+		if len(left) > 0 {
+			return left
+		}
+	case []any:
+		var left []any
+		for _, element := range v {
+			if kept := observedGenerations("", element); kept != nil {
+				left = append(left, kept)
+			}
+		}
+		if len(left) > 0 {
+			sortByDigest(left)
+			return left
+		}
+	}
+	return nil
+}
