@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/statusquo/statusquo/cleanerr"
@@ -23,6 +24,9 @@ type settings struct {
 	cleaner     *cleanerr.Cleaner
 	disabled    [Brake + 1]bool
 	observeOnly bool
+	logger      logr.Logger
+	// hasLogger tells a logger that discards from none at all.
+	hasLogger bool
 }
 
 func resolve(opts []Option) *settings {
@@ -59,6 +63,13 @@ func WithCleaner(c *cleanerr.Cleaner) Option {
 		panic("statusquo.WithCleaner: the cleaner is nil")
 	}
 	return Option{func(s *settings) { s.cleaner = c }}
+}
+
+// WithLogger sends all of the library's log lines to logger: loops at info level,
+// and each judged write at V(1). By default they go to controller-runtime's
+// loggers, which Crossplane providers discard.
+func WithLogger(logger logr.Logger) Option {
+	return Option{func(s *settings) { s.logger, s.hasLogger = logger, true }}
 }
 
 // ObserveOnly changes no write, no Event and no event's timing. Metrics and logs

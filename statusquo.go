@@ -13,19 +13,12 @@ package statusquo
 import (
 	"slices"
 
-	"k8s.io/client-go/tools/events"
-	"k8s.io/client-go/tools/record"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/statusquo/statusquo/dependent"
-	folding "github.com/statusquo/statusquo/internal/adapter/recorder"
 	"github.com/statusquo/statusquo/internal/baseline"
-	"github.com/statusquo/statusquo/internal/brake"
 	"github.com/statusquo/statusquo/internal/gate"
-	"github.com/statusquo/statusquo/internal/ledger"
-	"github.com/statusquo/statusquo/internal/perkind"
 	"github.com/statusquo/statusquo/internal/rollout"
 	"github.com/statusquo/statusquo/statuswriter"
 )
@@ -49,7 +42,7 @@ func Wrap(mgr manager.Manager, opts ...Option) manager.Manager {
 		panic("statusquo.Wrap: the manager is nil")
 	}
 	if earlier, ok := mgr.(interface{ unwrap() *wrapped }); ok {
-		mgr, opts = earlier.unwrap().Manager, slices.Concat(earlier.unwrap().opts, opts)
+		mgr, opts = earlier.unwrap().original, slices.Concat(earlier.unwrap().opts, opts)
 	}
 	mode := rollout.FromEnvironment()
 	if mode == rollout.Off {
@@ -57,28 +50,22 @@ func Wrap(mgr manager.Manager, opts ...Option) manager.Manager {
 	}
 	s := resolve(opts)
 	s.observeOnly = s.observeOnly || mode == rollout.Observe
+	if !s.hasLogger {
+		s.logger = mgr.GetLogger().WithName("statusquo")
+	}
 
 	reader := baseline.NewReader(mgr.GetClient(), mgr.GetCache())
-	b := brake.New(brake.Config{
-		Ledger: ledger.Process, Mapper: mgr.GetRESTMapper(), Scope: ledger.ScopeOf(mgr.GetRESTMapper()),
-		Limits:   perkind.Resolve(brake.Defaults, perkind.Unwrap[brake.Limits](s.brake)),
-		Disabled: s.disabled[Brake], ObserveOnly: s.observeOnly,
-		Cleaner: s.cleaner, Logger: mgr.GetLogger().WithName("statusquo"),
-	})
-	if err := mgr.Add(b); err != nil {
-		b.Logger.Error(err, "Cannot wrap a manager that takes no more runnables")
+	watching, err := withWatches(mgr, s, reader)
+	if err != nil {
+		s.logger.Error(err, "Cannot wrap a manager that takes no more runnables")
 		return mgr
 	}
 	tracked := gate.New(mgr.GetClient(), reader)
 	w := &wrapped{
-		Manager: mgr, opts: slices.Clone(opts),
+		Manager: watching, original: mgr, opts: slices.Clone(opts),
 		client: s.wrapClient(tracked), apiReader: tracked.Observing(mgr.GetAPIReader()),
-		cache: b.WrapCache(mgr.GetCache(), mgr.GetScheme(), reader),
 	}
-	if s.observeOnly || s.disabled[EventFolding] || s.disabled[Masking] {
-		return w
-	}
-	return withFolding(w, folding.NewFolder(mgr.GetScheme(), s.cleaner), mgr.GetEventRecorder)
+	return withRecorders(w, s)
 }
 
 func (s *settings) wrapClient(c client.Client) client.Client {
@@ -105,38 +92,13 @@ func (s *settings) wrapClient(c client.Client) client.Client {
 // wrapped embeds the upstream interface, which grows between releases.
 type wrapped struct {
 	manager.Manager
+	// original is the manager that Wrap was given.
+	original  manager.Manager
 	opts      []Option
 	client    client.Client
 	apiReader client.Reader
-	cache     cache.Cache
 }
 
 func (w *wrapped) unwrap() *wrapped            { return w }
 func (w *wrapped) GetClient() client.Client    { return w.client }
 func (w *wrapped) GetAPIReader() client.Reader { return w.apiReader }
-func (w *wrapped) GetCache() cache.Cache       { return w.cache }
-
-// foldingManager has a type parameter because GetEventRecorder's result type
-// differs between releases of controller-runtime.
-type foldingManager[R events.EventRecorder] struct {
-	*wrapped
-	folder      *folding.Folder
-	getRecorder func(string) R
-}
-
-func withFolding[R events.EventRecorder](w *wrapped, folder *folding.Folder, getRecorder func(string) R) *foldingManager[R] {
-	return &foldingManager[R]{wrapped: w, folder: folder, getRecorder: getRecorder}
-}
-
-func (m *foldingManager[R]) GetEventRecorder(name string) R {
-	return folding.Series(m.folder, name, m.getRecorder(name))
-}
-
-// GetEventRecorderFor is deprecated upstream. The assertion lets this compile
-// after its removal, when nothing can call it any more.
-func (m *foldingManager[R]) GetEventRecorderFor(name string) record.EventRecorder {
-	upstream := m.Manager.(interface {
-		GetEventRecorderFor(string) record.EventRecorder
-	})
-	return m.folder.Core(name, upstream.GetEventRecorderFor(name))
-}

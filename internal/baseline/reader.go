@@ -131,8 +131,11 @@ func (r *Reader) resolve(obj runtime.Object) (form Form, ok bool) {
 	return FormAs(obj, gvk)
 }
 
-// Withdraw forgets the uses of obj's form, whose informer is being removed.
-func (r *Reader) Withdraw(obj runtime.Object) {
+// InformerStarted notes a watch.
+func (r *Reader) InformerStarted(obj client.Object) { r.Note(obj, Watch) }
+
+// InformerRemoved forgets the uses of obj's form.
+func (r *Reader) InformerRemoved(obj client.Object) {
 	if form, ok := r.resolve(obj); ok {
 		r.mu.Lock()
 		defer r.mu.Unlock()

@@ -23,9 +23,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
-	"github.com/statusquo/statusquo/internal/baseline"
 	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/internal/metrics"
 	"github.com/statusquo/statusquo/internal/perkind"
@@ -101,8 +99,11 @@ func (s *stage) want(when string, events ...string) {
 }
 
 func (s *stage) wrap(c cache.Cache) cache.Cache {
-	return s.brake.WrapCache(c, scheme.Scheme, baseline.NewReader(fake.NewClientBuilder().Build(), c))
+	return s.brake.WrapCache(c, scheme.Scheme, s)
 }
+
+func (*stage) InformerStarted(client.Object) {}
+func (*stage) InformerRemoved(client.Object) {}
 
 func play(t *testing.T, adjust func(*Config), script func(*stage)) {
 	t.Helper()

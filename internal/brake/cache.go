@@ -14,13 +14,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"github.com/statusquo/statusquo/internal/baseline"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
+// An Observer is told which informers run.
+type Observer interface {
+	InformerStarted(client.Object)
+	InformerRemoved(client.Object)
+}
+
 // WrapCache returns c with the brake in front of every handler of its
 // informers. It tells reader which forms are watched.
-func (b *Brake) WrapCache(c cache.Cache, scheme *runtime.Scheme, reader *baseline.Reader) cache.Cache {
+func (b *Brake) WrapCache(c cache.Cache, scheme *runtime.Scheme, reader Observer) cache.Cache {
 	return &brakedCache{Cache: c, brake: b, scheme: scheme, reader: reader}
 }
 
@@ -28,7 +33,7 @@ type brakedCache struct {
 	cache.Cache
 	brake  *Brake
 	scheme *runtime.Scheme
-	reader *baseline.Reader
+	reader Observer
 }
 
 func (c *brakedCache) GetInformer(ctx context.Context, obj client.Object, opts ...cache.InformerGetOption) (cache.Informer, error) {
@@ -53,7 +58,7 @@ func (c *brakedCache) GetInformerForKind(ctx context.Context, gvk schema.GroupVe
 }
 
 func (c *brakedCache) RemoveInformer(ctx context.Context, obj client.Object) error {
-	c.reader.Withdraw(obj)
+	c.reader.InformerRemoved(obj)
 	if removed, ok := c.sourceOf(obj); ok {
 		c.brake.remove(removed.resource, func(h *handler) bool { return h.source.sameAs(removed) })
 	}
@@ -65,7 +70,7 @@ func (c *brakedCache) wrap(informer cache.Informer, obj client.Object) cache.Inf
 	if !ok {
 		return informer
 	}
-	c.reader.Note(obj, baseline.Watch)
+	c.reader.InformerStarted(obj)
 	return &brakedInformer{Informer: informer, brake: c.brake, source: source}
 }
 
