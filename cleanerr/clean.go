@@ -2,6 +2,7 @@ package cleanerr
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -17,16 +18,11 @@ import (
 func Clean(err error) error { return defaultCleaner.Clean(err) }
 
 // Clean is [Clean] with c's rules.
-func (c *Cleaner) Clean(err error) (cleaned error) {
-	if err == nil {
-		return nil
-	}
+func (c *Cleaner) Clean(err error) error {
 	// A nil pointer in an error interface usually panics in Error. That is for whoever prints it to find out.
-	defer func() {
-		if recover() != nil {
-			cleaned = err
-		}
-	}()
+	if v := reflect.ValueOf(err); err == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return err
+	}
 
 	original := err.Error()
 	text := c.String(c.orderJoined(err, original, 0))
@@ -49,7 +45,7 @@ const maxChainDepth = 32
 
 // orderJoined returns text, which is err's, with the parts of the first errors.Join in err's chain in a fixed order.
 func (c *Cleaner) orderJoined(err error, text string, depth int) string {
-	if !strings.Contains(text, "\n") || c != nil && (slices.Contains(c.off, unorderedRule) || c.protectedRanges(text) != nil) {
+	if !strings.Contains(text, "\n") || !c.rules().MayReorder(text) {
 		return text
 	}
 	for ; err != nil && depth < maxChainDepth; err, depth = errors.Unwrap(err), depth+1 {

@@ -9,25 +9,20 @@
 // not parse masks. cleanerr does not redact secrets.
 package cleanerr
 
-import (
-	"regexp"
-	"slices"
-)
+import "github.com/statusquo/statusquo/internal/masking"
 
 // A Cleaner masks volatile text by its own set of rules. It is safe for concurrent use. A nil or zero Cleaner uses the
 // default rules, as the package's functions do.
-type Cleaner struct {
-	custom []customRule
-	off    []string
-	keep   []*regexp.Regexp
-}
+type Cleaner masking.Cleaner
+
+func (c *Cleaner) rules() *masking.Cleaner { return (*masking.Cleaner)(c) }
 
 // New returns a Cleaner with the default rules, changed by opts.
 func New(opts ...Option) *Cleaner {
 	c := &Cleaner{}
 	for _, opt := range opts {
 		if opt.apply != nil {
-			opt.apply(c)
+			opt.apply(c.rules())
 		}
 	}
 	return c
@@ -46,62 +41,32 @@ func String(s string) string { return defaultCleaner.String(s) }
 func Equal(a, b string) bool { return defaultCleaner.Equal(a, b) }
 
 // String is [String] with c's rules.
-func (c *Cleaner) String(s string) string { return c.settle(s, false, nil) }
+func (c *Cleaner) String(s string) string { return c.rules().String(s) }
 
 // Equal is [Equal] with c's rules.
 func (c *Cleaner) Equal(a, b string) bool { return a == b || c.String(a) == c.String(b) }
 
-// maxPasses bounds the work on text whose every pass uncovers more. Real messages take two or three.
-const maxPasses = 8
-
-// settle rewrites s until no rule has anything left to change, which is what makes cleaning
-// idempotent. Text that does not come to rest is returned as it came: that is idempotent too, and loses no cause.
-//
-// unpacked says that s came out of a compressed blob. If observe is not nil, it sees the spans of each pass.
-func (c *Cleaner) settle(s string, unpacked bool, observe func(text string, spans []Span)) string {
-	if c == nil {
-		c = defaultCleaner
-	}
-	sc := newScanner(c, unpacked)
-	defer sc.release()
-
-	text, settled := s, false
-	for range maxPasses {
-		// Sets are put in order last, because noise must not decide the order.
-		var protected [][]int
-		var spans []Span
-		scanned := false
-		if len(c.keep)+len(c.custom) > 0 {
-			protected = c.protectedRanges(text)
-			spans = c.allowed(c.customSpans(text), protected)
-		}
-		if len(spans) == 0 && !settled {
-			spans, scanned = c.allowed(sc.scan(text), protected), true
-		}
-		if len(spans) == 0 {
-			spans, scanned = c.allowed(sc.orderSets(text), protected), false
-		}
-		if len(spans) == 0 {
-			return text
-		}
-		if observe != nil {
-			observe(text, spans)
-		}
-		text = replace(text, spans)
-		settled = scanned && len(c.off) == 0 && len(protected) == 0 && sc.isSettled(text)
-	}
-	return s
+// A Span is one stretch of a message that [String] replaces.
+type Span struct {
+	// Start and End are byte offsets into the original message: the stretch is s[Start:End].
+	Start, End int
+	// Rule is the name of the rule that matched, as [Without] takes it.
+	Rule string
+	// Mask is the text that takes the stretch's place.
+	Mask string
 }
 
-// allowed drops the spans of rules that are switched off, and those that touch protected text. Both lists are sorted.
-func (c *Cleaner) allowed(spans []Span, protected [][]int) []Span {
-	if len(c.off) == 0 && len(protected) == 0 {
-		return spans
+// Explain returns the spans of s that [String] replaces. They are in order and do not overlap, and putting each one's
+// Mask in its place gives String(s). If nothing changes, the result is nil.
+//
+// A set that had to be reordered is one span of the rule "unordered", whose Mask is the whole set, cleaned.
+func Explain(s string) []Span { return defaultCleaner.Explain(s) }
+
+// Explain is [Explain] with c's rules.
+func (c *Cleaner) Explain(s string) []Span {
+	var spans []Span
+	for _, span := range c.rules().Explain(s) {
+		spans = append(spans, Span(span))
 	}
-	return slices.DeleteFunc(spans, func(sp Span) bool {
-		for len(protected) > 0 && protected[0][1] <= sp.Start {
-			protected = protected[1:]
-		}
-		return slices.Contains(c.off, sp.Rule) || len(protected) > 0 && protected[0][0] < sp.End
-	})
+	return spans
 }

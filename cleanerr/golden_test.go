@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/statusquo/statusquo/cleanerr"
+	"github.com/statusquo/statusquo/internal/masking"
 	"github.com/statusquo/statusquo/statusquotest"
 )
 
@@ -34,7 +35,7 @@ func TestEveryRuleIsCoveredBothWays(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range cleanerr.RuleNames() {
+	for _, name := range masking.RuleNames() {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(goldenDir, name+".txt")
 			var log faultLog

@@ -5,10 +5,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/statusquo/statusquo/internal/masking"
 )
 
 // An Option changes the rules of a [Cleaner]. The zero Option changes nothing.
-type Option struct{ apply func(*Cleaner) }
+type Option struct{ apply func(*masking.Cleaner) }
 
 // WithPattern adds a rule that replaces each match of re with "<name>". If re has capturing groups, only the first
 // group that took part in the match is replaced, so that the rest can serve as context.
@@ -51,8 +53,7 @@ func WithFunc(name string, find func(s string) [][2]int) Option {
 	if find == nil {
 		panic(fmt.Sprintf("cleanerr.WithFunc: rule %q has a nil function", name))
 	}
-	r := customRule{name: name, mask: "<" + name + ">", find: find}
-	return Option{func(c *Cleaner) { c.custom = append(c.custom, r) }}
+	return Option{func(c *masking.Cleaner) { c.Add(name, find) }}
 }
 
 // Without switches off the rules with these names. Text that such a rule recognises stays as it is: no other default
@@ -63,14 +64,14 @@ func Without(names ...string) Option {
 	if len(names) == 0 {
 		panic("cleanerr.Without: no rule named")
 	}
-	known := ruleNames()
+	known := masking.RuleNames()
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			panic(fmt.Sprintf("cleanerr.Without: no rule is named %q; the rules are %s", name, strings.Join(known, ", ")))
 		}
 	}
 	names = slices.Clone(names)
-	return Option{func(c *Cleaner) { c.off = append(c.off, names...) }}
+	return Option{func(c *masking.Cleaner) { c.Disable(names...) }}
 }
 
 // Protect keeps each match of re as it is. No rule, default or added, changes a stretch that overlaps one.
@@ -78,11 +79,13 @@ func Without(names ...string) Option {
 // Protect panics if re is nil or matches the empty string.
 func Protect(re *regexp.Regexp) Option {
 	checkPattern("Protect", re)
-	return Option{func(c *Cleaner) { c.keep = append(c.keep, re) }}
+	return Option{func(c *masking.Cleaner) { c.Protect(re) }}
 }
 
+var ruleName = regexp.MustCompile(`^[\w-]+$`)
+
 func checkName(option, name string) {
-	if name == "" || skip(name, 0, inToken) != len(name) {
+	if !ruleName.MatchString(name) {
 		panic(fmt.Sprintf("cleanerr.%s: rule name %q must be made of letters, digits, '-' and '_'", option, name))
 	}
 }

@@ -46,7 +46,7 @@ use() {
 	go get "$module@$2" 2>"$work/log" && go mod tidy 2>"$work/log" || { cat "$work/log" >&2; exit 1; }
 	go run .
 
-	others=$(go list -deps -f '{{if not .Standard}}{{.ImportPath}}{{end}}' ./errors-only | grep -v -e "^$module/cleanerr" -e '^example.com/' || true)
+	others=$(go list -deps -f '{{if not .Standard}}{{.ImportPath}}{{end}}' ./errors-only | grep -v -e "^$module/cleanerr" -e "^$module/internal/masking" -e '^example.com/' || true)
 	[ -z "$others" ] || { echo "Importing cleanerr also compiles: $others" >&2; exit 1; }
 
 	rm -rf "$GOBIN"

@@ -1,0 +1,76 @@
+package masking
+
+import "strings"
+
+// A Span is one stretch of a message that is replaced: s[Start:End] becomes Mask, by the rule of that name.
+type Span struct {
+	Start, End int
+	Rule, Mask string
+}
+
+// Explain returns the spans of s that [Cleaner.String] replaces, in order.
+func (c *Cleaner) Explain(s string) []Span {
+	var all []Span
+	cleaned := c.settle(s, false, false, func(text string, spans []Span) { all = compose(all, text, spans) })
+	if cleaned == s {
+		return nil
+	}
+	return all
+}
+
+// replace returns s with each span's mask in its place.
+func replace(s string, spans []Span) string {
+	size := len(s)
+	for i := range spans {
+		size += spans[i].growth()
+	}
+	var b strings.Builder
+	b.Grow(size)
+	at := 0
+	for i := range spans {
+		sp := &spans[i]
+		b.WriteString(s[at:sp.Start])
+		b.WriteString(sp.Mask)
+		at = sp.End
+	}
+	b.WriteString(s[at:])
+	return b.String()
+}
+
+func (sp *Span) growth() int { return len(sp.Mask) - (sp.End - sp.Start) }
+
+// compose returns the spans of the original message that do the work of two passes: earlier, which turned it into
+// text, and later, whose offsets are into text. A later span swallows the earlier masks that it touches.
+func compose(earlier []Span, text string, later []Span) []Span {
+	var out []Span
+	shift := 0 // an offset into text, less the same place's offset into the original
+	for len(later) > 0 {
+		for len(earlier) > 0 && earlier[0].End+shift+earlier[0].growth() <= later[0].Start {
+			shift += earlier[0].growth()
+			out, earlier = append(out, earlier[0]), earlier[1:]
+		}
+
+		from, to := later[0].Start, later[0].End
+		if len(earlier) > 0 {
+			from = min(from, earlier[0].Start+shift)
+		}
+		merged := Span{Start: from - shift, Rule: later[0].Rule}
+		var mask strings.Builder
+		for {
+			if len(later) > 0 && later[0].Start < to {
+				mask.WriteString(text[from:later[0].Start])
+				mask.WriteString(later[0].Mask)
+				from, to, later = later[0].End, max(to, later[0].End), later[1:]
+			} else if len(earlier) > 0 && earlier[0].Start+shift < to {
+				shift += earlier[0].growth()
+				to, earlier = max(to, earlier[0].End+shift), earlier[1:]
+			} else {
+				break
+			}
+		}
+		mask.WriteString(text[from:to])
+		merged.End, merged.Mask = to-shift, mask.String()
+		out = append(out, merged)
+	}
+	return append(out, earlier...)
+}
