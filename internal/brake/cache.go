@@ -71,8 +71,27 @@ func (c *brakedCache) wrap(informer cache.Informer, obj client.Object) cache.Inf
 		return informer
 	}
 	c.reader.InformerStarted(obj)
-	return &brakedInformer{Informer: informer, brake: c.brake, source: source}
+	braked := &brakedInformer{Informer: informer, brake: c.brake, source: source}
+	if shared, ok := informer.(toolscache.SharedIndexInformer); ok {
+		return &sharedInformer{brakedInformer: braked, promoted: promoted{promotedTwice{shared}}}
+	}
+	return braked
 }
+
+// sharedInformer is for an informer that is also one of client-go's, which
+// Cluster API and others assert. Go selects the least deeply embedded method, so
+// the real informer supplies only those that brakedInformer lacks.
+type sharedInformer struct {
+	*brakedInformer
+	promoted
+}
+
+type (
+	promoted      struct{ promotedTwice }
+	promotedTwice struct{ toolscache.SharedIndexInformer }
+)
+
+var _ toolscache.SharedIndexInformer = &sharedInformer{}
 
 // A source is an informer's kind and form.
 type source struct {
