@@ -9,7 +9,9 @@ import (
 
 	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/dependent"
+	"github.com/statusquo/statusquo/internal/adapter"
 	"github.com/statusquo/statusquo/internal/brake"
+	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/perkind"
 	"github.com/statusquo/statusquo/statuswriter"
 )
@@ -39,14 +41,38 @@ func resolve(opts []Option) *settings {
 	return &s
 }
 
+// engine returns base with the options of the features that are on.
+func (s *settings) engine(base engine.Engine) engine.Engine {
+	if !s.disabled[StatusSkipping] {
+		var first []statuswriter.Option
+		if s.cleaner != nil {
+			first = append(first, statuswriter.WithCleaner(s.cleaner))
+		}
+		if s.disabled[Masking] {
+			first = append(first, statuswriter.CompareExactly())
+		}
+		base.Status = engine.ResolveStatus(perkind.Unwrap[engine.StatusOptions](append(first, s.status...)), s.observeOnly)
+	}
+	if !s.disabled[DependentSkipping] {
+		base.Objects = engine.ResolveObjects(perkind.Unwrap[engine.ObjectOptions](s.dependents), s.observeOnly)
+	}
+	return base
+}
+
+func (s *settings) reporter() adapter.Reporter {
+	if !s.hasLogger {
+		return adapter.Reporter{}
+	}
+	return adapter.Reporter{Logger: &s.logger}
+}
+
 // WithStatus passes opts to the status writer.
 func WithStatus(opts ...statuswriter.Option) Option {
 	return Option{func(s *settings) { s.status = append(s.status, opts...) }}
 }
 
-// WithDependents passes opts to the writer of owned objects. Under [Wrap] it
-// skips only applies, unless [dependent.SkipUpdates] is given, best for the kinds
-// that [dependent.ForKind] names.
+// WithDependents passes opts to the writer of owned objects, which judges every
+// write to an object's main resource.
 func WithDependents(opts ...dependent.Option) Option {
 	return Option{func(s *settings) { s.dependents = append(s.dependents, opts...) }}
 }

@@ -16,23 +16,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/statusquo/statusquo/dependent"
-	"github.com/statusquo/statusquo/internal/baseline"
-	"github.com/statusquo/statusquo/internal/gate"
+	clientadapter "github.com/statusquo/statusquo/internal/adapter/client"
 	"github.com/statusquo/statusquo/internal/rollout"
-	"github.com/statusquo/statusquo/statuswriter"
 )
 
 // Wrap returns mgr with these changes, for every controller set up with it:
 //   - GetClient skips status writes that change nothing meaningful, as
-//     [statuswriter.WrapClient] does, and server-side applies that change nothing,
-//     as [dependent.WrapClient] does.
+//     [statuswriter.WrapClient] does, and other writes that change nothing, as
+//     [dependent.WrapClient] does.
 //   - GetCache has the brake in front of its informers' handlers: see [Budget].
 //     It also wakes a controller when text that was held back is due to be written.
 //   - The Event recorders fold Events that differ only in noise into one.
 //
 // Call it before anything takes the client or the cache from mgr. It starts no
-// informer, needs no new permission and installs no predicate. Wrapping a wrapped
+// informer, sends no request of its own and installs no predicate. Wrapping a wrapped
 // manager adds opts to the earlier options, and doubles nothing.
 //
 // If the environment variable STATUSQUO_MODE is "off", Wrap returns mgr itself.
@@ -54,39 +51,18 @@ func Wrap(mgr manager.Manager, opts ...Option) manager.Manager {
 		s.logger = mgr.GetLogger().WithName("statusquo")
 	}
 
-	reader := baseline.NewReader(mgr.GetClient(), mgr.GetCache())
-	watching, err := withWatches(mgr, s, reader)
+	c := clientadapter.Wrap(mgr.GetClient())
+	c.UseCache(mgr.GetCache())
+	c.Engine, c.Reporter, c.Reading = s.engine(c.Engine), s.reporter(), clientadapter.Passive
+	watching, err := withWatches(mgr, s, c)
 	if err != nil {
 		s.logger.Error(err, "Cannot wrap a manager that takes no more runnables")
 		return mgr
 	}
-	tracked := gate.New(mgr.GetClient(), reader)
-	w := &wrapped{
+	return withRecorders(&wrapped{
 		Manager: watching, original: mgr, opts: slices.Clone(opts),
-		client: s.wrapClient(tracked), apiReader: tracked.Observing(mgr.GetAPIReader()),
-	}
-	return withRecorders(w, s)
-}
-
-func (s *settings) wrapClient(c client.Client) client.Client {
-	var status []statuswriter.Option
-	dependents := []dependent.Option{dependent.SkipUpdates(false)}
-	if s.cleaner != nil {
-		status = append(status, statuswriter.WithCleaner(s.cleaner))
-	}
-	if s.disabled[Masking] {
-		status = append(status, statuswriter.CompareExactly())
-	}
-	if s.observeOnly {
-		status, dependents = append(status, statuswriter.ObserveOnly()), append(dependents, dependent.ObserveOnly())
-	}
-	if !s.disabled[StatusSkipping] {
-		c = statuswriter.WrapClient(c, append(status, s.status...)...)
-	}
-	if !s.disabled[DependentSkipping] {
-		c = dependent.WrapClient(c, append(dependents, s.dependents...)...)
-	}
-	return c
+		client: c.WithInterfaces(), apiReader: c.APIReader(mgr.GetAPIReader()),
+	}, s)
 }
 
 // wrapped embeds the upstream interface, which grows between releases.

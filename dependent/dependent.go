@@ -3,7 +3,7 @@
 //
 // Comparing the desired object with the live one cannot work in general: the
 // server adds defaults, drops empty fields and rewrites quantities, and webhooks
-// mutate. So [WrapClient] does not predict the server. It remembers its answers,
+// mutate. So [WrapClient] does not predict the server. It remembers its responses,
 // and has no code for any one kind.
 //
 // The environment variable STATUSQUO_MODE, if "off" or "observe", overrides the
@@ -17,7 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/statusquo/statusquo/internal/gate"
+	clientadapter "github.com/statusquo/statusquo/internal/adapter/client"
+	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/perkind"
 	"github.com/statusquo/statusquo/internal/rollout"
 )
@@ -25,11 +26,11 @@ import (
 // WrapClient returns c, skipping these writes to objects (not to their status):
 //   - a server-side apply, if the same was applied before and the object still
 //     holds the fields that it owned then, under the same manager;
-//   - an update or a JSON merge patch, if the same was sent before, changed
-//     nothing, and the object is still at that version.
+//   - an update or a patch of any other type, if the same was sent before and
+//     changed nothing, and only the object's status has changed since.
 //
 // Nothing is masked. A skip fills in the caller's object as a real write would,
-// less what the cache leaves out. A typed apply configuration receives the answer
+// less what the cache leaves out. A typed apply configuration receives the response
 // on every release of controller-runtime, so build a new one for each apply.
 //
 // The promises of package statuswriter hold here too, and statuswriter.Force
@@ -39,24 +40,23 @@ import (
 // the returned client, with Get or from a cache with List, or be watched under
 // statusquo.Wrap. See [TrustFor] for other kinds.
 //
-// A skipped update does not act as a lock. Crossplane uses one so before it
-// creates a resource: leave its managed resources to statusquo.Wrap.
+// A skipped update raises no Conflict, so it does not act as a lock. An update with
+// the current time in an annotation, which is how Crossplane locks, is always sent.
 func WrapClient(c client.Client, opts ...Option) client.Client {
 	mode := rollout.FromEnvironment()
 	if mode == rollout.Off {
 		return c
 	}
-	defaults := settings{skipUpdates: true, terms: gate.Terms{Refresh: gate.DefaultRefresh, ObserveOnly: mode == rollout.Observe}}
-	return gate.Wrap(c).WithObjects(policy{perkind.Resolve(defaults, perkind.Unwrap[settings](opts))})
+	wrapped := clientadapter.Wrap(c)
+	wrapped.Reading = clientadapter.InPlaceOfWrite
+	wrapped.Engine.Objects = engine.ResolveObjects(perkind.Unwrap[settings](opts), mode == rollout.Observe)
+	return wrapped.WithInterfaces()
 }
 
 // An Option adjusts [WrapClient]. One that makes no sense panics where it is built.
 type Option perkind.Option[settings]
 
-type settings struct {
-	terms       gate.Terms
-	skipUpdates bool
-}
+type settings = engine.ObjectOptions
 
 func set(change func(*settings)) Option { return Option(perkind.Set(change)) }
 
@@ -65,9 +65,9 @@ func ForKind(kind schema.GroupKind, opts ...Option) Option {
 	return Option(perkind.For("dependent.ForKind", kind, perkind.Unwrap[settings](opts)))
 }
 
-// SkipUpdates says whether updates and merge patches may be skipped, besides
-// applies. It is on for [WrapClient] and off for statusquo.Wrap.
-func SkipUpdates(skip bool) Option { return set(func(s *settings) { s.skipUpdates = skip }) }
+// SkipUpdates says whether updates and patches may be skipped, besides applies.
+// It is on by default.
+func SkipUpdates(skip bool) Option { return set(func(s *settings) { s.SkipUpdates = skip }) }
 
 // RefreshAfter sets how long a write may be skipped before it is sent again,
 // since webhooks and CRDs change without touching the object. The default is 15
@@ -76,18 +76,18 @@ func RefreshAfter(d time.Duration) Option {
 	if d <= 0 {
 		panic(fmt.Sprintf("dependent.RefreshAfter: %v is not positive", d))
 	}
-	return set(func(s *settings) { s.terms.Refresh = d })
+	return set(func(s *settings) { s.RefreshAfter = d })
 }
 
-// TrustFor lets the server's last answer stand in, for d, for an object whose
+// TrustFor lets the server's last response stand in, for d, for an object whose
 // kind cannot be read. Drift and deletion by others go unrepaired for that long,
-// and the whole answer is kept in memory.
+// and the whole response is kept in memory.
 func TrustFor(d time.Duration) Option {
 	if d < 0 {
 		panic(fmt.Sprintf("dependent.TrustFor: %v is negative", d))
 	}
-	return set(func(s *settings) { s.terms.TrustFor = d })
+	return set(func(s *settings) { s.TrustFor = d })
 }
 
 // ObserveOnly sends every write untouched, and counts those that would be skipped.
-func ObserveOnly() Option { return set(func(s *settings) { s.terms.ObserveOnly = true }) }
+func ObserveOnly() Option { return set(func(s *settings) { s.ObserveOnly = true }) }

@@ -2,15 +2,18 @@ package dependent
 
 import (
 	"fmt"
+	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/metrics"
 	"github.com/statusquo/statusquo/internal/normalize"
 	"github.com/statusquo/statusquo/internal/rollout"
 )
@@ -76,7 +79,12 @@ type filter struct {
 }
 
 func (f *filter) passes(e event.UpdateEvent) (passes bool) {
-	defer func() { passes = recover() != nil || passes }()
+	defer func() {
+		if r := recover(); r != nil {
+			metrics.Recovered(log.Log.WithName("statusquo"), "predicate", r)
+			passes = true
+		}
+	}()
 	if _, partial := e.ObjectNew.(*metav1.PartialObjectMetadata); partial && e.ObjectOld.GetResourceVersion() != e.ObjectNew.GetResourceVersion() {
 		return true
 	}
@@ -99,23 +107,21 @@ func (f *filter) treeOf(obj client.Object) (jsontree.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Typed objects come with and without their kind.
-	tree = jsontree.Without(tree, "apiVersion", "kind")
+	tree = jsontree.Strip(tree, "resourceVersion", "generation")
 	if f.ignoreStatus {
 		delete(tree, "status")
 	}
-	metadata := jsontree.Without(jsontree.Child(tree, "metadata"), "resourceVersion", "generation")
+	metadata := jsontree.Child(tree, "metadata") // Strip has made a copy.
 	// These come and go with their only key, which may be ignored.
 	for _, name := range [...]string{"annotations", "labels"} {
 		if metadata[name] == nil {
 			metadata[name] = jsontree.Object{}
 		}
 	}
-	tree["metadata"] = metadata
 	return tree, nil
 }
 
 func differ(rules *normalize.Rules, before, after jsontree.Object) bool {
 	a, b := rules.Normalize(before), rules.Normalize(after)
-	return a.Heartbeats != b.Heartbeats || !jsontree.Equal(a.Tree, b.Tree)
+	return !maps.Equal(a.Heartbeats, b.Heartbeats) || !jsontree.Equal(a.Tree, b.Tree)
 }

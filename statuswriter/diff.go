@@ -6,8 +6,9 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/perkind"
 )
 
 // Diff returns the paths at which a status update from stored to wanted is
@@ -28,19 +29,6 @@ func Diff(stored, wanted client.Object, opts ...Option) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the wanted object: %w", err)
 	}
-	rules := &resolve(opts).For(wanted.GetObjectKind().GroupVersionKind().GroupKind()).rules
-	before = writable(before)
-	after, _ = rules.ForStorage(writable(after), before)
-	return fieldpath.Strings(fieldpath.Diff(rules.Normalize(before).Tree, rules.Normalize(after).Tree)), nil
-}
-
-// writable returns the part of an object or a patch that a write to status can
-// change. Built-in kinds take metadata that way too.
-func writable(tree jsontree.Object) jsontree.Object {
-	part := jsontree.Object{"metadata": jsontree.Without(jsontree.Child(tree, "metadata"),
-		"resourceVersion", "uid", "generation", "creationTimestamp", "selfLink", "managedFields")}
-	if status, present := tree["status"]; present {
-		part["status"] = status
-	}
-	return part
+	options := engine.ResolveStatus(perkind.Unwrap[settings](opts), false).For(wanted.GetObjectKind().GroupVersionKind().GroupKind())
+	return engine.StatusDiff(&options.Rules, before, after), nil
 }

@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/statusquo/statusquo/cleanerr"
+	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/fieldpath"
-	"github.com/statusquo/statusquo/internal/gate"
 	"github.com/statusquo/statusquo/internal/normalize"
 	"github.com/statusquo/statusquo/internal/perkind"
 )
@@ -16,16 +16,7 @@ import (
 // An Option adjusts the writer. One that makes no sense panics where it is built.
 type Option perkind.Option[settings]
 
-type settings struct {
-	rules     normalize.Rules
-	terms     gate.Terms
-	heartbeat time.Duration
-}
-
-func resolve(opts []Option) perkind.Settings[settings] {
-	defaults := settings{terms: gate.Terms{Refresh: gate.DefaultRefresh}, heartbeat: normalize.DefaultHeartbeatInterval}
-	return perkind.Resolve(defaults, perkind.Unwrap[settings](opts))
-}
+type settings = engine.StatusOptions
 
 func set(change func(*settings)) Option { return Option(perkind.Set(change)) }
 
@@ -51,20 +42,20 @@ func IgnorePaths(paths ...string) Option {
 			panic(fmt.Sprintf("statuswriter.IgnorePaths: path %q: observedGeneration is always meaningful", pattern))
 		}
 	}
-	return set(func(s *settings) { s.rules.Ignored = append(s.rules.Ignored, patterns...) })
+	return set(func(s *settings) { s.Rules.Ignored = append(s.Rules.Ignored, patterns...) })
 }
 
 // UnorderedPaths names lists whose order means nothing. See [IgnorePaths] for the syntax.
 func UnorderedPaths(paths ...string) Option {
 	patterns := parsePaths("UnorderedPaths", paths)
-	return set(func(s *settings) { s.rules.Unordered = append(s.rules.Unordered, patterns...) })
+	return set(func(s *settings) { s.Rules.Unordered = append(s.Rules.Unordered, patterns...) })
 }
 
 // MessagePaths names fields whose strings are compared after cleaning, as those
 // with names such as message or lastError are. See [IgnorePaths] for the syntax.
 func MessagePaths(paths ...string) Option {
 	patterns := parsePaths("MessagePaths", paths)
-	return set(func(s *settings) { s.rules.Messages = append(s.rules.Messages, patterns...) })
+	return set(func(s *settings) { s.Rules.Messages = append(s.Rules.Messages, patterns...) })
 }
 
 func parsePaths(option string, paths []string) fieldpath.Patterns {
@@ -89,7 +80,7 @@ func HeartbeatInterval(d time.Duration) Option {
 	if d < 0 {
 		panic(fmt.Sprintf("statuswriter.HeartbeatInterval: %v is negative", d))
 	}
-	return set(func(s *settings) { s.heartbeat = d })
+	return set(func(s *settings) { s.HeartbeatInterval = d })
 }
 
 // RefreshAfter sets how long an object's writes may be skipped before one is
@@ -100,28 +91,29 @@ func RefreshAfter(d time.Duration) Option {
 	if d <= 0 {
 		panic(fmt.Sprintf("statuswriter.RefreshAfter: %v is not positive", d))
 	}
-	return set(func(s *settings) { s.terms.Refresh = d })
+	return set(func(s *settings) { s.RefreshAfter = d })
 }
 
 // StoreMasked stores messages with their noise masked. By default the original
 // text is stored, since a support desk will ask for the request id.
-func StoreMasked() Option { return set(func(s *settings) { s.rules.StoreMasked = true }) }
+func StoreMasked() Option { return set(func(s *settings) { s.Rules.StoreMasked = true }) }
 
 // KeepTransitionTimes stores the caller's lastTransitionTime whenever a write
-// goes out. By default a condition keeps the stored one until its status changes.
-func KeepTransitionTimes() Option { return set(func(s *settings) { s.rules.CallerTimes = true }) }
+// goes out. By default a condition keeps the stored one until its status or reason
+// changes, in a request that carries the stored resourceVersion.
+func KeepTransitionTimes() Option { return set(func(s *settings) { s.Rules.CallerTimes = true }) }
 
 // WithCleaner masks messages with c in place of the default rules.
 func WithCleaner(c *cleanerr.Cleaner) Option {
 	if c == nil {
 		panic("statuswriter.WithCleaner: the cleaner is nil")
 	}
-	return set(func(s *settings) { s.rules.Cleaner = c })
+	return set(func(s *settings) { s.Rules.Cleaner = c })
 }
 
 // CompareExactly takes nothing for noise but the paths that other options name:
 // any change to a message, to a time or to the order of conditions is written.
-func CompareExactly() Option { return set(func(s *settings) { s.rules.Exact = true }) }
+func CompareExactly() Option { return set(func(s *settings) { s.Rules.Exact = true }) }
 
 // ObserveOnly sends every write untouched, and counts those that would be skipped.
-func ObserveOnly() Option { return set(func(s *settings) { s.terms.ObserveOnly = true }) }
+func ObserveOnly() Option { return set(func(s *settings) { s.ObserveOnly = true }) }

@@ -1,7 +1,7 @@
 // Package statuswriter sends a status write only if it changes something
 // meaningful.
 //
-// It judges updates, JSON merge patches and server-side applies, and promises:
+// It judges updates, patches of every type and server-side applies, and promises:
 //
 //  1. A meaningful change is written at once, in one request, with the caller's
 //     own options and optimistic lock.
@@ -28,8 +28,10 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/statusquo/statusquo/internal/baseline"
-	"github.com/statusquo/statusquo/internal/gate"
+	"github.com/statusquo/statusquo/internal/adapter"
+	clientadapter "github.com/statusquo/statusquo/internal/adapter/client"
+	"github.com/statusquo/statusquo/internal/engine"
+	"github.com/statusquo/statusquo/internal/perkind"
 	"github.com/statusquo/statusquo/internal/rollout"
 )
 
@@ -37,7 +39,8 @@ import (
 // build for each call.
 //
 // It gets each object through c, in the form in which it is written. A cached c
-// starts an informer for that form if it has none, and an uncached c sends a GET.
+// starts an informer for that form if it has none, and writes are sent until that
+// has synced. An uncached c sends a GET.
 // Where that matters, or if the controller also updates or deletes the objects
 // whose status it writes, use [WrapClient], which sees those calls too.
 func New(c client.Client, opts ...Option) client.SubResourceWriter {
@@ -45,25 +48,32 @@ func New(c client.Client, opts ...Option) client.SubResourceWriter {
 	if mode == rollout.Off {
 		return c.Status()
 	}
-	return gate.New(c, baseline.NewBoldReader(c)).WithStatus(newPolicy(mode, opts)).Status()
+	return wrap(c, clientadapter.Always, mode, opts).Status()
 }
 
 // WrapClient returns c with this package's writer behind Status() and
 // SubResource("status"). Other writes pass through, and are taken note of.
 //
 // It skips only for kinds that have been read through it, with Get or from a
-// cache with List, in the form in which they are written. If c is wrapped
-// already, opts replace its status options.
+// cache with List, in the form and the namespace in which they are written. If c
+// is wrapped already, opts replace its status options.
 func WrapClient(c client.Client, opts ...Option) client.Client {
 	mode := rollout.FromEnvironment()
 	if mode == rollout.Off {
 		return c
 	}
-	return gate.Wrap(c).WithStatus(newPolicy(mode, opts))
+	return wrap(c, clientadapter.InPlaceOfWrite, mode, opts).WithInterfaces()
 }
 
-// Force returns a context with which writes are always sent, by every wrapper of
-// this library. Use it where a write serves as a lock, since a skip hides a
-// Conflict with a foreign write that the cache has not seen yet, or where the
-// write itself is the point, as in a storage migration.
-func Force(ctx context.Context) context.Context { return gate.Force(ctx) }
+func wrap(c client.Client, reading clientadapter.Reading, mode rollout.Mode, opts []Option) *clientadapter.Client {
+	wrapped := clientadapter.Wrap(c)
+	wrapped.Reading = reading
+	wrapped.Engine.Status = engine.ResolveStatus(perkind.Unwrap[settings](opts), mode == rollout.Observe)
+	return wrapped
+}
+
+// Force returns a context with which writes are always sent, byte for byte, by every
+// wrapper of this library. Use it where a write serves as a lock, since a skip hides a
+// Conflict with a foreign write that the cache has not seen yet, or where the write
+// itself is the point, as in a storage migration by Update.
+func Force(ctx context.Context) context.Context { return adapter.Force(ctx) }

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/statusquo/statusquo/e2e/internal/harness"
-	"github.com/statusquo/statusquo/internal/gate"
+	clientadapter "github.com/statusquo/statusquo/internal/adapter/client"
 	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/statuswriter"
 )
@@ -68,7 +68,9 @@ func newFleet(b *testing.B, size int) fleet {
 		Client: fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(mapper).Build(),
 		status: smallStatus(0), counters: make([]int64, size),
 	}}
-	f.wrapped = statuswriter.WrapClient(f.stub).(*gate.Client).WithLedger(&ledger.Ledger{})
+	wrapped := clientadapter.Wrap(statuswriter.WrapClient(f.stub))
+	wrapped.Engine.Ledger = &ledger.Ledger{}
+	f.wrapped = wrapped
 	for i := range size {
 		if err := f.update(i, 1)(); err != nil {
 			b.Fatal(err)

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/statusquo/statusquo/e2e/internal/harness"
-	"github.com/statusquo/statusquo/internal/gate"
+	clientadapter "github.com/statusquo/statusquo/internal/adapter/client"
 	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/statuswriter"
 )
@@ -134,7 +134,9 @@ func (r *rig) settle(c client.Client, v verb, status harness.WidgetStatus) {
 
 // inNewProcess returns c as if it had just been started, with an empty ledger.
 func inNewProcess(c client.Client) client.Client {
-	return c.(*gate.Client).WithLedger(&ledger.Ledger{})
+	restarted := clientadapter.Wrap(c)
+	restarted.Engine.Ledger = &ledger.Ledger{}
+	return restarted
 }
 
 // A verb reads the Widget through c, as a controller would, and writes status.

@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/internal/metrics"
 	"github.com/statusquo/statusquo/internal/perkind"
@@ -150,7 +151,7 @@ func (s *stage) change(own bool, edit func(*corev1.Pod)) {
 	s.pod = after
 	s.mu.Unlock()
 	if own {
-		s.brake.Ledger.Begin(s.object().Key, ledger.Scope{}).Answered(ledger.Answer{UID: after.UID, ResourceVersion: after.ResourceVersion})
+		s.brake.Ledger.Begin(s.object().Key, ledger.Scope{}).Succeeded(ledger.Response{UID: after.UID, ResourceVersion: after.ResourceVersion})
 	}
 	s.entry.OnUpdate(before, after)
 }
@@ -402,7 +403,7 @@ func TestLogSaysWhatToDoWhereWrapIsTheOnlyFix(t *testing.T) {
 }
 
 func (s *stage) holdBack() {
-	if doubt := s.brake.Ledger.Skip(s.t.Context(), s.object(), ledger.Terms{Key: ledger.MemoKey{Shape: 1}, Refresh: 15 * time.Minute, Defers: true}, nil); doubt != "" {
+	if doubt := s.brake.Ledger.Skip(s.t.Context(), s.object(), ledger.SkippedWrite{Key: ledger.RequestKey{Digest: 1}, RefreshAfter: 15 * time.Minute, Deferred: []jsontree.Digest{1}}, nil); doubt != "" {
 		s.t.Fatal(doubt)
 	}
 }
@@ -420,7 +421,7 @@ func TestHeldBackTextWakesTheControllerOnce(t *testing.T) {
 	})
 	play(t, nil, func(s *stage) {
 		s.holdBack()
-		s.brake.Ledger.Begin(s.object().Key, ledger.Scope{}).Answered(ledger.Answer{UID: "uid", ResourceVersion: "1", MemoKey: ledger.MemoKey{Shape: 1}})
+		s.brake.Ledger.Begin(s.object().Key, ledger.Scope{}).Succeeded(ledger.Response{UID: "uid", ResourceVersion: "1", RequestKey: ledger.RequestKey{Digest: 1}, Written: []jsontree.Digest{1}})
 		time.Sleep(time.Hour)
 		s.want("After the text was written")
 	})

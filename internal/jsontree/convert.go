@@ -26,12 +26,9 @@ func Of(obj runtime.Object) (Object, error) {
 // Encode returns the tree of v's JSON encoding, which must be an object. For an
 // unstructured object the tree shares memory with v.
 func Encode(v any) (tree Object, err error) {
-	defer func() {
-		// Encoding runs the type's own code, on whatever it holds.
-		if r := recover(); r != nil {
-			tree, err = nil, fmt.Errorf("cannot encode %T as JSON: %v", v, r)
-		}
-	}()
+	if value := reflect.ValueOf(v); !value.IsValid() || value.Kind() == reflect.Pointer && value.IsNil() {
+		return nil, errors.New("the object is nil")
+	}
 	if u, ok := v.(runtime.Unstructured); ok {
 		content := u.UnstructuredContent()
 		if isTree(content) {
@@ -40,7 +37,11 @@ func Encode(v any) (tree Object, err error) {
 		v = content
 	}
 	value := reflect.ValueOf(v)
-	if tree, _ = encoderOf(value.Type())(value).(Object); tree == nil {
+	tree, _ = encoderOf(value.Type())(value, &err).(Object)
+	if err != nil {
+		return nil, fmt.Errorf("cannot encode %T as JSON: %w", v, err)
+	}
+	if tree == nil {
 		return nil, fmt.Errorf("%T does not encode as a JSON object", v)
 	}
 	return tree, nil

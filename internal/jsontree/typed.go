@@ -13,12 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 )
 
-// An encoder returns the tree of a Go value's JSON encoding, or panics.
+// An encoder returns the tree of a Go value's JSON encoding. It reports a failure
+// through failed, which spares every level of the walk a check.
 //
 // Conversion is most of the cost of judging a typed object, and this is several
 // times as fast as apimachinery's converter. It handles only the plain shapes
 // that API types are made of, and leaves every other to the JSON encoder.
-type encoder func(reflect.Value) any
+type encoder func(v reflect.Value, failed *error) any
 
 var encoders sync.Map // reflect.Type to encoder
 
@@ -34,7 +35,7 @@ func encoderOf(t reflect.Type) encoder {
 // lazily puts off making an encoder, since a type may contain itself.
 func lazily(t reflect.Type) encoder {
 	get := sync.OnceValue(func() encoder { return encoderOf(t) })
-	return func(v reflect.Value) any { return get()(v) }
+	return func(v reflect.Value, failed *error) any { return get()(v, failed) }
 }
 
 func encodesItself(t reflect.Type) bool {
@@ -51,16 +52,16 @@ func newEncoder(t reflect.Type) encoder {
 	case encodesItself(t), t == reflect.TypeFor[stdjson.Number]():
 		return viaJSON
 	case kind == reflect.String:
-		return func(v reflect.Value) any { return v.String() }
+		return func(v reflect.Value, _ *error) any { return v.String() }
 	case kind == reflect.Bool:
-		return func(v reflect.Value) any { return v.Bool() }
+		return func(v reflect.Value, _ *error) any { return v.Bool() }
 	case kind >= reflect.Int && kind <= reflect.Int64:
-		return func(v reflect.Value) any { return v.Int() }
+		return func(v reflect.Value, _ *error) any { return v.Int() }
 	case kind == reflect.Pointer:
 		element := lazily(t.Elem())
-		return nilOr(func(v reflect.Value) any { return element(v.Elem()) })
+		return nilOr(func(v reflect.Value, failed *error) any { return element(v.Elem(), failed) })
 	case kind == reflect.Interface:
-		return nilOr(func(v reflect.Value) any { return encoderOf(v.Elem().Type())(v.Elem()) })
+		return nilOr(func(v reflect.Value, failed *error) any { return encoderOf(v.Elem().Type())(v.Elem(), failed) })
 	case kind == reflect.Slice && t.Elem().Kind() != reflect.Uint8:
 		return nilOr(listEncoder(lazily(t.Elem())))
 	case kind == reflect.Map && t.Key().Kind() == reflect.String:
@@ -73,7 +74,7 @@ func newEncoder(t reflect.Type) encoder {
 	return viaJSON
 }
 
-func viaJSON(v reflect.Value) (tree any) {
+func viaJSON(v reflect.Value, failed *error) (tree any) {
 	if v.CanAddr() {
 		v = v.Addr()
 	}
@@ -82,21 +83,21 @@ func viaJSON(v reflect.Value) (tree any) {
 		err = json.Unmarshal(data, &tree)
 	}
 	if err != nil {
-		panic(err)
+		*failed = err
 	}
 	return tree
 }
 
 func nilOr(encode encoder) encoder {
-	return func(v reflect.Value) any {
+	return func(v reflect.Value, failed *error) any {
 		if v.IsNil() {
 			return nil
 		}
-		return encode(v)
+		return encode(v, failed)
 	}
 }
 
-func encodeTime(v reflect.Value) any {
+func encodeTime(v reflect.Value, _ *error) any {
 	t, _ := reflect.TypeAssert[metav1.Time](v)
 	if t.IsZero() {
 		return nil
@@ -104,7 +105,7 @@ func encodeTime(v reflect.Value) any {
 	return t.UTC().Format(time.RFC3339)
 }
 
-func encodeStringMap(v reflect.Value) any {
+func encodeStringMap(v reflect.Value, _ *error) any {
 	out := make(Object, v.Len())
 	for key, value := range v.Interface().(map[string]string) {
 		out[key] = value
@@ -113,20 +114,20 @@ func encodeStringMap(v reflect.Value) any {
 }
 
 func listEncoder(element encoder) encoder {
-	return func(v reflect.Value) any {
+	return func(v reflect.Value, failed *error) any {
 		out := make([]any, v.Len())
 		for i := range out {
-			out[i] = element(v.Index(i))
+			out[i] = element(v.Index(i), failed)
 		}
 		return out
 	}
 }
 
 func mapEncoder(element encoder) encoder {
-	return func(v reflect.Value) any {
+	return func(v reflect.Value, failed *error) any {
 		out := make(Object, v.Len())
 		for entries := v.MapRange(); entries.Next(); {
-			out[entries.Key().String()] = element(entries.Value())
+			out[entries.Key().String()] = element(entries.Value(), failed)
 		}
 		return out
 	}
@@ -178,12 +179,12 @@ func fieldsOf(t reflect.Type, index []int, fields []structField) (_ []structFiel
 }
 
 func structEncoder(fields []structField) encoder {
-	return func(v reflect.Value) any {
+	return func(v reflect.Value, failed *error) any {
 		out := Object{}
 		for i := range fields {
 			field := &fields[i]
 			if value := v.FieldByIndex(field.index); (!field.omitEmpty || !isEmpty(value)) && (!field.omitZero || !isZero(value)) {
-				out[field.name] = field.encode(value)
+				out[field.name] = field.encode(value, failed)
 			}
 		}
 		return out

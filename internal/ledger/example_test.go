@@ -6,12 +6,12 @@ import (
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
-func ExampleLedger_Look() {
+func ExampleLedger_Lookup() {
 	var l ledger.Ledger
 	key := ledger.Key{Name: "web"}
-	l.Begin(key, ledger.Scope{}).Answered(ledger.Answer{UID: "uid", ResourceVersion: "8"})
+	l.Begin(key, ledger.Scope{}).Succeeded(ledger.Response{UID: "uid", ResourceVersion: "8"})
 	for _, cached := range []string{"7", "8"} {
-		_, doubt := l.Look(ledger.Object{Key: key, UID: "uid", ResourceVersion: cached}, ledger.MemoKey{}, nil)
+		_, doubt := l.Lookup(ledger.Object{Key: key, UID: "uid", ResourceVersion: cached}, ledger.RequestKey{}, nil)
 		fmt.Printf("%s %q\n", cached, doubt)
 	}
 	// Output:

@@ -1,7 +1,7 @@
 // Package ledger remembers what this process wrote to each object. It is the
 // library's one piece of shared state.
 //
-// It exists to answer one question: may a write be judged against this copy of
+// It exists to response one question: may a write be judged against this copy of
 // the object? Without it, a controller that writes A to B, and then wants A
 // while its cache still shows A, would find no change, and B would stay.
 //
@@ -12,30 +12,15 @@ package ledger
 
 import (
 	"hash/maphash"
-	"reflect"
 	"sync"
 	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
 // Process is the ledger that all wrappers share.
 var Process = &Ledger{}
-
-// A Scope tells clusters apart where no UID does, as for fake clients. Clients
-// of one cluster need not share a scope. The zero Scope is valid.
-type Scope struct{ mapper meta.RESTMapper }
-
-// ScopeOf returns the scope of the clients that use mapper. Every fake client
-// has a mapper of its own, and wrappers pass theirs on.
-func ScopeOf(mapper meta.RESTMapper) Scope {
-	if reflect.ValueOf(mapper).Kind() != reflect.Pointer {
-		return Scope{}
-	}
-	return Scope{mapper}
-}
 
 // A Ledger is ready for use as its zero value, and safe for concurrent use.
 type Ledger struct {
@@ -45,7 +30,7 @@ type Ledger struct {
 	// that never was.
 	doubts nameFilter
 	// wideWrites counts writes in flight whose objects are not known by name.
-	// Kinds share counters, which can only add doubt.
+	// Resources share counters, which can only add doubt.
 	wideWrites [256]atomic.Int32
 
 	listeners sync.Map // *Listener to nil

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"context"
 	"fmt"
 	"runtime"
 	"strconv"
@@ -17,15 +16,17 @@ import (
 )
 
 var (
-	key   = Key{Resource: schema.GroupResource{Resource: "pods"}, Namespace: "ns", Name: "p"}
-	shape = MemoKey{Shape: 1}
+	key     = Key{Resource: schema.GroupResource{Resource: "pods"}, Namespace: "ns", Name: "p"}
+	request = RequestKey{Digest: 1}
 )
 
 func at(version string) Object { return Object{Key: key, UID: "u", ResourceVersion: version} }
 
-func answer(version string) Answer { return Answer{UID: "u", ResourceVersion: version, MemoKey: shape} }
+func response(version string) Response {
+	return Response{UID: "u", ResourceVersion: version, RequestKey: request}
+}
 
-func TestLook(t *testing.T) {
+func TestLookup(t *testing.T) {
 	begin := func(l *Ledger) *Write { return l.Begin(key, Scope{}) }
 	cases := map[string]struct {
 		history func(*Ledger)
@@ -33,71 +34,71 @@ func TestLook(t *testing.T) {
 		want    Doubt
 	}{
 		"NeverWritten":     {func(*Ledger) {}, at("5"), ""},
-		"AtTheAnswer":      {func(l *Ledger) { begin(l).Answered(answer("9")) }, at("9"), ""},
-		"LongerIsLater":    {func(l *Ledger) { begin(l).Answered(answer("9")) }, at("10"), ""},
-		"BeforeTheAnswer":  {func(l *Ledger) { begin(l).Answered(answer("10")) }, at("9"), Stale},
+		"AtTheAnswer":      {func(l *Ledger) { begin(l).Succeeded(response("9")) }, at("9"), ""},
+		"LongerIsLater":    {func(l *Ledger) { begin(l).Succeeded(response("9")) }, at("10"), ""},
+		"BeforeTheAnswer":  {func(l *Ledger) { begin(l).Succeeded(response("10")) }, at("9"), Stale},
 		"UnreadableCopy":   {func(*Ledger) {}, at("abc"), Stale},
-		"UnreadableAnswer": {func(l *Ledger) { begin(l).Answered(answer("abc")) }, at("9"), Unknown},
+		"UnreadableAnswer": {func(l *Ledger) { begin(l).Succeeded(response("abc")) }, at("9"), Unknown},
 		"InFlight":         {func(l *Ledger) { begin(l) }, at("9"), InFlight},
 		"Abandoned":        {func(l *Ledger) { begin(l).Abandon() }, at("9"), ""},
 		"Failed":           {func(l *Ledger) { begin(l).Unknown() }, at("9"), Unknown},
 		"FailedThenAnswered": {func(l *Ledger) {
 			begin(l).Unknown()
-			begin(l).Answered(answer("9"))
+			begin(l).Succeeded(response("9"))
 		}, at("9"), ""},
 		"FailedWhileAnotherWasInFlight": {func(l *Ledger) {
 			w := begin(l)
 			begin(l).Unknown()
-			w.Answered(answer("9"))
+			w.Succeeded(response("9"))
 		}, at("9"), Unknown},
 		"AnswersCrossed": {func(l *Ledger) {
 			first, second := begin(l), begin(l)
-			second.Answered(answer("11"))
-			first.Answered(answer("10"))
+			second.Succeeded(response("11"))
+			first.Succeeded(response("10"))
 		}, at("10"), Stale},
 		"Restored": {func(l *Ledger) {
-			begin(l).Answered(answer("500"))
-			begin(l).Answered(answer("10"))
+			begin(l).Succeeded(response("500"))
+			begin(l).Succeeded(response("10"))
 		}, at("10"), ""},
 		"CopyFromBeforeTheRestore": {func(l *Ledger) {
-			begin(l).Answered(answer("500"))
-			begin(l).Answered(answer("10"))
+			begin(l).Succeeded(response("500"))
+			begin(l).Succeeded(response("10"))
 		}, at("500"), Stale},
 		"Deleted": {func(l *Ledger) {
-			begin(l).Answered(answer("9"))
+			begin(l).Succeeded(response("9"))
 			begin(l).Gone()
 		}, at("9"), Unknown},
 		"BehindWhatWasSeen": {func(l *Ledger) {
-			begin(l).Answered(answer("9"))
+			begin(l).Succeeded(response("9"))
 			l.Saw(at("12"))
 		}, at("11"), Stale},
 		"SeenDuringAWrite": {func(l *Ledger) {
-			begin(l).Answered(answer("9"))
+			begin(l).Succeeded(response("9"))
 			w := begin(l)
 			l.Saw(at("12"))
-			w.Answered(answer("11"))
+			w.Succeeded(response("11"))
 		}, at("11"), Stale},
 		"SeenBeforeARestore": {func(l *Ledger) {
-			begin(l).Answered(answer("9"))
+			begin(l).Succeeded(response("9"))
 			l.Saw(at("500"))
-			begin(l).Answered(answer("11"))
+			begin(l).Succeeded(response("11"))
 		}, at("11"), ""},
 		"NotYetInTheCache": {func(l *Ledger) {
-			begin(l).Answered(answer("9"))
+			begin(l).Succeeded(response("9"))
 			l.NotFound(key, Scope{})
 		}, at("9"), ""},
 		"Forgotten": {func(l *Ledger) {
-			begin(l).Answered(answer("9"))
+			begin(l).Succeeded(response("9"))
 			l.Forget(at("9"))
 		}, at("9"), Unknown},
-		"EarlierLife":     {func(l *Ledger) { begin(l).Answered(Answer{UID: "next", ResourceVersion: "20"}) }, at("9"), Stale},
-		"LaterLife":       {func(l *Ledger) { begin(l).Answered(Answer{UID: "last", ResourceVersion: "5"}) }, at("9"), ""},
+		"EarlierLife":     {func(l *Ledger) { begin(l).Succeeded(Response{UID: "next", ResourceVersion: "20"}) }, at("9"), Stale},
+		"LaterLife":       {func(l *Ledger) { begin(l).Succeeded(Response{UID: "last", ResourceVersion: "5"}) }, at("9"), ""},
 		"WideInFlight":    {func(l *Ledger) { l.BeginWide(Key{Resource: key.Resource}, Scope{}) }, at("9"), InFlight},
 		"WideUnrecorded":  {func(l *Ledger) { l.BeginWide(Key{Resource: key.Resource}, Scope{}).Unknown() }, at("9"), Unknown},
 		"WideByName":      {func(l *Ledger) { l.BeginWide(key, Scope{}).Unknown() }, at("9"), Unknown},
 		"WideOnOtherKind": {func(l *Ledger) { l.BeginWide(Key{Resource: schema.GroupResource{Resource: "jobs"}}, Scope{}).Unknown() }, at("9"), ""},
 		"WideRecorded": {func(l *Ledger) {
-			begin(l).Answered(answer("9"))
+			begin(l).Succeeded(response("9"))
 			l.BeginWide(Key{Resource: key.Resource}, Scope{}).Unknown()
 		}, at("9"), Unknown},
 	}
@@ -105,10 +106,10 @@ func TestLook(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := &Ledger{}
 			tc.history(l)
-			if _, got := l.Look(tc.copy, shape, nil); got != tc.want {
-				t.Errorf("Look = %q, want %q", got, tc.want)
+			if _, got := l.Lookup(tc.copy, request, nil); got != tc.want {
+				t.Errorf("Lookup = %q, want %q", got, tc.want)
 			}
-			if got := l.Skip(context.Background(), tc.copy, Terms{Key: shape, Refresh: time.Hour}, nil); got != tc.want {
+			if got := l.Skip(t.Context(), tc.copy, SkippedWrite{Key: request, RefreshAfter: time.Hour}, nil); got != tc.want {
 				t.Errorf("Skip = %q, want %q", got, tc.want)
 			}
 		})
@@ -118,10 +119,10 @@ func TestLook(t *testing.T) {
 func TestDeletesDoNotRefillTheBudget(t *testing.T) {
 	l := &Ledger{}
 	for i := range 5 {
-		l.Begin(key, Scope{}).Answered(Answer{UID: "u", ResourceVersion: strconv.Itoa(i + 1), HasFinalizers: true})
+		l.Begin(key, Scope{}).Succeeded(Response{UID: "u", ResourceVersion: strconv.Itoa(i + 1), HasFinalizers: true})
 		l.Begin(key, Scope{}).Deleted()
 	}
-	if _, doubt := l.Look(at("5"), shape, nil); doubt != Unknown || !l.Pace(at("5"), 3).OverBudget {
+	if _, doubt := l.Lookup(at("5"), request, nil); doubt != Unknown || !l.Pace(at("5"), 3).OverBudget {
 		t.Errorf("Doubt is %q, and the pace %+v", doubt, l.Pace(at("5"), 3))
 	}
 }
@@ -132,8 +133,8 @@ func TestNamesakesInTwoClustersBothSettle(t *testing.T) {
 	writes := 0
 	for range 10 {
 		for _, o := range objects {
-			if l.Skip(context.Background(), o, Terms{Key: shape, Refresh: time.Hour}, nil) != "" || writes < 2 {
-				l.Begin(key, Scope{}).Answered(Answer{UID: o.UID, ResourceVersion: o.ResourceVersion})
+			if l.Skip(t.Context(), o, SkippedWrite{Key: request, RefreshAfter: time.Hour}, nil) != "" || writes < 2 {
+				l.Begin(key, Scope{}).Succeeded(Response{UID: o.UID, ResourceVersion: o.ResourceVersion})
 				writes++
 			}
 		}
@@ -146,10 +147,10 @@ func TestNamesakesInTwoClustersBothSettle(t *testing.T) {
 func TestScopesWithoutUIDsShareNothing(t *testing.T) {
 	l := &Ledger{}
 	one, other := ScopeOf(meta.NewDefaultRESTMapper(nil)), ScopeOf(meta.NewDefaultRESTMapper(nil))
-	l.Begin(key, one).Answered(Answer{ResourceVersion: "50"})
+	l.Begin(key, one).Succeeded(Response{ResourceVersion: "50"})
 	l.Begin(key, one).Unknown()
 	l.Begin(key, one)
-	if _, doubt := l.Look(Object{Key: key, Scope: other, ResourceVersion: "1"}, shape, nil); doubt != "" {
+	if _, doubt := l.Lookup(Object{Key: key, Scope: other, ResourceVersion: "1"}, request, nil); doubt != "" {
 		t.Errorf("Another scope's writes raised doubt: %s", doubt)
 	}
 }
@@ -157,19 +158,19 @@ func TestScopesWithoutUIDsShareNothing(t *testing.T) {
 func TestNoSkipLasts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := &Ledger{}
-		terms := Terms{Key: shape, Refresh: 15 * time.Minute}
+		skipped := SkippedWrite{Key: request, RefreshAfter: 15 * time.Minute}
 		due := map[time.Duration]bool{}
 		for i := range 50 {
 			o := at("1")
 			o.Name = strconv.Itoa(i)
 			start := time.Now()
-			for l.Skip(context.Background(), o, terms, nil) == "" {
-				// Writes of another shape do not restart this one's clock.
-				l.Begin(o.Key, Scope{}).Answered(Answer{UID: "u", ResourceVersion: "1", MemoKey: MemoKey{Shape: 2}})
+			for l.Skip(t.Context(), o, skipped, nil) == "" {
+				// Writes of another request do not restart this one's clock.
+				l.Begin(o.Key, Scope{}).Succeeded(Response{UID: "u", ResourceVersion: "1", RequestKey: RequestKey{Digest: 2}})
 				time.Sleep(10 * time.Second)
 			}
 			took := time.Since(start)
-			if due[took] = true; took < terms.Refresh*9/10 || took > terms.Refresh {
+			if due[took] = true; took < skipped.RefreshAfter*9/10 || took > skipped.RefreshAfter {
 				t.Errorf("Skips lasted %v", took)
 			}
 		}
@@ -179,12 +180,12 @@ func TestNoSkipLasts(t *testing.T) {
 	})
 }
 
-func TestTooManyShapesAreSent(t *testing.T) {
+func TestTooManyRequestsAreSent(t *testing.T) {
 	l := &Ledger{}
-	for i := range maxMemos + 1 {
-		doubt := l.Skip(context.Background(), at("1"), Terms{Key: MemoKey{Shape: jsontree.Digest(i + 1)}, Refresh: time.Hour}, nil)
-		if (doubt != "") != (i == maxMemos) {
-			t.Errorf("Shape %d: %q", i+1, doubt)
+	for i := range maxLastWrites + 1 {
+		doubt := l.Skip(t.Context(), at("1"), SkippedWrite{Key: RequestKey{Digest: jsontree.Digest(i + 1)}, RefreshAfter: time.Hour}, nil)
+		if (doubt != "") != (i == maxLastWrites) {
+			t.Errorf("Request %d: %q", i+1, doubt)
 		}
 	}
 }
@@ -197,7 +198,7 @@ func numbered(i int) Object {
 }
 
 func enter(l *Ledger, o Object) {
-	l.Begin(o.Key, Scope{}).Answered(Answer{UID: o.UID, ResourceVersion: o.ResourceVersion, MemoKey: shape, Read: true})
+	l.Begin(o.Key, Scope{}).Succeeded(Response{UID: o.UID, ResourceVersion: o.ResourceVersion, RequestKey: request, Read: true})
 }
 
 func (l *Ledger) size() (slots int) {
@@ -248,7 +249,7 @@ func TestEvictionBoundsTheLedgerAndRaisesDoubt(t *testing.T) {
 	for i := range 20_000 {
 		stale := numbered(i)
 		stale.ResourceVersion = "1"
-		if _, doubt := l.Look(stale, shape, nil); doubt == "" {
+		if _, doubt := l.Lookup(stale, request, nil); doubt == "" {
 			t.Fatalf("A stale copy of object %d is trusted", i)
 		}
 	}
@@ -258,7 +259,7 @@ func TestIdleRecordsExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := &Ledger{}
 		enter(l, numbered(0))
-		l.Begin(key, Scope{}).Answered(Answer{UID: "u", ResourceVersion: "1"})
+		l.Begin(key, Scope{}).Succeeded(Response{UID: "u", ResourceVersion: "1"})
 		for i, life := range []time.Duration{unjudgedLife, judgedLife} {
 			time.Sleep(life + time.Second)
 			for i := range 2000 { // Any traffic drives expiry.

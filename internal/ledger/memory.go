@@ -33,7 +33,11 @@ type shard struct {
 func (l *Ledger) slot(s *shard, key Key, now time.Time) *slot {
 	if now.Sub(s.lastSweep).Abs() >= sweepInterval {
 		s.lastSweep = now
-		for key := range s.slots {
+		for key, slot := range s.slots {
+			for _, r := range slot.records {
+				r.heartbeats.removeBefore(now) // A heartbeat without a clock is due too.
+				r.deferred.removeBefore(now.Add(-judgedLife))
+			}
 			l.drop(s, key, func(r *record) bool { return r.expired(now) })
 		}
 	}
@@ -53,10 +57,10 @@ func (l *Ledger) slot(s *shard, key Key, now time.Time) *slot {
 }
 
 func (r *record) expired(now time.Time) bool {
-	if len(r.memos) == 0 || r.missing && !r.read {
+	if len(r.lastWrites) == 0 || r.missing && !r.read {
 		return now.Sub(r.lastUsed) > unjudgedLife
 	}
-	return now.Sub(r.lastUsed) > judgedLife && !slices.ContainsFunc(r.memos, func(m memo) bool { return m.refreshAt.After(now) })
+	return now.Sub(r.lastUsed) > judgedLife && len(r.deferred) == 0
 }
 
 // evict drops the least recently used of a few slots, taken at random.

@@ -42,7 +42,7 @@ func (l *Ledger) Pace(o Object, budget int) Pace {
 	return Pace{
 		OverBudget: time.Until(r.pace.paidAt) > allowance,
 		LastChange: r.pace.lastChange,
-		// An event can overtake the answer to its write.
-		Own: o.ResourceVersion == r.version || len(slot.inFlight) > 0,
+		// An event can overtake the response to its write.
+		Own: o.ResourceVersion == r.resourceVersion || len(slot.inFlight) > 0,
 	}
 }

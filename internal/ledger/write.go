@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
 // A Write is a request in flight. The first of its methods to be called ends
@@ -19,10 +21,10 @@ type Write struct {
 	ended bool
 	// overlapped is set if another write to the name was in flight with this one.
 	overlapped bool
-	// overtaken is set if doubt arose meanwhile, which this answer cannot clear.
-	overtaken bool
-	// outrun is set if the controller was shown a version meanwhile.
-	outrun bool
+	// doubtedMeanwhile is set if doubt arose meanwhile, which this response cannot clear.
+	doubtedMeanwhile bool
+	// seenMeanwhile is set if the controller was shown a version meanwhile.
+	seenMeanwhile bool
 }
 
 // Begin notes that a write to the named object is about to be sent.
@@ -116,84 +118,90 @@ func (w *Write) forget(chosen func(*record) bool) {
 	})
 }
 
-// An Answer is what a successful write returned.
-type Answer struct {
+// A Response is what a successful write returned.
+type Response struct {
 	UID             types.UID
 	ResourceVersion string
 	// Before is the newest version that the writer had seen, if any.
 	Before      string
 	Fingerprint Fingerprint
-	// Memo is kept under MemoKey, if that has a shape.
-	MemoKey MemoKey
-	Memo    Memo
-	// Heartbeat is set if the write carried a new heartbeat.
-	Heartbeat     bool
-	HasFinalizers bool
-	// Read is set if the write had a baseline.
+	// LastWrite is kept under RequestKey, unless that is zero.
+	RequestKey RequestKey
+	LastWrite  LastWrite
+	// Written has a digest of each path that the write set out to change, so
+	// that nothing is deferred there any more.
+	Written []jsontree.Digest
+	// Heartbeats has the places at which it carried a new heartbeat. The next is
+	// due after HeartbeatInterval.
+	Heartbeats        []jsontree.Digest
+	HeartbeatInterval time.Duration
+	HasFinalizers     bool
+	// Read is set if the write was judged against a copy of the object.
 	Read bool
 }
 
-// Answered ends a write that succeeded.
-func (w *Write) Answered(answer Answer) {
-	if !wellFormed(answer.ResourceVersion) {
+// Succeeded ends a write that succeeded.
+func (w *Write) Succeeded(response Response) {
+	if !wellFormed(response.ResourceVersion) {
 		w.Unknown()
 		return
 	}
 	now := time.Now()
 	w.end(func(_ *shard, slot *slot) {
-		r := slot.record(answer.UID, w.scope)
+		r := slot.record(response.UID, w.scope)
 		if r == nil {
-			r = w.ledger.addRecord(w.key, slot, answer.UID, w.scope)
+			r = w.ledger.addRecord(w.key, slot, response.UID, w.scope)
 		}
-		if r.version == "" {
-			slot.doubtEarlierLives(r, answer.ResourceVersion)
+		if r.resourceVersion == "" {
+			slot.doubtPredecessors(r, response.ResourceVersion)
 		}
-		r.doubted, r.lastUsed, r.read = w.overtaken, now, r.read || answer.Read
-		if answer.ResourceVersion != r.version && answer.ResourceVersion != answer.Before {
+		r.doubted, r.lastUsed, r.read = w.doubtedMeanwhile, now, r.read || response.Read
+		if response.ResourceVersion != r.resourceVersion && response.ResourceVersion != response.Before {
 			r.pace.change(now)
 		}
-		if older(answer.ResourceVersion, r.version) && w.overlapped {
-			return // The answers crossed.
+		if older(response.ResourceVersion, r.resourceVersion) && w.overlapped {
+			return // The responses crossed.
 		}
-		if !w.outrun {
-			r.seen = "" // The answer is newer, even if storage was restored.
+		if !w.seenMeanwhile {
+			r.seen = "" // The response is newer, even if storage was restored.
 		}
-		r.accept(answer, now)
+		r.accept(response, now)
 	})
 }
 
-// doubtEarlierLives is for a write that found a new object under the name. A
+// doubtPredecessors is for a write that found a new object under the name. A
 // cache may still show the old one.
-func (s *slot) doubtEarlierLives(current *record, version string) {
+func (s *slot) doubtPredecessors(current *record, version string) {
 	for _, r := range s.records {
-		if r != current && r.uid != "" && current.uid != "" && !AtLeast(r.version, version) {
+		if r != current && r.uid != "" && current.uid != "" && !AtLeast(r.resourceVersion, version) {
 			r.doubted = true
 		}
 	}
 }
 
-func (r *record) accept(answer Answer, now time.Time) {
-	for _, seen := range [...]string{r.version, answer.Before} {
-		if older(answer.ResourceVersion, seen) {
+func (r *record) accept(response Response, now time.Time) {
+	for _, seen := range [...]string{r.resourceVersion, response.Before} {
+		if older(response.ResourceVersion, seen) {
 			// Storage was restored, so old versions will be used again.
-			r.memos = nil
+			r.lastWrites = nil
 			if !older(seen, r.rewoundFrom) {
 				r.rewoundFrom = seen
 			}
 		}
 	}
-	if older(r.rewoundFrom, answer.ResourceVersion) {
+	if older(r.rewoundFrom, response.ResourceVersion) {
 		r.rewoundFrom = ""
 	}
-	if answer.ResourceVersion != r.version || answer.Fingerprint.Form != 0 {
-		r.fingerprint = answer.Fingerprint
+	if response.ResourceVersion != r.resourceVersion || response.Fingerprint.Form != 0 {
+		r.fingerprint = response.Fingerprint
 	}
-	r.version, r.hasFinalizers = answer.ResourceVersion, answer.HasFinalizers
-	if answer.MemoKey.Shape != 0 {
-		answer.Memo.ResourceVersion = answer.ResourceVersion
-		r.remember(answer.MemoKey, answer.Memo, now)
+	r.resourceVersion, r.hasFinalizers = response.ResourceVersion, response.HasFinalizers
+	if response.RequestKey != (RequestKey{}) {
+		response.LastWrite.ResourceVersion = response.ResourceVersion
+		r.remember(response.RequestKey, response.LastWrite, now)
 	}
-	if answer.Heartbeat {
-		r.lastHeartbeat = now
+	r.deferred.remove(response.Written)
+	for _, place := range response.Heartbeats {
+		r.heartbeats.set(place, now.Add(response.HeartbeatInterval))
 	}
 }

@@ -7,81 +7,83 @@ import (
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
-// An Normalized is an object with its noise taken out. Two objects mean the same
-// if their essences are equal.
+// Normalized is an object with its noise taken out. Two objects mean the same
+// if their trees are equal.
 type Normalized struct {
 	// Tree shares memory with the object where nothing was taken out.
 	Tree jsontree.Object
-	// Heartbeats stands for the heartbeat times, which are noise or news
-	// depending on when the last one was sent. It is 0 if there are none.
-	Heartbeats jsontree.Digest
+	// Heartbeats are the heartbeat times that were taken out. Each is noise or
+	// news, depending on when the last one at its place was sent.
+	Heartbeats Heartbeats
 }
 
 // A time is replaced rather than dropped, so that its first appearance counts.
 const anyTime = "<time>"
 
-// Normalized returns the essence of an object, or of a part of one such as a patch.
+// Normalized takes the noise out of an object, or out of a part of one such as a patch.
 func (r *Rules) Normalize(object jsontree.Object) Normalized {
-	d := distiller{Rules: r}
-	tree, _ := d.object(r.top(), object)
-	return Normalized{Tree: tree, Heartbeats: d.heartbeats}
+	n := normalizer{Rules: r}
+	tree, _ := n.object(r.top(), object)
+	return Normalized{Tree: tree, Heartbeats: collect(n.heartbeats)}
 }
 
-// A distiller's methods copy only what they change, and report whether they did.
-type distiller struct {
+// A normalizer's methods copy only what they change, and report whether they did.
+type normalizer struct {
 	*Rules
-	heartbeats jsontree.Digest
+	heartbeats []heartbeat
 }
 
-func (d *distiller) value(at place, v any) (any, bool) {
+func (n *normalizer) value(at place, v any) (any, bool) {
 	if at.isPlain() {
 		return nil, false
 	}
 	switch v := v.(type) {
 	case jsontree.Object:
-		return d.object(at.enter(v), v)
+		return n.object(at.enter(v), v)
 	case []any:
-		return d.list(at, v)
+		return n.list(at, v)
 	case string:
-		if text := d.text(at, v); text != v {
+		if text := n.text(at, v); text != v {
 			return text, true
 		}
 	}
 	return nil, false
 }
 
-func (d *distiller) text(at place, text string) string {
+func (n *normalizer) text(at place, text string) string {
 	switch {
-	case d.isMessage(at):
-		return d.Cleaner.String(text)
-	case !at.ours || d.Exact:
+	case n.isMessage(at):
+		return n.Cleaner.String(text)
+	case !at.ours || n.Exact:
 		return text
 	case at.inCondition && IsClock(at.name):
 		return anyTime
 	case IsHeartbeat(at.name):
 		if _, ok := Time(text); ok {
-			d.heartbeats += jsontree.HashString(text)
+			n.heartbeats = append(n.heartbeats, heartbeat{time: jsontree.HashString(text)})
 			return anyTime
 		}
 	}
 	return text
 }
 
-func (d *distiller) object(at place, o jsontree.Object) (jsontree.Object, bool) {
+func (n *normalizer) object(at place, o jsontree.Object) (jsontree.Object, bool) {
 	out, changed := o, false
 	for name, child := range o {
 		if at.skips(name, child) {
 			continue
 		}
 		next := at.field(name)
-		var essence any
+		var normal any
 		var differs bool
 		drop := false
 		if next.ignored.Matched() {
-			essence, differs = observedGenerations(name, child), true
-			drop = essence == nil
+			normal, differs = observedGenerations(name, child), true
+			drop = normal == nil
 		} else {
-			essence, differs = d.value(next, child)
+			found := len(n.heartbeats)
+			normal, differs = n.value(next, child)
+			locate(n.heartbeats[found:], name)
 		}
 		if !differs {
 			continue
@@ -89,15 +91,15 @@ func (d *distiller) object(at place, o jsontree.Object) (jsontree.Object, bool) 
 		if !changed {
 			out, changed = jsontree.Without(o), true
 		}
-		if out[name] = essence; drop {
+		if out[name] = normal; drop {
 			delete(out, name)
 		}
 	}
 	return out, changed
 }
 
-func (d *distiller) list(at place, list []any) ([]any, bool) {
-	conditions := !d.Exact && at.holdsConditions(list)
+func (n *normalizer) list(at place, list []any) ([]any, bool) {
+	conditions := !n.Exact && at.holdsConditions(list)
 	unordered := at.unordered.Matched()
 	var out []any
 	if conditions || unordered {
@@ -106,17 +108,21 @@ func (d *distiller) list(at place, list []any) ([]any, bool) {
 	for i, element := range list {
 		next := at.element(i, element, conditions)
 		ignored := next.ignored.Matched()
-		essence, differs := any(nil), ignored
+		normal, differs := any(nil), ignored
 		if ignored {
-			essence = observedGenerations("", element)
-		} else if essence, differs = d.value(next, element); !differs {
-			essence = element
+			normal = observedGenerations("", element)
+		} else {
+			found := len(n.heartbeats)
+			if normal, differs = n.value(next, element); !differs {
+				normal = element
+			}
+			locate(n.heartbeats[found:], normal)
 		}
 		if differs && out == nil {
 			out = append(make([]any, 0, len(list)), list[:i]...)
 		}
-		if out != nil && (!ignored || essence != nil) {
-			out = append(out, essence)
+		if out != nil && (!ignored || normal != nil) {
+			out = append(out, normal)
 		}
 	}
 	switch {

@@ -32,7 +32,7 @@ func paths(text string) fieldpath.Patterns {
 	return fieldpath.Patterns{path}
 }
 
-func TestEssence(t *testing.T) {
+func TestNormalize(t *testing.T) {
 	const foreign = `{'manifest':{'apiVersion':'v1','kind':'Pod','status':{'message':'%s'}}}`
 	cases := map[string]struct {
 		rules normalize.Rules
@@ -84,6 +84,7 @@ func TestForStorage(t *testing.T) {
 	}
 	cases := map[string]struct {
 		rules                normalize.Rules
+		keepNothing          bool
 		intent, stored, want string
 	}{
 		"TimeStays":      {intent: condition("True", "@2"), stored: condition("True", "@1"), want: condition("True", "@1")},
@@ -96,17 +97,26 @@ func TestForStorage(t *testing.T) {
 		"Masked":         {rules: normalize.Rules{StoreMasked: true}, intent: `{'message':'$1','id':'$1'}`, stored: `{}`, want: `{'message':'bad pointer <pointer>','id':'$1'}`},
 		"WrappedOnce":    {intent: `{'message':'still failing: x'}`, stored: `{'message':'x'}`},
 		"WrappedTwice":   {intent: `{'message':'$2: $1: x'}`, stored: `{'message':'$1: x'}`, want: `{'message':'$1: x'}`},
-		"Insisted":       {rules: normalize.Rules{KeepRepeats: true}, intent: `{'message':'$2: $1: x'}`, stored: `{'message':'$1: x'}`},
-		"NewWrapping":    {intent: `{'message':'giving up: still failing: x'}`, stored: `{'message':'still failing: x'}`},
-		"ProgressBar":    {intent: `{'message':'###'}`, stored: `{'message':'##'}`},
-		"LongButNoLimit": {intent: `{'message':'failed ` + strings.Repeat("failed ", 9000) + `'}`, stored: `{'message':'failed'}`},
+		"MessageNotKept": {keepNothing: true, intent: `{'message':'$2: $1: x'}`, stored: `{'message':'$1: x'}`},
+		"TimeNotKept":    {keepNothing: true, intent: condition("True", "@2"), stored: condition("True", "@1")},
+		"NewReason":      {intent: strings.Replace(condition("True", "@2"), "'type'", "'reason':'New','type'", 1), stored: condition("True", "@1")},
+		"UnrelatedJSON":  {intent: `{'message':'` + strings.Repeat(`{\'b\':1}`, 6000) + `'}`, stored: `{'message':'` + strings.Repeat(`{\'a\':1}`, 1500) + `'}`},
+		"SameOpening":    {intent: `{'message':'` + strings.Repeat("line\\n", 9000) + `'}`, stored: `{'message':'` + strings.Repeat("line\\n", 2000) + `end'}`},
+		"QuotesItself": {
+			intent: `{'message':'a: ` + strings.Repeat("x", 32768) + `'}`, stored: `{'message':'` + strings.Repeat("x", 32768) + `'}`,
+			want: `{'message':'a: ` + strings.Repeat("x", 32750) + `... [truncated]'}`,
+		},
+		"LimitIsInCharacters": {intent: `{'conditions':[{'type':'A','message':'` + strings.Repeat("é", 32768) + `'}]}`, stored: `{}`},
+		"NewWrapping":         {intent: `{'message':'giving up: still failing: x'}`, stored: `{'message':'still failing: x'}`},
+		"ProgressBar":         {intent: `{'message':'###'}`, stored: `{'message':'##'}`},
+		"LongButNoLimit":      {intent: `{'message':'failed ` + strings.Repeat("failed ", 9000) + `'}`, stored: `{'message':'failed'}`},
 	}
 	for name, tc := range cases {
 		intent, want := status(tc.intent), status(tc.intent)
 		if tc.want != "" {
 			want = status(tc.want)
 		}
-		got, changed := tc.rules.ForStorage(intent, status(tc.stored))
+		got, changed := tc.rules.ForStorage(intent, status(tc.stored), normalize.Keep{TransitionTimes: !tc.keepNothing, Messages: !tc.keepNothing})
 		if !jsontree.Equal(got, want) || changed != (tc.want != "") || !jsontree.Equal(intent, status(tc.intent)) {
 			t.Errorf("%s: got %.200v, %t", name, got, changed)
 		}
@@ -114,12 +124,12 @@ func TestForStorage(t *testing.T) {
 }
 
 func TestCutKeepsRunesWhole(t *testing.T) {
-	for _, message := range []string{strings.Repeat("€", 20000), "a" + strings.Repeat("€", 20000), strings.Repeat("a\xff", 20000)} {
+	for _, message := range []string{strings.Repeat("€", 40000), "a" + strings.Repeat("€", 40000), strings.Repeat("a\xff", 20000)} {
 		condition := jsontree.Object{"type": "A", "message": message}
-		got, _ := new(normalize.Rules).ForStorage(jsontree.Object{"status": jsontree.Object{"conditions": []any{condition}}}, nil)
+		got, _ := new(normalize.Rules).ForStorage(jsontree.Object{"status": jsontree.Object{"conditions": []any{condition}}}, nil, normalize.Keep{})
 		cut := jsontree.String(jsontree.Child(got, "status")["conditions"].([]any)[0].(jsontree.Object), "message")
-		if len(cut) > 32768 || len(cut) < 32760 || !utf8.ValidString(cut) {
-			t.Errorf("Cut to %d bytes; valid is %t", len(cut), utf8.ValidString(cut))
+		if utf8.RuneCountInString(cut) != 32768 || !utf8.ValidString(cut) {
+			t.Errorf("Cut to %d characters; valid is %t", utf8.RuneCountInString(cut), utf8.ValidString(cut))
 		}
 	}
 }

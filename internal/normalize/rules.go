@@ -19,8 +19,6 @@ type Rules struct {
 	StoreMasked bool
 	// CallerTimes makes [Rules.ForStorage] leave transition times alone.
 	CallerTimes bool
-	// KeepRepeats makes [Rules.ForStorage] leave a message that quotes the stored one alone.
-	KeepRepeats bool
 }
 
 // A place is where a walk down an object has got to.

@@ -1,7 +1,9 @@
 package normalize
 
 import (
+	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -9,24 +11,36 @@ import (
 )
 
 const (
-	// maxMessage is the limit of a metav1.Condition's message. One byte more, and
-	// the server rejects the whole status.
+	// maxMessage is the limit of a metav1.Condition's message, in characters. One more,
+	// and the server rejects the whole status.
 	maxMessage = 32768
 	cutMarker  = "... [truncated]"
 )
 
-// ForStorage returns what to send for intent, an object or a patch, and whether
-// that differs from intent. stored is the object on the server, or nil if that
-// is not known. Only strings that intent already holds are replaced:
-//   - a condition whose status is unchanged keeps its stored transition time;
-//   - a message that only wraps the stored one once more stays as stored;
-//   - an overlong message is cut;
-//   - messages are masked, if the rules ask for it.
-func (r *Rules) ForStorage(intent, stored jsontree.Object) (jsontree.Object, bool) {
-	return r.storeObject(r.top(), intent, stored)
+// Keep says which values [Rules.ForStorage] may take over from the stored object.
+// That is right only if the write is sure to land on that very object.
+type Keep struct {
+	// TransitionTimes keeps the time of a condition whose status and reason stay.
+	TransitionTimes bool
+	// Messages keeps a message if the new one only wraps it once more.
+	Messages bool
 }
 
-func (r *Rules) storeValue(at place, intent, stored any) (any, bool) {
+// ForStorage returns what to send for intent, an object or a patch, and whether
+// that differs from intent. stored is the object on the server, or nil if that
+// is not known. Only strings that intent already holds are replaced: those that
+// keep names, overlong messages, and all messages if the rules ask for masks.
+func (r *Rules) ForStorage(intent, stored jsontree.Object, keep Keep) (jsontree.Object, bool) {
+	return rewriter{r, keep}.storeObject(r.top(), intent, stored)
+}
+
+// A rewriter's methods copy only what they change, and report whether they did.
+type rewriter struct {
+	*Rules
+	keep Keep
+}
+
+func (r rewriter) storeValue(at place, intent, stored any) (any, bool) {
 	if !at.ours {
 		return nil, false
 	}
@@ -47,7 +61,7 @@ func (r *Rules) storeValue(at place, intent, stored any) (any, bool) {
 	return nil, false
 }
 
-func (r *Rules) storeObject(at place, intent, stored jsontree.Object) (jsontree.Object, bool) {
+func (r rewriter) storeObject(at place, intent, stored jsontree.Object) (jsontree.Object, bool) {
 	out, changed := intent, false
 	for name, child := range intent {
 		if at.skips(name, child) {
@@ -67,17 +81,18 @@ func (r *Rules) storeObject(at place, intent, stored jsontree.Object) (jsontree.
 	return out, changed
 }
 
-func (r *Rules) storeTransitionTime(intent, stored jsontree.Object) (string, bool) {
+func (r rewriter) storeTransitionTime(intent, stored jsontree.Object) (string, bool) {
 	wanted, kept := jsontree.String(intent, TransitionTime), jsontree.String(stored, TransitionTime)
-	return kept, !r.CallerTimes && !r.Exact && wanted != "" && kept != "" && wanted != kept &&
-		intent["status"] != nil && jsontree.Equal(intent["status"], stored["status"])
+	return kept, r.keep.TransitionTimes && !r.CallerTimes && !r.Exact && wanted != "" && kept != "" && wanted != kept &&
+		intent["status"] != nil && jsontree.Equal(intent["status"], stored["status"]) && jsontree.Equal(intent["reason"], stored["reason"])
 }
 
-func (r *Rules) storeList(at place, intent, stored []any) ([]any, bool) {
+func (r rewriter) storeList(at place, intent, stored []any) ([]any, bool) {
 	conditions := at.holdsConditions(intent)
+	earlier := counterparts(intent, stored, conditions)
 	out, changed := intent, false
 	for i, element := range intent {
-		value, differs := r.storeValue(at.element(i, element, conditions), element, counterpart(intent, i, stored, conditions))
+		value, differs := r.storeValue(at.element(i, element, conditions), element, earlier[i])
 		if differs {
 			if !changed {
 				out, changed = slices.Clone(intent), true
@@ -88,33 +103,40 @@ func (r *Rules) storeList(at place, intent, stored []any) ([]any, bool) {
 	return out, changed
 }
 
-// counterpart returns the stored element that is surely an earlier state of
-// intent[i], or nil.
-func counterpart(intent []any, i int, stored []any, conditions bool) any {
+// counterparts returns, for each element of intent, the stored element that is
+// surely an earlier state of it, or nil.
+func counterparts(intent, stored []any, conditions bool) []any {
+	earlier := make([]any, len(intent))
 	if conditions {
-		sameType := func(other any) bool { return typeOf(other) == typeOf(intent[i]) }
-		if onlyIndex(intent, sameType) == i {
-			if j := onlyIndex(stored, sameType); j >= 0 {
-				return stored[j]
+		wanted, found := byType(intent), byType(stored)
+		for i, condition := range intent {
+			if wanted[typeOf(condition)] != nil {
+				earlier[i] = found[typeOf(condition)]
 			}
 		}
-		return nil
+		return earlier
 	}
-	// In any other list a place proves nothing: the element there may be about
+	// In any other list a position proves nothing: the element there may be about
 	// another node, or another parent.
-	if i < len(stored) && sameSubject(intent[i], stored[i]) {
-		return stored[i]
+	for i := range min(len(intent), len(stored)) {
+		if sameSubject(intent[i], stored[i]) {
+			earlier[i] = stored[i]
+		}
 	}
-	return nil
+	return earlier
 }
 
-// onlyIndex returns the index of the one element that matches, or -1.
-func onlyIndex(list []any, matches func(any) bool) int {
-	i := slices.IndexFunc(list, matches)
-	if slices.ContainsFunc(list[i+1:], matches) {
-		return -1
+// byType maps a type that is repeated to nil.
+func byType(conditions []any) map[string]any {
+	index := make(map[string]any, len(conditions))
+	for _, condition := range conditions {
+		name := typeOf(condition)
+		if _, repeated := index[name]; repeated {
+			condition = nil
+		}
+		index[name] = condition
 	}
-	return i
+	return index
 }
 
 // sameSubject reports whether two elements differ only in what they report.
@@ -129,14 +151,14 @@ func sameSubject(intent, stored any) bool {
 	return true
 }
 
-func (r *Rules) storeMessage(at place, message, stored string) string {
+func (r rewriter) storeMessage(at place, message, stored string) string {
 	if r.StoreMasked && r.isMessage(at) {
 		message = r.Cleaner.String(message)
 	}
-	if !r.Exact && !r.KeepRepeats && r.wrapsAgain(message, stored) {
+	if r.keep.Messages && !r.Exact && r.wrapsAgain(message, stored) {
 		return stored
 	}
-	if len(message) > maxMessage && (at.inCondition || quotes(message, stored)) {
+	if len(message) > maxMessage && utf8.RuneCountInString(message) > maxMessage && (at.inCondition || quotes(message, stored)) {
 		return cut(message)
 	}
 	return message
@@ -159,30 +181,18 @@ func (r *Rules) wrapsAgain(message, stored string) bool {
 	return false
 }
 
-// quotes reports whether message seems to grow out of stored: it repeats
-// stored's first words further on, or starts with all of it. Only such text is
-// cut outside a condition, where the server sets no limit.
+// quotes reports whether message has grown out of stored: it holds all of it, as
+// it is or in quotes. Only such text is cut outside a condition, where the server
+// sets no limit.
 func quotes(message, stored string) bool {
-	if len(stored) < maxMessage/4 {
-		return false // Most of the message comes from elsewhere.
+	if len(stored) < maxMessage/4 || len(message) <= len(stored) {
+		return false // Most of the message comes from elsewhere, or it does not grow.
 	}
-	head := stored[:64]
-	// Quoting escapes these.
-	if end := strings.IndexAny(head, "\"\\\n\t"); end > 0 {
-		head = head[:end]
-	}
-	return len(message) > len(stored) && (strings.Contains(message[1:], head) || strings.HasPrefix(message, stored))
+	asJSON, _ := json.Marshal(stored) // A string always encodes.
+	return strings.Contains(message, stored) || strings.Contains(message, strconv.Quote(stored)) || strings.Contains(message, string(asJSON))
 }
 
 func cut(message string) string {
-	// Encoding turns each invalid byte into three, so do that before counting.
-	message = strings.ToValidUTF8(message, "\uFFFD")
-	end := maxMessage - len(cutMarker)
-	if len(message) <= end {
-		return message
-	}
-	for !utf8.RuneStart(message[end]) {
-		end--
-	}
-	return message[:end] + cutMarker
+	// As in encoding, each invalid byte becomes one replacement character.
+	return string([]rune(message)[:maxMessage-len(cutMarker)]) + cutMarker
 }

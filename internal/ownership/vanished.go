@@ -6,15 +6,15 @@ import (
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
-// vanished reports whether a value of intent has no field in the answer. It
+// vanished reports whether a value of intent has no field in the response. It
 // may live on elsewhere, as a Secret's stringData does in data, where drift
 // would show under none of the owned paths.
-func vanished(intent, answer any) bool {
+func vanished(intent, response any) bool {
 	switch intent := intent.(type) {
 	case nil:
 		return false
 	case jsontree.Object:
-		object, _ := answer.(jsontree.Object)
+		object, _ := response.(jsontree.Object)
 		for name, value := range intent {
 			// The server drops a zero from its place. One whose place has gone too may have moved.
 			if isDroppedZero := object != nil && isScalar(value) && jsontree.IsZero(value); !isDroppedZero && vanished(value, object[name]) {
@@ -23,7 +23,7 @@ func vanished(intent, answer any) bool {
 		}
 		return false
 	case []any:
-		list, _ := answer.([]any)
+		list, _ := response.([]any)
 		for i, element := range intent {
 			survivesAs := func(candidate any) bool { return !vanished(element, candidate) }
 			// Others may add elements, but mostly each keeps its index.
@@ -33,7 +33,7 @@ func vanished(intent, answer any) bool {
 		}
 		return false
 	default:
-		return answer == nil
+		return response == nil
 	}
 }
 

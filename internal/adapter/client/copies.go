@@ -1,0 +1,142 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/statusquo/statusquo/internal/engine"
+	"github.com/statusquo/statusquo/internal/ledger"
+)
+
+// copies knows where a copy of an object can be had without starting an informer,
+// waiting for one, or needing a permission that the controller does not already use.
+//
+// A read through a cached client starts the informer that it lacks. So an object is
+// read only in a form, and a namespace, in which the controller has been seen to read.
+type copies struct {
+	client client.Client
+	// cache is the manager's. It is nil for a wrapper that has no manager.
+	cache  client.Reader
+	scope  func() ledger.Scope
+	recent recentReads
+
+	uses  sync.Map // form to *uses
+	mu    sync.RWMutex
+	kinds map[shape]*kind
+}
+
+func newCopies(c client.Client, cache client.Reader) *copies {
+	scope := sync.OnceValue(func() ledger.Scope { return ledger.ScopeOf(c.RESTMapper()) })
+	return &copies{client: c, cache: cache, scope: scope, kinds: map[shape]*kind{}}
+}
+
+var errUnreadable = errors.New("the controller is not known to read this")
+
+// find is the engine's source for call.
+func (c *Client) find(ctx context.Context, call *call, mayRequest bool) (engine.Object, engine.Reason) {
+	reading := c.Reading
+	if !mayRequest {
+		reading = Passive
+	}
+	for _, f := range call.forms() {
+		obj, err := c.copies.read(ctx, f, call, reading)
+		if err != nil {
+			c.copies.usesOf(f).missed.Store(true)
+		}
+		switch {
+		case errors.Is(err, errUnreadable):
+		case apierrors.IsNotFound(err):
+			return nil, engine.NotFound
+		case err != nil:
+			return nil, engine.ReadFailed
+		case sharesMemory(call.object, obj):
+			return nil, engine.Misleading
+		default:
+			return obj, ""
+		}
+	}
+	return nil, engine.Unreadable
+}
+
+// forms returns the forms in which a copy will do, best first.
+func (c *call) forms() []form {
+	own, typed := formOf(c.object, c.GVK), form{gvk: c.GVK, typed: true}
+	switch {
+	case c.Verb == engine.Apply:
+		// An apply is checked path by path. The typed form is the more likely to be cached.
+		return []form{typed, {gvk: c.GVK}}
+	case c.Subresource == "" && own != typed:
+		// The response to the same write shows whether the Go type can stand in.
+		return []form{own, typed}
+	default:
+		return []form{own}
+	}
+}
+
+// read returns the object as the controller would see it. The result may share
+// memory with a cache, and must not be changed.
+func (c *copies) read(ctx context.Context, f form, call *call, reading Reading) (client.Object, error) {
+	if obj := c.recent.take(call.Key, f, call.HasPrecondition()); obj != nil {
+		return obj, nil
+	}
+	uses := c.usesOf(f)
+	use := uses.in(call.Key.Namespace)
+	if reading == Always {
+		use = gotten
+	}
+	if use == 0 && !uses.watched.Load() {
+		return nil, errUnreadable
+	}
+	obj := c.empty(f)
+	if obj == nil {
+		return nil, errUnreadable
+	}
+	name := types.NamespacedName{Namespace: call.Key.Namespace, Name: call.Key.Name}
+
+	// With a cancelled context a synced cache still answers, any other cache gives
+	// up at once, and a client without a cache sends nothing.
+	cancelled, cancel := context.WithCancel(ctx)
+	cancel()
+	err := errUnreadable
+	if uses.watched.Load() {
+		// Only here can the deep copy be spared: a client may edit what it has read.
+		err = c.cache.Get(cancelled, name, obj, client.UnsafeDisableDeepCopy)
+	} else if !uses.uncached.Load() {
+		err = c.client.Get(cancelled, name, obj, noWait{})
+		uses.uncached.Store(errors.Is(err, context.Canceled))
+	}
+	if err == nil || apierrors.IsNotFound(err) {
+		return obj, err
+	}
+
+	if reading == Passive || use&gotten == 0 || !uses.uncached.Load() || uses.forbidden.Load() {
+		return nil, errUnreadable
+	}
+	err = c.client.Get(ctx, name, obj, noWait{})
+	if apierrors.IsForbidden(err) {
+		uses.forbidden.Store(true) // The controller's permission is for other objects.
+	}
+	return obj, err
+}
+
+// empty returns a new object of this form, or nil if the kind has no Go type.
+func (c *copies) empty(f form) client.Object {
+	if !f.typed {
+		u := &unstructured.Unstructured{}
+		u.SetGroupVersionKind(f.gvk)
+		return u
+	}
+	made, _ := c.client.Scheme().New(f.gvk)
+	if _, isUnstructured := made.(runtime.Unstructured); isUnstructured {
+		return nil // A fake client registers unstructured kinds in its scheme as it meets them.
+	}
+	obj, _ := made.(client.Object)
+	return obj
+}

@@ -1,0 +1,88 @@
+package client
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/statusquo/statusquo/internal/ledger"
+)
+
+// Get implements [client.Reader].
+func (c *Client) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	err := c.Client.Get(ctx, key, obj, opts...)
+	if err == nil || apierrors.IsNotFound(err) {
+		c.guard(ctx, func() { c.noteGet(key, obj, err == nil) })
+	}
+	return err
+}
+
+// noteGet does not allocate for a cached read of an object that exists.
+func (c *Client) noteGet(name client.ObjectKey, obj client.Object, found bool) {
+	kind := c.copies.kindOf(obj)
+	if kind == nil {
+		return
+	}
+	key := keyOf(kind.resource, kind.scope, name)
+	if !c.live {
+		kind.uses.add(key.Namespace, gotten)
+	}
+	if !found {
+		// This is how a controller learns that an object has gone.
+		c.copies.recent.forget(key)
+		c.Engine.Ledger.NotFound(key, c.copies.scope())
+		return
+	}
+	c.Engine.Ledger.Saw(ledger.Object{Key: key, Scope: c.copies.scope(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()})
+	if kind.uses.uncached.Load() || c.live && kind.uses.missed.Load() {
+		c.copies.recent.keep(key, kind.form, obj)
+	}
+}
+
+// List implements [client.Reader].
+func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	err := c.Client.List(ctx, list, opts...)
+	if err == nil && !c.live {
+		c.guard(ctx, func() {
+			if kind := c.copies.kindOf(list); kind != nil {
+				kind.uses.add(namespaceOf(opts), listed)
+			}
+		})
+	}
+	return err
+}
+
+// namespaceOf spares the common options from being applied, which allocates.
+func namespaceOf(opts []client.ListOption) (namespace string) {
+	for _, opt := range opts {
+		switch opt := opt.(type) {
+		case client.InNamespace:
+			namespace = string(opt)
+		case client.MatchingLabels, client.MatchingFields, client.HasLabels, client.MatchingLabelsSelector, client.MatchingFieldsSelector:
+		default:
+			options := &client.ListOptions{Namespace: namespace}
+			opt.ApplyToList(options)
+			namespace = options.Namespace
+		}
+	}
+	return namespace
+}
+
+// InformerStarted notes that the cache has an informer for obj's form, in all of its namespaces.
+func (c *Client) InformerStarted(obj client.Object) {
+	c.guard(context.Background(), func() {
+		if kind := c.copies.kindOf(obj); kind != nil {
+			kind.uses.watched.Store(true)
+		}
+	})
+}
+
+// InformerRemoved notes that reading obj's form would start an informer again.
+func (c *Client) InformerRemoved(obj client.Object) {
+	c.guard(context.Background(), func() {
+		if kind := c.copies.kindOf(obj); kind != nil {
+			kind.uses.clear()
+		}
+	})
+}

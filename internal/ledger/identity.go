@@ -1,0 +1,46 @@
+package ledger
+
+import (
+	"reflect"
+	"unique"
+	"weak"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+)
+
+// An Identity stands for one value, such as a client, without keeping it alive.
+// The ledger outlives every manager, so it must hold nothing that leads to one.
+type Identity struct{ pointer weak.Pointer[byte] }
+
+// IdentityOf returns the same identity each time that it is given the same
+// pointer. For any other value it returns the zero Identity and false.
+func IdentityOf(value any) (Identity, bool) {
+	v := reflect.ValueOf(value)
+	if v.Kind() != reflect.Pointer || v.IsNil() || v.Type().Elem().Size() == 0 {
+		return Identity{}, false
+	}
+	// The pointer is only ever compared, so its type does not matter.
+	return Identity{weak.Make((*byte)(v.UnsafePointer()))}, true
+}
+
+// A Scope tells clusters apart where no UID does, as for fake clients. Clients
+// of one cluster need not share a scope. The zero Scope is valid.
+type Scope struct{ id unique.Handle[scopeID] }
+
+type scopeID struct {
+	mapper Identity
+	server string
+}
+
+// ScopeOf returns the scope of the clients that use mapper. Every fake client
+// has a mapper of its own, and wrappers pass theirs on.
+func ScopeOf(mapper meta.RESTMapper) Scope {
+	identity, ok := IdentityOf(mapper)
+	if !ok {
+		return Scope{}
+	}
+	return Scope{unique.Make(scopeID{mapper: identity})}
+}
+
+// ScopeOfServer returns the scope of the requests that go to one URL.
+func ScopeOfServer(url string) Scope { return Scope{unique.Make(scopeID{server: url})} }

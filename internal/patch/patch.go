@@ -1,0 +1,152 @@
+// Package patch works out what a patch would do to an object, with the libraries
+// that the API server uses. Server-side applies are the job of package ownership.
+package patch
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"sigs.k8s.io/yaml"
+
+	"github.com/statusquo/statusquo/internal/builtin"
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+// A Patch is the decoded body of a PATCH request.
+type Patch struct {
+	Type types.PatchType
+	// Fields is the body of any type but a JSON patch.
+	Fields jsontree.Object
+	// Operations is the body of a JSON patch.
+	Operations []jsontree.Object
+}
+
+// Parse decodes a patch. It fails for a type that it does not know.
+func Parse(patchType types.PatchType, data []byte) (p Patch, err error) {
+	p.Type = patchType
+	switch patchType {
+	case types.JSONPatchType:
+		var list []any
+		if err = utiljson.Unmarshal(data, &list); err == nil && list == nil {
+			err = errors.New("not a list of operations")
+		}
+		for _, element := range list {
+			// Anything but an object fails later, as an operation without a name.
+			operation, _ := element.(jsontree.Object)
+			p.Operations = append(p.Operations, operation)
+		}
+	case types.ApplyPatchType:
+		if !json.Valid(data) {
+			if data, err = yaml.YAMLToJSON(data); err != nil {
+				return p, err
+			}
+		}
+		p.Fields, err = jsontree.Parse(data)
+	case types.MergePatchType, types.StrategicMergePatchType:
+		p.Fields, err = jsontree.Parse(data)
+	default:
+		err = fmt.Errorf("unknown patch type %q", patchType)
+	}
+	return p, err
+}
+
+// ApplyTo returns object with the patch applied, and changes neither. It fails if
+// the server would refuse the patch, or if working it out would cost too much.
+func (p Patch) ApplyTo(object jsontree.Object, gvk schema.GroupVersionKind) (jsontree.Object, error) {
+	switch p.Type {
+	case types.MergePatchType:
+		return jsontree.Merge(object, p.Fields), nil
+	case types.StrategicMergePatchType:
+		return p.applyStrategic(object, gvk)
+	case types.JSONPatchType:
+		return p.applyOperations(object)
+	default:
+		return nil, fmt.Errorf("cannot work out a patch of type %q", p.Type)
+	}
+}
+
+// maxMergedList bounds the lists of a strategic merge patch, because the library
+// that merges them takes quadratic time.
+const maxMergedList = 256
+
+func (p Patch) applyStrategic(object jsontree.Object, gvk schema.GroupVersionKind) (jsontree.Object, error) {
+	goType, ok := builtin.New(gvk)
+	if !ok {
+		return nil, errors.New("only built-in kinds take a strategic merge patch")
+	}
+	if touchesLongList(p.Fields, object) {
+		return nil, fmt.Errorf("a list has over %d elements", maxMergedList)
+	}
+	// The library changes its arguments.
+	return strategicpatch.StrategicMergeMapPatch(jsontree.Clone(object), jsontree.Clone(p.Fields), goType)
+}
+
+func touchesLongList(fields, object jsontree.Object) bool {
+	for name, value := range fields {
+		stored := object[strings.TrimPrefix(name, "$setElementOrder/")]
+		if child, isObject := value.(jsontree.Object); isObject {
+			if stored, _ := stored.(jsontree.Object); touchesLongList(child, stored) {
+				return true
+			}
+		} else if hasLongList(value) || hasLongList(stored) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasLongList(value any) bool {
+	switch value := value.(type) {
+	case jsontree.Object:
+		for _, child := range value {
+			if hasLongList(child) {
+				return true
+			}
+		}
+	case []any:
+		return len(value) > maxMergedList || slices.ContainsFunc(value, hasLongList)
+	}
+	return false
+}
+
+const (
+	// maxOperations is the server's own limit.
+	maxOperations = 10000
+	// maxCopies bounds memory, since each copy can double the object.
+	maxCopies = 4
+)
+
+func (p Patch) applyOperations(object jsontree.Object) (jsontree.Object, error) {
+	copies := 0
+	for _, operation := range p.Operations {
+		if operation["op"] == "copy" {
+			copies++
+		}
+	}
+	if len(p.Operations) > maxOperations || copies > maxCopies {
+		return nil, errors.New("the patch has too many operations")
+	}
+	data, err := json.Marshal(p.Operations)
+	if err != nil {
+		return nil, err
+	}
+	operations, err := jsonpatch.DecodePatch(data)
+	if err != nil {
+		return nil, err
+	}
+	if data, err = json.Marshal(object); err != nil {
+		return nil, err
+	}
+	if data, err = operations.Apply(data); err != nil {
+		return nil, err
+	}
+	return jsontree.Parse(data)
+}
