@@ -6,6 +6,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	folding "github.com/statusquo/statusquo/internal/adapter/recorder"
+	"github.com/statusquo/statusquo/internal/masking"
 )
 
 // withRecorders returns w with recorders that fold Events, if s asks for that.
@@ -13,7 +14,12 @@ func withRecorders(w *wrapped, s *settings) manager.Manager {
 	if s.observeOnly || s.disabled[EventFolding] || s.disabled[Masking] {
 		return w
 	}
-	return withFolding(w, folding.NewFolder(w.GetScheme(), s.cleaner), w.GetEventRecorder)
+	folder := folding.NewFolder(w.GetScheme(), (*masking.Cleaner)(s.cleaner), s.logger)
+	if err := w.original.Add(folder); err != nil {
+		s.logger.Error(err, "Cannot fold the Events of a manager that takes no more runnables")
+		return w
+	}
+	return withFolding(w, folder, w.GetEventRecorder)
 }
 
 // foldingManager has a type parameter because GetEventRecorder's result type
