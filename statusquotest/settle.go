@@ -55,18 +55,18 @@ type settling struct {
 	cluster *live.Cluster
 	target  live.Target
 	tracker *diagnose.Tracker
-	changes timeline[diagnose.ObjectKey]
+	changes timeline[ledger.Key]
 	writes  timeline[string]
 
 	mu sync.Mutex
 	// versions holds the last resourceVersion seen of each object.
-	versions map[diagnose.ObjectKey]string
+	versions map[ledger.Key]string
 	// listed is set once the objects that were there at the start are known.
 	listed bool
 }
 
 func awaitSettling(ctx context.Context, config *rest.Config, kind schema.GroupVersionKind, settings settleSettings) error {
-	s := &settling{settleSettings: settings, tracker: diagnose.NewTracker(), versions: map[diagnose.ObjectKey]string{}}
+	s := &settling{settleSettings: settings, tracker: diagnose.NewTracker(), versions: map[ledger.Key]string{}}
 	if err := s.connect(config, kind); err != nil {
 		return fmt.Errorf("cannot tell whether %s settles: %s", kind.Kind, diagnose.Escape(err.Error()))
 	}
@@ -149,7 +149,7 @@ func (s *settling) await(ctx context.Context) error {
 // catchUp waits until the watch has brought every version that the server has now.
 func (s *settling) catchUp(ctx context.Context) error {
 	const patience = 20 * time.Second
-	stored := map[diagnose.ObjectKey]string{}
+	stored := map[ledger.Key]string{}
 	if _, err := s.cluster.List(ctx, s.target, func(v diagnose.Version) { stored[v.Key()] = v.ResourceVersion() }); err != nil {
 		return fmt.Errorf("cannot list %s: %s", s.subject(), diagnose.Escape(err.Error()))
 	}
@@ -161,7 +161,7 @@ func (s *settling) catchUp(ctx context.Context) error {
 	return nil
 }
 
-func (s *settling) hasSeen(stored map[diagnose.ObjectKey]string) bool {
+func (s *settling) hasSeen(stored map[ledger.Key]string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for key, want := range stored {
@@ -197,7 +197,7 @@ func (s *settling) subject() string {
 }
 
 // diagnose explains the objects and requests that were over the limit in the last window.
-func (s *settling) diagnose(changes []excess[diagnose.ObjectKey], writes []excess[string], elapsed time.Duration) string {
+func (s *settling) diagnose(changes []excess[ledger.Key], writes []excess[string], elapsed time.Duration) string {
 	const maxListed = 5
 	var b strings.Builder
 	if s.allowed == 0 {
@@ -205,9 +205,9 @@ func (s *settling) diagnose(changes []excess[diagnose.ObjectKey], writes []exces
 	} else {
 		fmt.Fprintf(&b, "%s exceeds the limit of %d in %s. In the last %[3]s:\n", s.subject(), s.allowed, s.window)
 	}
-	guilty := map[diagnose.ObjectKey]bool{}
+	overLimit := map[ledger.Key]bool{}
 	for i, e := range changes {
-		if guilty[e.key] = true; i < maxListed {
+		if overLimit[e.key] = true; i < maxListed {
 			fmt.Fprintf(&b, "   %s to %s\n", render.Count(e.count, "change"), diagnose.Escape(strings.TrimPrefix(e.key.Namespace+"/"+e.key.Name, "/")))
 		}
 	}
@@ -220,12 +220,12 @@ func (s *settling) diagnose(changes []excess[diagnose.ObjectKey], writes []exces
 	}
 
 	// Name what repeats; failing that, whatever changed.
-	criteria := diagnose.Criteria{Elapsed: elapsed, MinChanges: diagnose.ChurnsAfter, Only: func(key diagnose.ObjectKey) bool { return guilty[key] }}
+	criteria := diagnose.Criteria{Elapsed: elapsed, MinChanges: diagnose.ChurnsAfter, Only: func(key ledger.Key) bool { return overLimit[key] }}
 	report := s.tracker.Report(criteria)
-	if len(report.Loops)+len(report.Heartbeats) == 0 {
+	if len(report.Groups()) == 0 {
 		criteria.MinChanges = 1
 		report = s.tracker.Report(criteria)
 	}
-	b.WriteString(render.Groups(append(report.Loops, report.Heartbeats...)))
+	b.WriteString(render.Groups(report.Groups()))
 	return strings.TrimSuffix(b.String(), "\n")
 }

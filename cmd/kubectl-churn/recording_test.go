@@ -68,7 +68,7 @@ func TestRecordingsAndExitStatus(t *testing.T) {
 	}{
 		"Over":          {whole, "--fail-above 60", exitChurn, "Bucket invoices changes"},
 		"Under":         {whole, "--fail-above 600", exitOK, "2 objects churned"},
-		"CutOff":        {whole[:len(whole)-100], "", exitOK, "seems cut off and was left out"},
+		"CutOff":        {whole[:len(whole)-100], "", exitOK, "is cut off and was left out"},
 		"Counts":        {unmanaged, "", exitOK, "9 changes shop/invoices"},
 		"NoManagers":    {unmanaged, "", exitOK, "add --show-managed-fields"},
 		"NoRateToJudge": {unmanaged, "--fail-above 60", exitTrouble, "gives no rate"},

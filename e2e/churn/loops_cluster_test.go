@@ -48,7 +48,7 @@ func TestClusterReportsNothingOnceSettled(t *testing.T) {
 	all["Healthy"] = scene{loops: []looping.Loop{looping.Healthy()}, wrap: plainWrap}
 	tests := map[string]func(*testing.T){}
 	for name, s := range all {
-		if s.stillWrites {
+		if s.stillWrites || s.wrap == nil {
 			continue
 		}
 		tests[name] = func(t *testing.T) {

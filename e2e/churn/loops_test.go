@@ -12,11 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/cleanerr"
-	"github.com/statusquo/statusquo/dependent"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
 	"github.com/statusquo/statusquo/e2e/internal/looping"
 	"github.com/statusquo/statusquo/internal/diagnose"
@@ -33,9 +31,9 @@ type scene struct {
 	// path is the top finding, where the loop's own Path is one of several that churn.
 	path string
 
-	// The suggested fix is one of these, spelled here as it is printed.
-	wrap   func(mgr manager.Manager) manager.Manager
-	filter predicate.Predicate
+	// wrap is the suggested line of Go, spelled here as it is printed. It is nil
+	// where the advice is only in words: see TestEachRewriteEndsItsLoop.
+	wrap func(mgr manager.Manager) manager.Manager
 	// stillWrites is set where the fix leaves the controller's own retries, which write.
 	stillWrites bool
 }
@@ -69,12 +67,10 @@ func scenes() map[string]scene {
 				mgr = statusquo.Wrap(mgr, statusquo.WithStatus(statuswriter.UnorderedPaths("status.items")))
 				return mgr
 			}},
-		"FlippingConditions": {loops: one(looping.FlippingConditions()), diagnosis: diagnose.FlipFlop, path: "status.conditions[Progressing].status",
-			filter: dependent.Changed(dependent.IgnorePaths("status.conditions")), stillWrites: true},
+		"FlippingConditions": {loops: one(looping.FlippingConditions()), diagnosis: diagnose.FlipFlop, path: "status.conditions[Progressing].status"},
 		"StampedAnnotation": {loops: one(looping.StampedAnnotation()), diagnosis: diagnose.RestampedTime,
-			filter: dependent.Changed(dependent.IgnorePaths("metadata.annotations.last-reconciled")), stillWrites: true},
-		"TwoPainters": {loops: []looping.Loop{looping.Painter("blue"), looping.Painter("red")}, diagnosis: diagnose.FlipFlop,
-			filter: dependent.Changed(dependent.IgnorePaths("spec.color"))},
+			wrap: plainWrap, stillWrites: true},
+		"TwoPainters": {loops: []looping.Loop{looping.Painter("blue"), looping.Painter("red")}, diagnosis: diagnose.FlipFlop},
 	}
 }
 
@@ -86,13 +82,10 @@ func (s scene) start(t *testing.T, fixed bool) (*harness.Env, schema.GroupVersio
 	var controllers []*looping.Controller
 	for _, loop := range s.loops {
 		mgr := env.NewManager()
-		var filters []predicate.Predicate
-		if fixed && s.wrap != nil {
+		if fixed {
 			mgr = s.wrap(mgr)
-		} else if fixed {
-			filters = append(filters, s.filter)
 		}
-		controller, err := loop.AddTo(mgr, filters...)
+		controller, err := loop.AddTo(mgr)
 		must(t, err)
 		managers, controllers = append(managers, mgr), append(controllers, controller)
 	}
@@ -136,13 +129,13 @@ func TestEachLoopIsNamedAndItsFixEndsIt(t *testing.T) {
 		t.Run("Named/"+name, func(t *testing.T) {
 			env, kind := s.start(t, false)
 			fix := s.check(t, observe(t, env, kind)).Fix
-			if inner, ok := strings.CutPrefix(fix, "builder.WithPredicates("); ok {
-				fix = "filter: " + strings.TrimSuffix(inner, ")")
-			}
-			if fix == "" || !strings.Contains(thisFile, fix) {
+			if (fix == "") != (s.wrap == nil) || !strings.Contains(thisFile, fix) {
 				t.Errorf("no scene tries the fix %q", fix)
 			}
 		})
+		if s.wrap == nil {
+			continue
+		}
 		fixed["Fixed/"+name] = func(t *testing.T) {
 			env, kind := s.start(t, true)
 			limit := statusquotest.QuietFor(3 * time.Second)

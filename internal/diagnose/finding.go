@@ -31,9 +31,16 @@ const (
 	Recreated Diagnosis = "recreated"
 	// Heartbeat is a time that is renewed on purpose, at a measured pace.
 	Heartbeat Diagnosis = "heartbeat"
+	// Progress is a field that follows some work under way, such as a rollout.
+	Progress Diagnosis = "progress"
+	// Backoff is the time of the last try, where the tries are being spaced out.
+	Backoff Diagnosis = "backoff"
 	// ChangingValue is a value that fits none of the other patterns, such as a nonce.
 	ChangingValue Diagnosis = "changing-value"
 )
+
+// IsLoop is false for a field that keeps changing in a healthy controller.
+func (d Diagnosis) IsLoop() bool { return d != Heartbeat && d != Progress && d != Backoff }
 
 // A Finding is the diagnosis of one field.
 type Finding struct {
@@ -52,7 +59,7 @@ type Finding struct {
 	After  string `json:"after"`
 	// Advice says what to do, in any language.
 	Advice string `json:"advice"`
-	// Fix is a line of Go that ends the loop. It is empty where no line would
-	// help, as for a heartbeat, a recreated object or an observedGeneration.
+	// Fix is a line of Go that ends the loop. It is empty where only a change to
+	// the controller's logic would, as for a flip-flop, and for what is no loop.
 	Fix string `json:"fix,omitempty"`
 }

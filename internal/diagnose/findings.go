@@ -12,106 +12,135 @@ import (
 )
 
 const (
-	// minTurnover is how many writes must each add a key to one map or list. An
+	// minNewKeys is how many writes must each add a key to one map or list. An
 	// object that is starting up adds a few.
-	minTurnover = 10
+	minNewKeys = 10
 	// minAlike is how many elements of a list are reported as one, with [*].
 	minAlike = 3
+	// changesPerStep is how often a count may go up and down for each step of a rollout.
+	changesPerStep = 4
 )
 
 // causeFirst orders findings that change equally often: a time, above all, is
 // often only stamped because something else changed.
 var causeFirst = []Diagnosis{
-	Recreated, FlipFlop, GrowingValue, NoisyMessage, Counter, ChangingValue, ReorderedList, RestampedTime, ManagedFieldsOnly, Heartbeat,
+	Recreated, FlipFlop, GrowingValue, NoisyMessage, Counter, ChangingValue, ReorderedList, RestampedTime, ManagedFieldsOnly,
+	Progress, Backoff, Heartbeat,
 }
 
-// findings diagnoses the paths that changed at least minChanges times, the likeliest cause first.
-func (h *history) findings(kind schema.GroupKind, minChanges int) []Finding {
-	trails := h.churning(minChanges)
-	explain := func(t *trail, path fieldpath.Path) Finding {
-		f := newField(kind, t.recent)
-		f.path, f.managers, f.secret = path, t.managers(), f.secret || t.secret
+// findings diagnoses the paths that changed at least minChanges times. Loops
+// come first, and among them the likeliest cause.
+func (h *history) findings(minChanges int) []Finding {
+	steps := h.steps()
+	explain := func(p *pathHistory, path fieldpath.Path) Finding {
+		f := p.field(h.kind)
+		f.path, f.written, f.stalled = path, h.written, p.count > changesPerStep*steps
+		f.applied = slices.ContainsFunc(h.entries, managedEntry.isApply)
 		finding := f.explain()
-		finding.Changes = t.count
+		finding.Changes = p.count
 		return finding
 	}
 
-	type likeness struct {
+	type groupKey struct {
 		pattern   string
 		diagnosis Diagnosis
 	}
-	alike := map[likeness][]*trail{}
-	explained := map[*trail]Finding{}
-	for _, t := range trails {
-		explained[t] = explain(t, t.path())
-		like := likeness{anyElement(t.path()).String(), explained[t].Diagnosis}
-		alike[like] = append(alike[like], t)
+	alike := map[groupKey][]*pathHistory{}
+	explained := map[*pathHistory]Finding{}
+	for _, p := range h.churning(minChanges, steps) {
+		explained[p] = explain(p, p.path())
+		key := groupKey{anyElement(p.path()).String(), explained[p].Diagnosis}
+		alike[key] = append(alike[key], p)
 	}
 	var findings []Finding
 	for _, group := range alike {
 		if len(group) >= minAlike {
-			busiest := slices.MaxFunc(group, func(a, b *trail) int { return cmp.Compare(a.count, b.count) })
+			busiest := slices.MaxFunc(group, func(a, b *pathHistory) int { return cmp.Compare(a.count, b.count) })
 			findings = append(findings, explain(busiest, anyElement(busiest.path())))
 			continue
 		}
-		for _, t := range group {
-			findings = append(findings, explained[t])
+		for _, p := range group {
+			findings = append(findings, explained[p])
 		}
 	}
-	slices.SortFunc(findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(b.Changes, a.Changes),
-			cmp.Compare(slices.Index(causeFirst, a.Diagnosis), slices.Index(causeFirst, b.Diagnosis)),
-			cmp.Compare(a.Path, b.Path))
-	})
+	slices.SortFunc(findings, compareFindings)
 	return findings
 }
 
-// churning returns, in path order, the trails that repeat and are not the mere echo of another.
-func (h *history) churning(minChanges int) []*trail {
-	var repeated []*trail
-	for _, path := range slices.Sorted(maps.Keys(h.trails)) {
-		if t := h.trails[path]; t.count >= minChanges && (!t.isTurnover() || t.count >= minTurnover) {
-			repeated = append(repeated, t)
-		}
+func compareFindings(a, b Finding) int {
+	switch {
+	case a.Diagnosis.IsLoop() == b.Diagnosis.IsLoop():
+		return cmp.Or(cmp.Compare(b.Changes, a.Changes),
+			cmp.Compare(slices.Index(causeFirst, a.Diagnosis), slices.Index(causeFirst, b.Diagnosis)),
+			cmp.Compare(a.Path, b.Path))
+	case a.Diagnosis.IsLoop():
+		return -1
+	default:
+		return 1
 	}
-	return slices.DeleteFunc(slices.Clone(repeated), func(t *trail) bool { return slices.ContainsFunc(repeated, t.echoes) })
 }
 
-// echoes reports whether t changes only because cause does.
-func (t *trail) echoes(cause *trail) bool {
-	path, causePath := t.path(), cause.path()
+// steps returns how often the object has moved towards an end, as updatedReplicas
+// does in a rollout. A count that only goes up and down gets nowhere.
+func (h *history) steps() (steps int) {
+	for _, p := range h.paths {
+		if p.namedAsProgress {
+			f := p.field(h.kind)
+			if f.stalled = true; f.isProgress() {
+				steps = max(steps, p.count)
+			}
+		}
+	}
+	return steps
+}
+
+// churning returns, in path order, the paths that repeat, and not merely because another does.
+func (h *history) churning(minChanges, steps int) []*pathHistory {
+	var repeated []*pathHistory
+	tries := 0
+	for _, path := range slices.Sorted(maps.Keys(h.paths)) {
+		p := h.paths[path]
+		count := p.count
+		if !p.namedAsProgress && count <= changesPerStep*steps {
+			count -= p.withProgress
+		}
+		if count >= minChanges && (!p.isNewKeys() || count >= minNewKeys) {
+			repeated = append(repeated, p)
+			if p.field(h.kind).isBackoff() {
+				tries = max(tries, p.count)
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(repeated), func(p *pathHistory) bool {
+		return slices.ContainsFunc(repeated, p.follows) || p.followsTries(h.kind, tries)
+	})
+}
+
+// follows reports whether p changes only because cause does.
+func (p *pathHistory) follows(cause *pathHistory) bool {
+	path, causePath := p.path(), cause.path()
 	parent, name := path[:len(path)-1], path[len(path)-1].Name
-	switch {
-	case cause == t:
+	switch metadata := embeddedMetadata(path, serverMetadata...); {
+	case cause == p:
 		return false
-	case t.isTurnover():
-		return len(causePath) == len(path) && causePath.Under(parent) && cause.count >= t.count
+	case metadata >= 0:
+		return causePath.Under(path[:metadata]) && embeddedMetadata(causePath, serverMetadata...) < 0
+	case p.isNewKeys():
+		return len(causePath) == len(path) && causePath.Under(parent) && cause.count >= p.count
 	case name == normalize.ObservedGeneration:
 		return causePath[0].Name != "status" && causePath[0].Name != "metadata"
 	case normalize.IsClock(name) || name == "reason" || name == "message":
-		return len(causePath) == len(path) && causePath.Under(parent.Field("status")) && cause.count >= t.count
+		return len(causePath) == len(path) && causePath.Under(parent.Field("status")) && cause.count >= p.count
 	default:
 		return false
 	}
 }
 
-func (t *trail) path() fieldpath.Path { return t.recent[0].Path }
-
-func (t *trail) isTurnover() bool { return t.path()[len(t.path())-1].Any }
-
-// managers returns the trail's writers by name, less any that only passed by.
-func (t *trail) managers() []string {
-	most := 0
-	for _, writes := range t.writes {
-		most = max(most, writes)
-	}
-	var managers []string
-	for _, name := range slices.Sorted(maps.Keys(t.writes)) {
-		if 4*t.writes[name] > most {
-			managers = append(managers, Escape(name))
-		}
-	}
-	return managers
+// followsTries reports whether p is how each of so many tries, made with a
+// backoff, reports its start and its failure.
+func (p *pathHistory) followsTries(kind schema.GroupKind, tries int) bool {
+	f := p.field(kind)
+	return tries > 0 && p.count <= 2*(tries+1) && (f.inConditions() || f.isMessage() || f.isCreateAnnotation()) && !f.isBackoff()
 }
 
 // anyElement returns path with each step into a list made a wildcard.

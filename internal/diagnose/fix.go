@@ -8,9 +8,11 @@ import (
 	"github.com/statusquo/statusquo/internal/fieldpath"
 )
 
+// No fix is a predicate. One would drop the events by which the brake sees a
+// loop, while the writes, and the reconciles of other controllers, went on.
 const (
 	fixWrap       = "mgr = statusquo.Wrap(mgr)"
-	fixWrapClient = "c = dependent.WrapClient(c)"
+	fixWrapConfig = "cfg = statusquo.WrapConfig(cfg)"
 )
 
 func fixOption(option string) string { return "mgr = statusquo.Wrap(mgr, " + option + ")" }
@@ -19,17 +21,23 @@ func fixStatus(option string, pattern fieldpath.Path) string {
 	return fixOption(fmt.Sprintf("statusquo.WithStatus(statuswriter.%s(%q))", option, pattern))
 }
 
-// fixPredicate is an argument for the builder's For, Owns or Watches.
-func fixPredicate(pattern fieldpath.Path) string {
-	return fmt.Sprintf("builder.WithPredicates(dependent.Changed(dependent.IgnorePaths(%q)))", pattern)
+// fixEcho is the fix for a write that says nothing new, whose event Wrap keeps
+// from its writer. There is none for a spec: the object's own controller acts on
+// each new generation, and its status write wakes the writer again.
+func (f *field) fixEcho() string {
+	if f.path[0].Name == "spec" {
+		return ""
+	}
+	return fixWrap
 }
 
-// fixIgnore stops the write where an option can, and else the reconcile.
+// fixIgnore stops the write. There is no such fix outside status, nor for what
+// people and other controllers wait on: conditions, messages and progress.
 func (f *field) fixIgnore() string {
-	if f.inStatus() {
-		return fixStatus("IgnorePaths", f.pattern())
+	if !f.inStatus() || f.inConditions() || f.isMessage() || f.isNamedAsProgress() {
+		return ""
 	}
-	return fixPredicate(f.pattern())
+	return fixStatus("IgnorePaths", f.pattern())
 }
 
 // pattern is the field's path as an option should name it: an element that is

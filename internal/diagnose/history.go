@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
@@ -12,154 +14,168 @@ import (
 const (
 	// keptChanges is how many of a path's last changes its diagnosis rests on.
 	keptChanges = 8
-	// maxTrails bounds the paths that are kept for one object.
-	maxTrails = 256
+	// maxPaths bounds the paths that are kept for one object.
+	maxPaths = 256
 	// maxManagers bounds the writers that are kept for one path.
 	maxManagers = 8
 )
 
-// A history is what is kept of a followed object.
+// serverMetadata is what the server changes along with any other field.
+var serverMetadata = []string{"resourceVersion", "generation", "managedFields"}
+
+// A history is the recent past of one object.
 type history struct {
-	// last is the last full version, less its bookkeeping, or nil.
+	kind schema.GroupKind
+	// last is the last full version, without its serverMetadata, or nil.
 	last    jsontree.Object
-	records []writeRecord
+	entries managedFields
 	// written is the latest time in the last version's managedFields.
 	written time.Time
-	trails  map[string]*trail
+	paths   map[string]*pathHistory
 	// compared counts the changes whose two sides were known.
 	compared int
 }
 
-// A trail is the recent past of one path.
-type trail struct {
+// A pathHistory is the recent past of one path.
+type pathHistory struct {
 	count  int
 	recent series
-	// weights are those of the changes in recent.
-	weights []int
-	writes  map[string]int // By field manager.
-	// secret is set if the path has led into an embedded Secret.
-	secret bool
+	// sizes are those of the changes in recent.
+	sizes  []int
+	writes map[string]int // By field manager.
+	// secret and copied are set if the path has led into an embedded Secret, or
+	// into a copy of any object in status.
+	secret, copied  bool
+	namedAsProgress bool
+	// withProgress counts the changes that came with one to a path that is namedAsProgress.
+	withProgress int
+	// mutations counts the changes that the writer did not ask for.
+	mutations int
 }
 
 // add takes the object's next version. The one before it had oldUID.
 func (h *history) add(v Version, oldUID string) {
-	entries := readManagedFields(v.Object, h.records)
+	entries := readManagedFields(v.Object, h.entries)
 	var next jsontree.Object
 	if !v.MetadataOnly {
-		next = withoutBookkeeping(v.Object)
+		next = jsontree.Strip(v.Object, serverMetadata...)
 	}
 	switch uid := v.meta("uid"); {
 	case uid != oldUID:
 		h.compared++
-		h.note(fieldpath.Change{Path: uidPath, Old: oldUID, New: uid}, entries.managers(), false)
+		h.record(fieldpath.Change{Path: uidPath, Old: oldUID, New: uid}, entries.managers())
 	case h.last != nil && next != nil:
 		h.compared++
-		h.compare(next, entries)
+		h.compare(next, entries, v.RepeatedRequest)
 	}
-	h.last, h.records, h.written = next, entries.records(), entries.latest()
+	h.last, h.entries, h.written = next, entries, entries.latest()
 }
 
-func (h *history) compare(next jsontree.Object, entries managedFields) {
+func (h *history) compare(next jsontree.Object, entries managedFields, repeatedRequest bool) {
 	changes := fieldpath.Diff(h.last, next)
 	if len(changes) == 0 {
-		change, writers := entries.changeSince(h.records)
-		h.note(change, writers, false)
+		h.record(entries.changeSince(h.entries))
 	}
-	turnover := map[string]bool{}
-	for _, change := range changes {
-		// Finding a writer takes a search of each list on the way, so not for nothing.
-		if len(h.trails) >= maxTrails && h.trails[change.Path.String()] == nil {
+	var changed []*pathHistory
+	for _, change := range slices.Concat(changes, newKeys(changes)) {
+		// Finding a writer takes a search of each list on the way, so only for a path that is kept.
+		if len(h.paths) >= maxPaths && h.paths[change.Path.String()] == nil {
 			continue
 		}
-		writers := entries.writers(change, next)
-		secret := leadsIntoSecret(h.last, change.Path) || leadsIntoSecret(next, change.Path)
-		h.note(change, writers, secret)
-
-		// Where each write brings a new key, no one path repeats, but their parent does.
-		if parent := change.Path[:len(change.Path)-1]; change.Op == fieldpath.Added && len(parent) > 0 && !turnover[parent.String()] {
-			turnover[parent.String()] = true
-			change.Path = append(slices.Clip(parent), fieldpath.Step{Any: true, InList: change.Path[len(parent)].InList})
-			if i := slices.IndexFunc(changes, func(c fieldpath.Change) bool {
-				return c.Op == fieldpath.Removed && len(c.Path) == len(change.Path) && c.Path.Under(parent)
-			}); i >= 0 {
-				change.Op, change.Old = fieldpath.Replaced, changes[i].Old
-				secret = secret || leadsIntoSecret(h.last, changes[i].Path)
-			}
-			h.note(change, writers, secret)
+		actual := change
+		if change.Path[len(change.Path)-1].Any {
+			actual = changes[indexOfSibling(changes, fieldpath.Added, change.Path)]
+		}
+		writers, unowned := entries.writers(actual, next)
+		p := h.record(change, writers)
+		p.secret = p.secret || leadsInto(h.last, change.Path, isSecretObject) || leadsInto(next, change.Path, isSecretObject)
+		p.copied = change.Path[0].Name == "status" && leadsInto(next, change.Path, isWholeObject)
+		if unowned || repeatedRequest {
+			p.mutations++
+		}
+		changed = append(changed, p)
+	}
+	if slices.ContainsFunc(changed, func(p *pathHistory) bool { return p.namedAsProgress }) {
+		for _, p := range changed {
+			p.withProgress++
 		}
 	}
-	if len(h.trails) >= maxTrails {
-		maps.DeleteFunc(h.trails, func(_ string, t *trail) bool { return t.count == 1 && len(h.trails) > maxTrails/2 })
+	if len(h.paths) >= maxPaths {
+		maps.DeleteFunc(h.paths, func(_ string, p *pathHistory) bool { return p.count == 1 && len(h.paths) > maxPaths/2 })
 	}
 }
 
-func (h *history) note(change fieldpath.Change, writers []string, secret bool) {
+// newKeys returns a change at parent[*] for each map or list that gained a key.
+// Where each write brings a new key, no one path repeats, but that one does.
+func newKeys(changes []fieldpath.Change) (wildcards []fieldpath.Change) {
+	seen := map[string]bool{}
+	for _, change := range changes {
+		parent := change.Path[:len(change.Path)-1]
+		if change.Op != fieldpath.Added || len(parent) == 0 || seen[parent.String()] {
+			continue
+		}
+		seen[parent.String()] = true
+		change.Path = append(slices.Clip(parent), fieldpath.Step{Any: true, InList: change.Path[len(parent)].InList})
+		if i := indexOfSibling(changes, fieldpath.Removed, change.Path); i >= 0 {
+			change.Op, change.Old = fieldpath.Replaced, changes[i].Old
+		}
+		wildcards = append(wildcards, change)
+	}
+	return wildcards
+}
+
+// indexOfSibling returns the index of the first change of this sort at parent[*], or -1.
+func indexOfSibling(changes []fieldpath.Change, op fieldpath.Op, wildcard fieldpath.Path) int {
+	return slices.IndexFunc(changes, func(c fieldpath.Change) bool {
+		return c.Op == op && len(c.Path) == len(wildcard) && c.Path.Under(wildcard)
+	})
+}
+
+// record adds a change to the history of its path, and returns that.
+func (h *history) record(change fieldpath.Change, writers []string) *pathHistory {
 	path := change.Path.String()
-	t := h.trails[path]
-	if t == nil {
-		if len(h.trails) >= maxTrails {
-			return
-		}
-		if h.trails == nil {
-			h.trails = map[string]*trail{}
-		}
-		t = &trail{writes: map[string]int{}}
-		h.trails[path] = t
+	p := h.paths[path]
+	if p == nil {
+		f := field{kind: h.kind, path: change.Path, changes: series{change}}
+		p = &pathHistory{writes: map[string]int{}, namedAsProgress: f.isNamedAsProgress()}
+		h.paths[path] = p
 	}
-	t.count++
-	t.secret = t.secret || secret
-	if len(t.recent) == keptChanges {
-		t.recent, t.weights = slices.Delete(t.recent, 0, 1), slices.Delete(t.weights, 0, 1)
+	p.count++
+	if len(p.recent) == keptChanges {
+		p.recent, p.sizes = slices.Delete(p.recent, 0, 1), slices.Delete(p.sizes, 0, 1)
 	}
-	t.recent = append(t.recent, change)
-	t.weights = append(t.weights, changeOverhead+weigh(change.Old)+weigh(change.New))
+	p.recent = append(p.recent, change)
+	p.sizes = append(p.sizes, changeOverhead+sizeOf(change.Old)+sizeOf(change.New))
 	for _, writer := range writers {
-		if t.writes[writer] > 0 || len(t.writes) < maxManagers {
-			t.writes[writer]++
+		if p.writes[writer] > 0 || len(p.writes) < maxManagers {
+			p.writes[writer]++
 		}
 	}
+	return p
 }
 
-// withoutBookkeeping drops what the server changes along with any other field.
-func withoutBookkeeping(o jsontree.Object) jsontree.Object {
-	return jsontree.With(o, "metadata", jsontree.Without(jsontree.Child(o, "metadata"), "resourceVersion", "generation", "managedFields"))
+func (p *pathHistory) path() fieldpath.Path { return p.recent[0].Path }
+
+// isNewKeys reports whether the path is one that [newKeys] made.
+func (p *pathHistory) isNewKeys() bool { return p.path()[len(p.path())-1].Any }
+
+func (p *pathHistory) field(kind schema.GroupKind) *field {
+	f := newField(kind, p.recent)
+	f.managers, f.secret, f.copied, f.mutated = p.managers(), f.secret || p.secret, p.copied, 2*p.mutations > p.count
+	return f
 }
 
-// Rough costs in bytes, on the high side.
-const (
-	valueOverhead  = 32
-	mapOverhead    = 352
-	fieldOverhead  = 64
-	changeOverhead = 256
-	trailOverhead  = 512
-)
-
-// weight estimates the memory that h holds on to.
-func (h *history) weight() int {
-	weight := weigh(h.last) + len(h.records)*changeOverhead
-	for _, t := range h.trails {
-		weight += trailOverhead
-		for _, w := range t.weights {
-			weight += w
+// managers returns the path's writers by name, without any that seldom wrote it.
+func (p *pathHistory) managers() []string {
+	most := 0
+	for _, writes := range p.writes {
+		most = max(most, writes)
+	}
+	var managers []string
+	for _, name := range slices.Sorted(maps.Keys(p.writes)) {
+		if 4*p.writes[name] > most {
+			managers = append(managers, Escape(name))
 		}
 	}
-	return weight
-}
-
-func weigh(v any) int {
-	weight := valueOverhead
-	switch v := v.(type) {
-	case jsontree.Object:
-		weight += mapOverhead
-		for name, child := range v {
-			weight += fieldOverhead + len(name) + weigh(child)
-		}
-	case []any:
-		for _, element := range v {
-			weight += weigh(element)
-		}
-	case string:
-		weight += len(v)
-	}
-	return weight
+	return managers
 }

@@ -6,56 +6,81 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	smd "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
+
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
-// A writeRecord is an entry of managedFields, less its fields, which are large.
-type writeRecord struct {
+// bytesPerFieldsByte is about how much memory a parsed set takes for each byte of its JSON.
+const bytesPerFieldsByte = 8
+
+// A managedEntry is an entry of managedFields.
+type managedEntry struct {
 	manager, operation, subresource string
 	time                            time.Time
-	fieldsDigest                    jsontree.Digest
-}
-
-func (r writeRecord) sameWriter(other writeRecord) bool {
-	return r.manager == other.manager && r.operation == other.operation && r.subresource == other.subresource
-}
-
-func (r writeRecord) String() string {
-	return fmt.Sprintf("%s: %s at %s", r.manager, r.operation, r.time.UTC().Format(time.RFC3339))
-}
-
-type managedEntry struct {
-	writeRecord
-	fields jsontree.Object
 	// stamped is set if the entry is new, or has a new time, in this version.
 	stamped bool
+
+	fields       *smd.Set
+	fieldsDigest jsontree.Digest
+	// size estimates the memory that fields takes.
+	size int
+	// unreadable is set if fields is damaged, or has the paths of another API version.
+	unreadable bool
+}
+
+func (e managedEntry) sameWriter(other managedEntry) bool {
+	return e.manager == other.manager && e.operation == other.operation && e.subresource == other.subresource
+}
+
+func (e managedEntry) isApply() bool {
+	return e.operation == string(metav1.ManagedFieldsOperationApply)
+}
+
+func (e managedEntry) isStamped() bool { return e.stamped }
+
+func (e managedEntry) String() string {
+	return fmt.Sprintf("%s: %s at %s", e.manager, e.operation, e.time.UTC().Format(time.RFC3339))
 }
 
 // managedFields are the entries of one version.
 type managedFields []managedEntry
 
-func readManagedFields(o jsontree.Object, previous []writeRecord) managedFields {
+func readManagedFields(o jsontree.Object, previous managedFields) managedFields {
 	list, _ := jsontree.Child(o, "metadata")["managedFields"].([]any)
 	var entries managedFields
 	for _, element := range list {
 		raw, _ := element.(jsontree.Object)
-		entry := managedEntry{fields: jsontree.Child(raw, "fieldsV1")}
-		entry.manager, entry.operation = jsontree.String(raw, "manager"), jsontree.String(raw, "operation")
-		entry.subresource, entry.fieldsDigest = jsontree.String(raw, "subresource"), jsontree.Hash(entry.fields)
-		entry.time, _ = timeOf(raw["time"])
-		entry.stamped = !slices.ContainsFunc(previous, func(r writeRecord) bool { return r.sameWriter(entry.writeRecord) && r.time.Equal(entry.time) })
+		entry := managedEntry{
+			manager: jsontree.String(raw, "manager"), operation: jsontree.String(raw, "operation"),
+			subresource: jsontree.String(raw, "subresource"), fieldsDigest: jsontree.Hash(raw["fieldsV1"]),
+		}
+		entry.time, _ = time.Parse(time.RFC3339, jsontree.String(raw, "time"))
+		before, known := previous.entryOf(entry)
+		entry.stamped = !known || !before.time.Equal(entry.time)
+		if known && before.fieldsDigest == entry.fieldsDigest {
+			// A loop writes the same fields each time, so they are parsed once.
+			entry.fields, entry.size, entry.unreadable = before.fields, before.size, before.unreadable
+		} else {
+			text := encode(raw["fieldsV1"])
+			entry.fields, entry.size = &smd.Set{}, bytesPerFieldsByte*len(text)
+			entry.unreadable = entry.fields.FromJSON(strings.NewReader(text)) != nil ||
+				jsontree.String(raw, "apiVersion") != jsontree.String(o, "apiVersion")
+		}
 		entries = append(entries, entry)
 	}
 	return entries
 }
 
-func (m managedFields) records() []writeRecord {
-	records := make([]writeRecord, len(m))
-	for i, entry := range m {
-		records[i] = entry.writeRecord
+// entryOf returns the entry that has the same writer as other.
+func (m managedFields) entryOf(other managedEntry) (managedEntry, bool) {
+	if i := slices.IndexFunc(m, other.sameWriter); i >= 0 {
+		return m[i], true
 	}
-	return records
+	return managedEntry{}, false
 }
 
 func (m managedFields) latest() (latest time.Time) {
@@ -81,39 +106,49 @@ func (m managedFields) where(keep func(managedEntry) bool) managedFields {
 	return slices.DeleteFunc(slices.Clone(m), func(entry managedEntry) bool { return !keep(entry) })
 }
 
-func isStamped(entry managedEntry) bool { return entry.stamped }
-
 // writers returns the managers that made a change which led to the object now.
 //
-// Who changes a value takes it over, so its owner wrote it. The times alone
-// would not tell: they count whole seconds, and a loop is faster.
-func (m managedFields) writers(change fieldpath.Change, now jsontree.Object) []string {
+// Whoever changes a value takes it over, so its owner wrote it. The times alone
+// would not tell: they count whole seconds, and a loop is faster. A new value
+// that is unowned was set by admission, which runs after ownership is worked out.
+func (m managedFields) writers(change fieldpath.Change, now jsontree.Object) (managers []string, unowned bool) {
 	if change.Op == fieldpath.Removed {
-		return m.where(isStamped).managers()
+		return m.where(managedEntry.isStamped).managers(), false
 	}
-	owners := m.where(func(entry managedEntry) bool { return owns(entry.fields, now, change.Path) })
-	if stamped := owners.where(isStamped); len(stamped) > 0 {
-		return stamped.managers()
+	var owners managedFields
+	deepest := 1
+	for _, entry := range m {
+		switch depth := ownedDepth(entry.fields, now, change.Path); {
+		case depth > deepest:
+			owners, deepest = managedFields{entry}, depth
+		case depth == deepest:
+			owners = append(owners, entry)
+		}
+	}
+	if len(owners) == 0 {
+		return nil, len(m) > 0 && !slices.ContainsFunc(m, func(entry managedEntry) bool { return entry.unreadable })
+	}
+	if stamped := owners.where(managedEntry.isStamped); len(stamped) > 0 {
+		return stamped.managers(), false
 	}
 	latest := owners.latest()
-	return owners.where(func(entry managedEntry) bool { return entry.time.Equal(latest) }).managers()
+	return owners.where(func(entry managedEntry) bool { return entry.time.Equal(latest) }).managers(), false
 }
 
 // changeSince describes a version in which only managedFields can have changed.
-func (m managedFields) changeSince(previous []writeRecord) (fieldpath.Change, []string) {
+func (m managedFields) changeSince(previous managedFields) (fieldpath.Change, []string) {
 	change := fieldpath.Change{Path: managedFieldsPath, Old: notShown, New: notShown}
-	moved := m.where(isStamped)
+	moved := m.where(managedEntry.isStamped)
 	if len(moved) == 0 {
 		moved = m.where(func(entry managedEntry) bool {
-			return !slices.ContainsFunc(previous, func(r writeRecord) bool {
-				return r.sameWriter(entry.writeRecord) && r.fieldsDigest == entry.fieldsDigest
-			})
+			before, _ := previous.entryOf(entry)
+			return before.fieldsDigest != entry.fieldsDigest
 		})
 	}
 	if len(moved) > 0 {
 		change.Old, change.New = absent, moved[0].String()
-		if i := slices.IndexFunc(previous, moved[0].sameWriter); i >= 0 {
-			change.Old = previous[i].String()
+		if before, known := previous.entryOf(moved[0]); known {
+			change.Old = before.String()
 		}
 		if change.Old == change.New {
 			change.New = moved[0].String() + ", other fields"
@@ -122,50 +157,41 @@ func (m managedFields) changeSince(previous []writeRecord) (fieldpath.Change, []
 	return change, moved.managers()
 }
 
-// owns reports whether a FieldsV1 set holds path, something above it that is
-// owned as a whole, or something beneath it.
-func owns(set jsontree.Object, tree jsontree.Object, path fieldpath.Path) bool {
+// ownedDepth returns how many steps of path set holds: all if it holds the field
+// or something beneath it, fewer if it ends above the field, as at an atomic
+// list, and none if it holds only other fields.
+func ownedDepth(set *smd.Set, tree jsontree.Object, path fieldpath.Path) int {
 	var v any = tree
 	for i, step := range path {
-		if len(set) == 0 {
-			return i > 0
-		}
 		v = descend(v, step)
-		var found bool
+		element, found := smd.FieldNameElement(step.Name), true
 		if step.InList {
-			set, found = elementSet(set, v)
-		} else {
-			set, found = set["f:"+step.Name].(jsontree.Object)
+			element, found = listElement(set, v)
 		}
 		if !found {
-			return false
+			return 0
+		}
+		if children, ok := set.Children.Get(element); ok {
+			set = children
+		} else if set.Members.Has(element) {
+			return i + 1
+		} else {
+			return 0
 		}
 	}
-	return true
+	return len(path)
 }
 
-// elementSet returns the part of a list's set that is about element. Its key
-// is "k:" and some of the element's fields, or "v:" and its whole value.
-func elementSet(set jsontree.Object, element any) (jsontree.Object, bool) {
+// listElement returns the name that the set of a list has for one of its
+// elements: some of the element's fields, or its whole value.
+func listElement(set *smd.Set, element any) (smd.PathElement, bool) {
 	fields, _ := element.(jsontree.Object)
-	for key := range set {
-		if value, ok := strings.CutPrefix(key, "v:"); ok && value == encode(element) {
-			return jsontree.Child(set, key), true
-		}
-		if text, ok := strings.CutPrefix(key, "k:"); ok {
-			if want, err := jsontree.Parse([]byte(text)); err == nil && hasFields(fields, want) {
-				return jsontree.Child(set, key), true
-			}
+	differs := func(key value.Field) bool { return !jsontree.Equal(fields[key.Name], key.Value.Unstructured()) }
+	for _, name := range slices.AppendSeq(slices.Collect(set.Children.All()), set.Members.All()) {
+		if name.Key != nil && !slices.ContainsFunc(*name.Key, differs) ||
+			name.Value != nil && jsontree.Equal(element, (*name.Value).Unstructured()) {
+			return name, true
 		}
 	}
-	return nil, false
-}
-
-func hasFields(o, want jsontree.Object) bool {
-	for name, value := range want {
-		if !jsontree.Equal(o[name], value) {
-			return false
-		}
-	}
-	return true
+	return smd.PathElement{}, false
 }

@@ -40,8 +40,6 @@ func (f *field) noisy() Finding {
 		finding.Fix = fixWrap
 	case f.inStatus():
 		finding.Fix = fixStatus("MessagePaths", f.pattern())
-	default:
-		finding.Fix = fixPredicate(f.pattern())
 	}
 	return finding
 }
@@ -59,7 +57,7 @@ func appendRules(rules []string, cleaner *cleanerr.Cleaner, old, now string) []s
 }
 
 func (f *field) unknownNoise() Finding {
-	finding := Finding{Diagnosis: NoisyMessage, Fix: f.fixIgnore(),
+	finding := Finding{Diagnosis: NoisyMessage,
 		Advice: "The text differs in a way that no rule masks. Leave the part that varies out of the message, and log it instead."}
 	for _, change := range f.changes {
 		if old, now, ok := texts(change); ok && !f.isMasked(change) {

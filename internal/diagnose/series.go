@@ -28,11 +28,11 @@ func (s series) mostly(fits func(fieldpath.Change) bool) bool {
 }
 
 // flips reports whether the path moves among a few values.
-func (s series) flips(essence func(any) any) bool {
+func (s series) flips(normalized func(any) any) bool {
 	seen := map[jsontree.Digest]bool{}
 	moves := 0
 	for _, change := range s {
-		old, now := jsontree.Hash(essence(change.Old)), jsontree.Hash(essence(change.New))
+		old, now := jsontree.Hash(normalized(change.Old)), jsontree.Hash(normalized(change.New))
 		if old != now {
 			seen[old], seen[now] = true, true
 			moves++
@@ -74,6 +74,13 @@ func (s series) grows() bool {
 var unescaped = strings.NewReplacer(`\`, "")
 
 func isReorder(change fieldpath.Change) bool { return change.Op == fieldpath.Reordered }
+
+// isNumeric allows for one side to be absent, since Go types omit a zero.
+func isNumeric(change fieldpath.Change) bool {
+	_, oldOK := number(change.Old)
+	_, nowOK := number(change.New)
+	return oldOK || nowOK
+}
 
 func isUnseen(change fieldpath.Change) bool {
 	return change.Op == fieldpath.Replaced && change.Old == nil && change.New == nil

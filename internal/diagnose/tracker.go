@@ -3,9 +3,11 @@ package diagnose
 import (
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/ledger"
 )
 
 // A Version is one state of an object, as a list, a watch or a recording gives it.
@@ -19,17 +21,16 @@ type Version struct {
 	Modified bool
 	// Deleted is set for the last state of an object that is gone.
 	Deleted bool
+	// RepeatedRequest is set if the write that made this version is known to have
+	// had the same body as its writer's last one.
+	RepeatedRequest bool
 }
 
-// An ObjectKey names an object. One that is deleted and created again keeps its key.
-type ObjectKey struct {
-	Kind            schema.GroupKind
-	Namespace, Name string
-}
-
-// Key returns the key of v's object.
-func (v Version) Key() ObjectKey {
-	return ObjectKey{Kind: v.Kind, Namespace: v.meta("namespace"), Name: v.meta("name")}
+// Key returns the key of v's object, which it keeps if it is deleted and created
+// again. A recording names only the kind, so the resource is a guess from that.
+func (v Version) Key() ledger.Key {
+	resource, _ := meta.UnsafeGuessKindToResource(v.Kind.WithVersion(""))
+	return ledger.Key{Resource: resource.GroupResource(), Namespace: v.meta("namespace"), Name: v.meta("name")}
 }
 
 // ResourceVersion returns that of v's object.
@@ -46,24 +47,25 @@ const defaultBudget = 48 << 20
 // change most, within a fixed budget of memory. It is safe for concurrent use.
 type Tracker struct {
 	mu      sync.Mutex
-	objects map[ObjectKey]*object
-	// followed are the objects that have a history. They weigh used bytes in all.
+	objects map[ledger.Key]*object
+	// followed are the objects that have a history. They take used bytes in all.
 	followed     map[*object]struct{}
 	used, budget int
 	clock        writeClock
 }
 
 type object struct {
+	kind                 schema.GroupKind
 	uid, resourceVersion string
 	changes              int
 	// history is nil while the object is only counted.
 	history *history
-	weight  int
+	size    int
 }
 
 // NewTracker returns a Tracker that has seen nothing.
 func NewTracker() *Tracker {
-	return &Tracker{objects: map[ObjectKey]*object{}, followed: map[*object]struct{}{}, budget: defaultBudget}
+	return &Tracker{objects: map[ledger.Key]*object{}, followed: map[*object]struct{}{}, budget: defaultBudget}
 }
 
 // Observe takes an object's next version. One that it has just seen counts for nothing.
@@ -71,10 +73,11 @@ func (t *Tracker) Observe(v Version) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 
-	o, known := t.objects[v.Key()]
+	key := v.Key()
+	o, known := t.objects[key]
 	if !known {
-		o = &object{uid: v.meta("uid")}
-		t.objects[v.Key()] = o
+		o = &object{kind: v.Kind, uid: v.meta("uid")}
+		t.objects[key] = o
 	}
 	if v.Deleted || known && o.resourceVersion == v.ResourceVersion() {
 		return
@@ -87,7 +90,7 @@ func (t *Tracker) Observe(v Version) {
 	}
 
 	if o.history == nil && (changed || !v.MetadataOnly) && t.admits(o) {
-		o.history = &history{}
+		o.history = &history{kind: v.Kind, paths: map[string]*pathHistory{}}
 		t.followed[o] = struct{}{}
 	}
 	if o.history == nil {
@@ -98,9 +101,9 @@ func (t *Tracker) Observe(v Version) {
 	if changed {
 		t.clock.observe(written, o.history.written, o.changes > 1)
 	}
-	t.reweigh(o)
+	t.resize(o)
 	for t.used > t.budget {
-		t.unfollow(t.calmest())
+		t.unfollow(t.quietest())
 	}
 }
 
@@ -112,8 +115,9 @@ func (t *Tracker) Restart() {
 		o.changes = 0
 	}
 	for o := range t.followed {
-		o.history.trails, o.history.compared = nil, 0
-		t.reweigh(o)
+		clear(o.history.paths)
+		o.history.compared = 0
+		t.resize(o)
 	}
 	t.clock = writeClock{}
 }
@@ -125,38 +129,38 @@ func (t *Tracker) admits(o *object) bool {
 	if t.used < t.budget/2 {
 		return true
 	}
-	calmest := t.calmest()
-	if o.changes <= 2*calmest.changes {
+	quietest := t.quietest()
+	if o.changes <= 2*quietest.changes {
 		return false
 	}
-	t.unfollow(calmest)
+	t.unfollow(quietest)
 	return true
 }
 
-// calmest returns the object with the fewest changes among a few followed ones, in map order.
-func (t *Tracker) calmest() *object {
+// quietest returns the object with the fewest changes among a few followed ones, in map order.
+func (t *Tracker) quietest() *object {
 	const candidates = 16
-	var calmest *object
+	var quietest *object
 	seen := 0
 	for o := range t.followed {
-		if calmest == nil || o.changes < calmest.changes {
-			calmest = o
+		if quietest == nil || o.changes < quietest.changes {
+			quietest = o
 		}
 		if seen++; seen == candidates {
 			break
 		}
 	}
-	return calmest
+	return quietest
 }
 
-func (t *Tracker) reweigh(o *object) {
-	weight := o.history.weight()
-	t.used += weight - o.weight
-	o.weight = weight
+func (t *Tracker) resize(o *object) {
+	size := o.history.size()
+	t.used += size - o.size
+	o.size = size
 }
 
 func (t *Tracker) unfollow(o *object) {
-	t.used -= o.weight
-	o.history, o.weight = nil, 0
+	t.used -= o.size
+	o.history, o.size = nil, 0
 	delete(t.followed, o)
 }

@@ -145,7 +145,7 @@ func TestMorePathsThanAreKept(t *testing.T) {
 	f := newFeed(t)
 	for i := range 6 {
 		var nodes []string
-		for node := range 2 * maxTrails {
+		for node := range 2 * maxPaths {
 			nodes = append(nodes, fmt.Sprintf(`{"name":"node-%d","n":%d}`, node, i))
 		}
 		f.put("a", `{"status":{"nodes":[%s]}}`, strings.Join(nodes, ","))

@@ -1,6 +1,8 @@
 package diagnose
 
 import (
+	"slices"
+
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
@@ -21,14 +23,30 @@ func descend(v any, step fieldpath.Step) any {
 	return nil
 }
 
-// leadsIntoSecret reports whether path passes through a Secret that tree embeds.
-func leadsIntoSecret(tree jsontree.Object, path fieldpath.Path) bool {
+// leadsInto reports whether path passes through an object that tree embeds, and that matches.
+func leadsInto(tree jsontree.Object, path fieldpath.Path, matches func(jsontree.Object) bool) bool {
 	var v any = tree
-	for _, step := range path {
-		if o, ok := v.(jsontree.Object); ok && isSecretObject(o) {
+	for _, step := range path[:len(path)-1] {
+		v = descend(v, step)
+		if o, ok := v.(jsontree.Object); ok && matches(o) {
 			return true
 		}
-		v = descend(v, step)
 	}
 	return false
+}
+
+// isWholeObject is false for a mere reference to an object.
+func isWholeObject(o jsontree.Object) bool {
+	return o["apiVersion"] != nil && o["kind"] != nil && o["metadata"] != nil
+}
+
+// embeddedMetadata returns the index of "metadata" in a path that leads to one of
+// these fields of an object within status, or -1.
+func embeddedMetadata(path fieldpath.Path, fields ...string) int {
+	for i := 2; i < len(path)-1 && path[0].Name == "status"; i++ {
+		if path[i].Name == "metadata" && slices.Contains(fields, path[i+1].Name) {
+			return i
+		}
+	}
+	return -1
 }

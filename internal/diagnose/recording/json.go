@@ -7,7 +7,7 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"github.com/statusquo/statusquo/internal/jsontree"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
 type jsonDecoder struct {
@@ -20,7 +20,7 @@ func newJSONDecoder(r io.Reader) *jsonDecoder {
 	return &jsonDecoder{input: input, decoder: json.NewDecoder(input)}
 }
 
-func (d *jsonDecoder) next() (jsontree.Object, int, error) {
+func (d *jsonDecoder) next() (any, int, error) {
 	// Two bytes more, for the end of the line before.
 	d.input.limit = d.decoder.InputOffset() + MaxObjectSize + 2
 	var raw json.RawMessage
@@ -35,8 +35,8 @@ func (d *jsonDecoder) next() (jsontree.Object, int, error) {
 	var syntax *json.SyntaxError
 	switch {
 	case err == nil:
-		document, err := jsontree.Parse(raw)
-		if err != nil {
+		var document any
+		if err := utiljson.Unmarshal(raw, &document); err != nil {
 			return nil, line, errNoObject
 		}
 		return document, line, nil
@@ -70,15 +70,21 @@ type meter struct {
 	reader      io.Reader
 	read, limit int64
 	lines       int
+	// err is the failure that ended the input early, if any.
+	err error
 }
 
 func (m *meter) Read(p []byte) (int, error) {
 	if m.read >= m.limit {
-		return 0, errTooLarge
+		m.err = errTooLarge
+		return 0, m.err
 	}
 	// Small reads keep what the decoder holds beyond one document small.
 	n, err := m.reader.Read(p[:min(int64(len(p)), m.limit-m.read, 4096)])
 	m.read += int64(n)
 	m.lines += countLines(p[:n])
+	if err != nil && !errors.Is(err, io.EOF) {
+		m.err = err
+	}
 	return n, err
 }

@@ -31,7 +31,7 @@ var (
 // A decoder returns one document after another, with the line that it starts
 // on, and then io.EOF. With an error, the line is the one at fault.
 type decoder interface {
-	next() (document jsontree.Object, line int, err error)
+	next() (document any, line int, err error)
 }
 
 // Text returns r as UTF-8 without a byte order mark. UTF-16 must start with one.
@@ -39,9 +39,9 @@ func Text(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// Read passes each object in r to observe, as soon as it is complete. What
-// spoils only the end of a recording goes to warn; anything else is an error
-// that names its line.
+// Read passes each object in r to observe, as soon as it is complete. A last
+// JSON object that is cut off, or a watch that failed, goes to warn. Anything
+// else is an error that names its line.
 func Read(r io.Reader, observe func(diagnose.Version), warn func(string)) error {
 	documents, err := newDecoder(bufio.NewReader(Text(r)))
 	if err != nil {
@@ -49,15 +49,16 @@ func Read(r io.Reader, observe func(diagnose.Version), warn func(string)) error 
 	}
 	for objects := 0; ; {
 		document, line, err := documents.next()
+		event, _ := document.(jsontree.Object)
 		switch {
 		case errors.Is(err, io.EOF) && objects == 0:
 			return errors.New("the recording holds no object")
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errCutOff) && objects > 0:
-			warn(fmt.Sprintf("The last object, from line %d, seems cut off and was left out.", line))
+			warn(fmt.Sprintf("The last object, from line %d, is cut off and was left out.", line))
 			return nil
-		case err == nil && document["type"] == "ERROR" && document["kind"] == nil:
+		case err == nil && event["type"] == "ERROR" && event["kind"] == nil:
 			warn(fmt.Sprintf("The recorded watch failed at line %d, so changes may be missing.", line))
 		case err == nil:
 			var versions []diagnose.Version
@@ -92,8 +93,20 @@ func newDecoder(r *bufio.Reader) (decoder, error) {
 	return newYAMLDecoder(r), nil
 }
 
-// versionsOf unpacks an object, a List, or a watch event of either.
-func versionsOf(document jsontree.Object) ([]diagnose.Version, error) {
+// versionsOf unpacks an object, a List, a watch event of either, or an array of any of these.
+func versionsOf(value any) ([]diagnose.Version, error) {
+	if array, ok := value.([]any); ok {
+		var versions []diagnose.Version
+		for _, element := range array {
+			more, err := versionsOf(element)
+			if err != nil {
+				return nil, err
+			}
+			versions = append(versions, more...)
+		}
+		return versions, nil
+	}
+	document, _ := value.(jsontree.Object)
 	var event string
 	if inner := jsontree.Child(document, "object"); inner != nil && document["kind"] == nil {
 		switch event, document = jsontree.String(document, "type"), inner; event {
@@ -114,6 +127,8 @@ func versionsOf(document jsontree.Object) ([]diagnose.Version, error) {
 		v := diagnose.Version{Object: object, Modified: event == "MODIFIED", Deleted: event == "DELETED"}
 		v.Kind = schema.FromAPIVersionAndKind(jsontree.String(object, "apiVersion"), jsontree.String(object, "kind")).GroupKind()
 		switch {
+		case v.Kind.Group == "audit.k8s.io":
+			return nil, errors.New("an audit log must hold one Event on each line, as the API server writes it, and nothing else")
 		case v.Kind.Kind == "":
 			return nil, errNoObject
 		case v.Key().Name == "":

@@ -83,6 +83,7 @@ func TestReadsWhatElseKubectlPrints(t *testing.T) {
 		warnings int
 	}{
 		"List":        {text: list + asJSON(3)},
+		"Array":       {text: "[" + asJSON(1) + "," + asJSON(2) + "," + asEvent(3) + "]"},
 		"YAMLList":    {text: inYAML(list, asJSON(3))},
 		"Separators":  {text: "---\n# A comment.\n---\n" + forms["YAML"] + "---\n"},
 		"Bookmark":    {text: forms["JSONEvents"] + `{"type":"BOOKMARK","object":{"metadata":{"resourceVersion":"9"}}}`},
@@ -95,14 +96,11 @@ func TestReadsWhatElseKubectlPrints(t *testing.T) {
 	}
 }
 
-func TestCutOffAtEveryByte(t *testing.T) {
-	for form, text := range forms {
-		// From a few characters into the last object to its last one.
-		start := strings.LastIndex(text, "---\n") + len("---\n") + 1
-		if strings.HasPrefix(form, "JSON") {
-			start = len(text)/3*2 + 1
-		}
-		end := len(strings.TrimSpace(text))
+func TestJSONCutOffAtEveryByte(t *testing.T) {
+	for _, form := range []string{"JSON", "JSONEvents"} {
+		// From the first character of the last object to its last one.
+		text := forms[form]
+		start, end := len(text)/3*2+1, len(strings.TrimSpace(text))
 		var cuts []string
 		for at := start; at < end; at++ {
 			cuts = append(cuts, text[:at])
@@ -125,7 +123,9 @@ func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {
 		"Empty":         {"", "holds no object"},
 		"Table":         {"NAME   AGE\nhunter 1d\n", "line 1: this is not a Kubernetes object"},
 		"OtherJSON":     {asJSON(1) + `{"hunter":1}`, "line 7: this is not a Kubernetes object"},
-		"Array":         {"[" + asJSON(1) + "]", "line 1: this is not a Kubernetes object"},
+		"OtherArray":    {`["hunter"]`, "line 1: this is not a Kubernetes object"},
+		"CutOffYAML":    {inYAML(asJSON(1)) + "---\nkind: Secret\ndata: \"hunter", "line 14: this is neither JSON nor valid YAML, or it is cut off"},
+		"AuditArray":    {`[{"apiVersion":"audit.k8s.io/v1","kind":"Event"}]`, "one Event on each line"},
 		"MixedInStderr": {asJSON(1) + "\nWarning: hunter\n" + asJSON(2), "line 8: this is not valid JSON"},
 		"BrokenJSON":    {asJSON(1) + strings.Replace(asJSON(2), `"Secret"`, "hunter", 1), "line 9: this is not valid JSON"},
 		"BrokenYAML":    {"a: 1\nb: hunter: 2\n---\n" + forms["YAML"], "line 2: this is neither"},
@@ -164,6 +164,6 @@ func ExampleRead() {
 	fmt.Println(err)
 	// Output:
 	// Pod web 7
-	// The last object, from line 2, seems cut off and was left out.
+	// The last object, from line 2, is cut off and was left out.
 	// <nil>
 }

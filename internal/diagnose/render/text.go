@@ -28,21 +28,19 @@ var titles = map[diagnose.Diagnosis]string{
 	diagnose.ManagedFieldsOnly: "managedFields only",
 	diagnose.Recreated:         "deleted and recreated",
 	diagnose.Heartbeat:         "heartbeat",
+	diagnose.Progress:          "progress",
+	diagnose.Backoff:           "backoff",
 	diagnose.ChangingValue:     "changing value",
 }
 
-// Report returns a summary, the loops, the heartbeats and the warnings.
+// Report returns a summary, the loops, what changes for a good reason, and the warnings.
 func Report(report diagnose.Report) string {
 	var p page
 	p.paragraph("", summary(report))
 	p.groups(report.Loops)
-	if len(report.Heartbeats) > 0 {
-		p.blank()
-		p.paragraph("", "Heartbeats, which change on purpose:")
-		for _, group := range report.Heartbeats {
-			p.heartbeat(group)
-		}
-	}
+	p.briefly("Retries with a backoff, which end when their failure is fixed:", report.Retries)
+	p.briefly("Work in progress, such as a rollout:", report.Progress)
+	p.briefly("Heartbeats, which change on purpose:", report.Heartbeats)
 	if len(report.Warnings) > 0 {
 		p.blank()
 	}
@@ -139,15 +137,23 @@ func (p *page) finding(f diagnose.Finding, earlier []diagnose.Finding) {
 	}
 }
 
-func (p *page) heartbeat(group diagnose.Group) {
-	text := kindOf(group) + " " + nameOf(group.Objects[0])
-	if more := len(group.Objects) - 1; more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
+// briefly gives each group one line, under a heading.
+func (p *page) briefly(heading string, groups []diagnose.Group) {
+	if len(groups) == 0 {
+		return
 	}
-	if len(group.Findings) > 0 {
-		text += ": " + group.Findings[0].Path
+	p.blank()
+	p.paragraph("", heading)
+	for _, group := range groups {
+		text := kindOf(group) + " " + nameOf(group.Objects[0])
+		if more := len(group.Objects) - 1; more > 0 {
+			text += fmt.Sprintf(" and %d more", more)
+		}
+		if len(group.Findings) > 0 {
+			text += ": " + group.Findings[0].Path
+		}
+		p.paragraph(indent+pace(group.Objects[0])+"  ", text)
 	}
-	p.paragraph(indent+pace(group.Objects[0])+"  ", text)
 }
 
 func kindOf(group diagnose.Group) string {

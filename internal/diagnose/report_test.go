@@ -1,0 +1,91 @@
+package diagnose
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestRollingUpdateIsNoLoop(t *testing.T) {
+	const deployment = `{"status":{"replicas":%d,"readyReplicas":%d,"updatedReplicas":%d,"conditions":[
+		{"type":"Available","status":"%t"},{"type":"Progressing","lastUpdateTime":"2026-01-02T03:04:%02dZ"}]}}`
+	f := newFeed(t)
+	for i := range 20 {
+		f.put("rolling", deployment, 10+i%2, 10-i%2, i/2, i%2 == 0, i)
+		f.put("flapping", deployment, 10, 10-i%2, 10, true, 0)
+	}
+	report := f.report()
+	wantOutline(t, report.Progress, "rolling@38 status.readyReplicas:progress[] status.replicas:progress[] status.updatedReplicas:progress[]")
+	wantOutline(t, report.Loops, "flapping@38 status.readyReplicas:flip-flop[]")
+}
+
+func TestLoopBesideProgressIsStillALoop(t *testing.T) {
+	f := newFeed(t)
+	for i := range 20 {
+		f.put("a", `{"status":{"updatedReplicas":%d,"attempts":%d}}`, i/4, i)
+	}
+	wantOutline(t, f.report().Loops, "a@38 status.attempts:counter[] status.updatedReplicas:progress[]")
+}
+
+func TestCreateBackoffIsNoLoop(t *testing.T) {
+	const bucket = `{"metadata":{"annotations":{"crossplane.io/external-create-pending":"2026-01-02T03:04:%02dZ"}},
+		"status":{"conditions":[{"type":"Synced","message":"denied, RequestID: 4442587FB7D0A2F%d"}]}}`
+	f := newFeed(t)
+	for i, second := range []int{1, 3, 7, 15, 31} {
+		f.put("patient", bucket, second, i)
+		f.put("hasty", bucket, i, i)
+	}
+	const annotation = "metadata.annotations[crossplane.io/external-create-pending]"
+	report := f.report()
+	wantOutline(t, report.Retries, "patient@8 "+annotation+":backoff[]")
+	wantOutline(t, report.Loops, "hasty@8 status.conditions[Synced].message:noisy-message[] "+annotation+":restamped-time[]")
+}
+
+func TestGroupsByDiagnosisRuleAndFix(t *testing.T) {
+	f := newFeed(t)
+	for i, fruit := range []string{"apple", "pear", "plum", "fig"} {
+		for name, message := range map[string]string{
+			"id-1":    fmt.Sprintf("denied, RequestID: 4442587FB7D0A2F%d", i),
+			"id-2":    fmt.Sprintf("gone, RequestID: 9F1C22AB07E3D64%d", i),
+			"pointer": fmt.Sprintf("invalid value (*int64)(0xc00012345%d)", i),
+			"words":   "denied, ticket " + fruit,
+		} {
+			f.put(name, `{"status":{"message":%q}}`, message)
+		}
+	}
+	const finding = " status.message:noisy-message[]"
+	wantOutline(t, f.report().Loops, "id-1@6 id-2@6"+finding, "pointer@6"+finding, "words@6"+finding)
+}
+
+func TestAdviceGoesToTheSourceOfAChange(t *testing.T) {
+	const stamped = `{"metadata":{"annotations":{"stamp":"x%d"},"managedFields":[{"manager":"m","operation":"OPERATION","fieldsV1":FIELDS}]}}`
+	version := func(operation, fields string) string {
+		return strings.NewReplacer("OPERATION", operation, "FIELDS", fields).Replace(stamped)
+	}
+	cases := map[string]struct{ reason, version, advice, fix string }{
+		"WebhookOnApply": {"Nobody owns what a webhook sets, and Wrap skips the repeated apply.",
+			version("Apply", `{"f:spec":{}}`), "mutating webhook", fixWrap},
+		"WebhookOnUpdate": {"An update that changes the object each time is never skipped.",
+			version("Update", `{"f:spec":{}}`), "mutating webhook", ""},
+		"OwnedField": {"The applier sent this value.",
+			version("Apply", `{"f:metadata":{"f:annotations":{"f:stamp":{}}}}`), "new on each write", ""},
+		"CopyInStatus": {"The copy's resourceVersion only follows its annotation.",
+			`{"status":{"manifest":{"apiVersion":"v1","kind":"ConfigMap","metadata":{"resourceVersion":"%d","annotations":{"stamp":"x%[1]d"}}}}}`,
+			"copy of another object", fixWrapConfig},
+		"CopiedStatus": {"Wrap does not mask within a copy, and its writer is someone else.",
+			`{"status":{"manifest":{"apiVersion":"v1","kind":"Pod","metadata":{},"status":{"message":"no, RequestID: 4442587FB7D0A2F%d"}}}}`,
+			"copy of another object", ""},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			f := newFeed(t)
+			for i := range 5 {
+				f.put("a", tc.version, i)
+			}
+			got := f.report().Loops[0].Findings
+			if len(got) != 1 || !strings.Contains(got[0].Advice, tc.advice) || got[0].Fix != tc.fix {
+				t.Errorf("got %+v\nwant one finding with %q and the fix %q\n%s", got, tc.advice, tc.fix, tc.reason)
+			}
+		})
+	}
+}
