@@ -13,26 +13,28 @@ import (
 	"github.com/statusquo/statusquo/internal/brake"
 	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/perkind"
+	"github.com/statusquo/statusquo/internal/rollout"
 	"github.com/statusquo/statusquo/statuswriter"
 )
 
-// An Option adjusts [Wrap]. One that makes no sense panics where it is built.
+// An Option adjusts [Wrap] or [WrapConfig]. One that makes no sense panics where it is built.
 type Option struct{ change func(*settings) }
 
 type settings struct {
-	status      []statuswriter.Option
-	dependents  []dependent.Option
-	brake       []BrakeOption
-	cleaner     *cleanerr.Cleaner
-	disabled    [Brake + 1]bool
-	observeOnly bool
-	logger      logr.Logger
+	status         []statuswriter.Option
+	dependents     []dependent.Option
+	brake          []BrakeOption
+	cleaner        *cleanerr.Cleaner
+	disabled       [Brake + 1]bool
+	observeOnly    bool
+	maxStoredBytes int
+	logger         logr.Logger
 	// hasLogger tells a logger that discards from none at all.
 	hasLogger bool
 }
 
-func resolve(opts []Option) *settings {
-	var s settings
+func resolve(opts []Option, mode rollout.Mode) *settings {
+	s := settings{observeOnly: mode == rollout.Observe}
 	for _, opt := range opts {
 		if opt.change != nil {
 			opt.change(&s)
@@ -96,6 +98,17 @@ func WithCleaner(c *cleanerr.Cleaner) Option {
 // loggers, which Crossplane providers discard.
 func WithLogger(logger logr.Logger) Option {
 	return Option{func(s *settings) { s.logger, s.hasLogger = logger, true }}
+}
+
+// MaxStoredBytes bounds the memory in which clients from a wrapped config keep the
+// objects that they receive. The default is 64 MB. All such clients of a process share
+// that memory, so give each config the same limit. A write to an object that did not
+// fit is sent.
+func MaxStoredBytes(limit int) Option {
+	if limit <= 0 {
+		panic(fmt.Sprintf("statusquo.MaxStoredBytes: %d is not positive", limit))
+	}
+	return Option{func(s *settings) { s.maxStoredBytes = limit }}
 }
 
 // ObserveOnly changes no write, no Event and no event's timing. Metrics and logs

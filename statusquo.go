@@ -11,8 +11,11 @@
 package statusquo
 
 import (
+	"net/http"
 	"slices"
+	"sync"
 
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -24,6 +27,7 @@ import (
 //   - GetClient skips status writes that change nothing meaningful, as
 //     [statuswriter.WrapClient] does, and other writes that change nothing, as
 //     [dependent.WrapClient] does.
+//   - GetConfig and GetHTTPClient make clients that do the same: see [WrapConfig].
 //   - GetCache has the brake in front of its informers' handlers: see [Budget].
 //     It also wakes a controller when text that was held back is due to be written.
 //   - The Event recorders fold Events that differ only in noise into one.
@@ -45,8 +49,7 @@ func Wrap(mgr manager.Manager, opts ...Option) manager.Manager {
 	if mode == rollout.Off {
 		return mgr
 	}
-	s := resolve(opts)
-	s.observeOnly = s.observeOnly || mode == rollout.Observe
+	s := resolve(opts, mode)
 	if !s.hasLogger {
 		s.logger = mgr.GetLogger().WithName("statusquo")
 	}
@@ -59,9 +62,13 @@ func Wrap(mgr manager.Manager, opts ...Option) manager.Manager {
 		s.logger.Error(err, "Cannot wrap a manager that takes no more runnables")
 		return mgr
 	}
+	t := s.transport()
+	t.Cached = c.Cached
 	return withRecorders(&wrapped{
 		Manager: watching, original: mgr, opts: slices.Clone(opts),
 		client: c.WithInterfaces(), apiReader: c.APIReader(mgr.GetAPIReader()),
+		config:     sync.OnceValue(func() *rest.Config { return withTransport(mgr.GetConfig(), t) }),
+		httpClient: sync.OnceValue(func() *http.Client { return httpClientWithTransport(mgr.GetHTTPClient(), t) }),
 	}, s)
 }
 
@@ -69,12 +76,16 @@ func Wrap(mgr manager.Manager, opts ...Option) manager.Manager {
 type wrapped struct {
 	manager.Manager
 	// original is the manager that Wrap was given.
-	original  manager.Manager
-	opts      []Option
-	client    client.Client
-	apiReader client.Reader
+	original   manager.Manager
+	opts       []Option
+	client     client.Client
+	apiReader  client.Reader
+	config     func() *rest.Config
+	httpClient func() *http.Client
 }
 
 func (w *wrapped) unwrap() *wrapped            { return w }
 func (w *wrapped) GetClient() client.Client    { return w.client }
 func (w *wrapped) GetAPIReader() client.Reader { return w.apiReader }
+func (w *wrapped) GetConfig() *rest.Config     { return w.config() }
+func (w *wrapped) GetHTTPClient() *http.Client { return w.httpClient() }

@@ -130,12 +130,14 @@ func TestOneCleanerServesAllLayers(t *testing.T) {
 
 func TestBadOptionsPanic(t *testing.T) {
 	for name, build := range map[string]func(){
-		"Wrap":         func() { statusquo.Wrap(nil) },
-		"WithCleaner":  func() { statusquo.WithCleaner(nil) },
-		"Disable":      func() { statusquo.Disable(0) },
-		"Budget":       func() { statusquo.Budget(0) },
-		"MaxDelay":     func() { statusquo.MaxDelay(0) },
-		"BrakeForKind": func() { statusquo.BrakeForKind(schema.GroupKind{}) },
+		"Wrap":           func() { statusquo.Wrap(nil) },
+		"WrapConfig":     func() { statusquo.WrapConfig(nil) },
+		"MaxStoredBytes": func() { statusquo.MaxStoredBytes(0) },
+		"WithCleaner":    func() { statusquo.WithCleaner(nil) },
+		"Disable":        func() { statusquo.Disable(0) },
+		"Budget":         func() { statusquo.Budget(0) },
+		"MaxDelay":       func() { statusquo.MaxDelay(0) },
+		"BrakeForKind":   func() { statusquo.BrakeForKind(schema.GroupKind{}) },
 	} {
 		func() {
 			defer func() {

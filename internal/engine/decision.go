@@ -68,6 +68,7 @@ const (
 	Lock          Reason = "lock"
 	PassedThrough Reason = "passed_through"
 	Unreadable    Reason = "kind_cannot_be_read"
+	NotWatched    Reason = "not_watched"
 	NotFound      Reason = "not_found"
 	ReadFailed    Reason = "read_failed"
 	OtherVersion  Reason = "other_version"

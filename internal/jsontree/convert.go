@@ -47,6 +47,16 @@ func Encode(v any) (tree Object, err error) {
 	return tree, nil
 }
 
+// WithManagedFieldsOf returns tree, which comes from [Of], with the managedFields of
+// an unstructured object's content. Its getter and setter would decode and encode them.
+func WithManagedFieldsOf(tree, content Object) Object {
+	fields := Child(content, "metadata")["managedFields"]
+	if fields == nil {
+		return tree
+	}
+	return With(tree, "metadata", With(Child(tree, "metadata"), "managedFields", fields))
+}
+
 func withoutManagedFields(tree Object) Object {
 	metadata := Child(tree, "metadata")
 	if _, ok := metadata["managedFields"]; !ok {

@@ -15,11 +15,7 @@ import (
 // not carry it faithfully.
 func withBody(obj client.Object, body jsontree.Object) client.Object {
 	if u, isUnstructured := obj.(runtime.Unstructured); isUnstructured {
-		// Its own getter and setter would decode managedFields and encode them again.
-		if fields := jsontree.Child(u.UnstructuredContent(), "metadata")["managedFields"]; fields != nil {
-			body = jsontree.With(body, "metadata", jsontree.With(jsontree.Child(body, "metadata"), "managedFields", fields))
-		}
-		return &unstructured.Unstructured{Object: jsontree.Clone(body)}
+		return &unstructured.Unstructured{Object: jsontree.Clone(jsontree.WithManagedFieldsOf(body, u.UnstructuredContent()))}
 	}
 	clone := emptyLike(obj)
 	if jsontree.Decode(body, clone) != nil || !carries(clone, body) {

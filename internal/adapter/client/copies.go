@@ -6,9 +6,10 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/statusquo/statusquo/internal/engine"
@@ -94,40 +95,72 @@ func (c *copies) read(ctx context.Context, f form, call *call, reading Reading) 
 	if use == 0 && !uses.watched.Load() {
 		return nil, errUnreadable
 	}
-	obj := c.empty(f)
-	if obj == nil {
-		return nil, errUnreadable
-	}
-	name := types.NamespacedName{Namespace: call.Key.Namespace, Name: call.Key.Name}
-
-	// With a cancelled context a synced cache still answers, any other cache gives
-	// up at once, and a client without a cache sends nothing.
-	cancelled, cancel := context.WithCancel(ctx)
-	cancel()
-	err := errUnreadable
-	if uses.watched.Load() {
-		// Only here can the deep copy be spared: a client may edit what it has read.
-		err = c.cache.Get(cancelled, name, obj, client.UnsafeDisableDeepCopy)
-	} else if !uses.uncached.Load() {
-		err = c.client.Get(cancelled, name, obj, noWait{})
-		uses.uncached.Store(errors.Is(err, context.Canceled))
-	}
-	if err == nil || apierrors.IsNotFound(err) {
+	if obj, err := c.fromCache(ctx, f, call.Key); !errors.Is(err, errUnreadable) {
 		return obj, err
 	}
-
 	if reading == Passive || use&gotten == 0 || !uses.uncached.Load() || uses.forbidden.Load() {
 		return nil, errUnreadable
 	}
-	err = c.client.Get(ctx, name, obj, noWait{})
+	obj := c.empty(f)
+	err := c.client.Get(ctx, nameOf(call.Key), obj, noWait{})
 	if apierrors.IsForbidden(err) {
 		uses.forbidden.Store(true) // The controller's permission is for other objects.
 	}
 	return obj, err
 }
 
+// fromCache never waits and sends no request. It may start an informer, so the
+// controller must be known to read the form. It fails with NotFound or errUnreadable.
+func (c *copies) fromCache(ctx context.Context, f form, key ledger.Key) (client.Object, error) {
+	obj, uses, err := c.empty(f), c.usesOf(f), errUnreadable
+	switch {
+	case obj == nil:
+	case uses.watched.Load():
+		// Only here can the deep copy be spared: a client may edit what it has read.
+		err = c.cache.Get(cancelled(ctx), nameOf(key), obj, client.UnsafeDisableDeepCopy)
+	case !uses.uncached.Load():
+		err = c.client.Get(cancelled(ctx), nameOf(key), obj, noWait{})
+		uses.uncached.Store(errors.Is(err, context.Canceled))
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		return nil, errUnreadable
+	}
+	return obj, err
+}
+
+func nameOf(key ledger.Key) client.ObjectKey {
+	return client.ObjectKey{Namespace: key.Namespace, Name: key.Name}
+}
+
+// cancelled returns a context with which a synced cache still answers, any other cache
+// gives up at once, and a client without a cache sends nothing.
+func cancelled(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	cancel()
+	return ctx
+}
+
+// Cached returns the copy of an object that one of the manager's informers holds, or
+// nil. It shares memory with the cache, and must not be changed.
+func (c *Client) Cached(gvk schema.GroupVersionKind, key ledger.Key) engine.Object {
+	for _, f := range [...]form{{gvk: gvk, typed: true}, {gvk: gvk}, {gvk: gvk, metadataOnly: true}} {
+		// The cache has an informer for what is watched, and for what is read through it.
+		if uses := c.copies.usesOf(f); uses.watched.Load() || uses.in(key.Namespace) != 0 {
+			if obj, err := c.copies.fromCache(context.Background(), f, key); err == nil {
+				return obj
+			}
+		}
+	}
+	return nil
+}
+
 // empty returns a new object of this form, or nil if the kind has no Go type.
 func (c *copies) empty(f form) client.Object {
+	if f.metadataOnly {
+		partial := &metav1.PartialObjectMetadata{}
+		partial.SetGroupVersionKind(f.gvk)
+		return partial
+	}
 	if !f.typed {
 		u := &unstructured.Unstructured{}
 		u.SetGroupVersionKind(f.gvk)

@@ -1,0 +1,93 @@
+package transport
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/statusquo/statusquo/internal/ledger"
+)
+
+// A feed is a list and the watches that continue it, as an informer makes them. While
+// one of the watches is open, the client learns of any change to an object that the
+// feed has delivered.
+type feed struct {
+	instance *instance
+	watches  atomic.Int32
+
+	mu sync.Mutex
+	// position is the resourceVersion up to which the feed has shown every change.
+	position string
+}
+
+func (f *feed) isWatched() bool { return f.watches.Load() > 0 }
+
+// reaches reports whether a watch from this version would leave no gap.
+func (f *feed) reaches(resourceVersion string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return ledger.AtLeast(f.position, resourceVersion)
+}
+
+func (f *feed) isAt(resourceVersion string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.position == resourceVersion
+}
+
+func (f *feed) advance(resourceVersion string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !ledger.AtLeast(f.position, resourceVersion) {
+		f.position = resourceVersion
+	}
+}
+
+// A feedKey is the same for a list and the watches that may continue it.
+type feedKey struct {
+	owner                        owner
+	target                       Target
+	labelSelector, fieldSelector string
+	metadataOnly                 bool
+}
+
+func (x *exchange) feedKey() feedKey {
+	return feedKey{
+		owner: x.owner, target: x.target, labelSelector: x.query.Get("labelSelector"), fieldSelector: x.query.Get("fieldSelector"),
+		metadataOnly: strings.Contains(x.req.Header.Get("Accept"), "as="),
+	}
+}
+
+// feedAt returns the last feed with this key if it has got as far as from, or else a
+// new one. After a gap, an object that the old feed delivered may have been deleted unseen.
+func (x *exchange) feedAt(from string) *feed {
+	if last, ok := x.feeds.Get(x.feedKey()); ok && last.(*feed).reaches(from) {
+		return last.(*feed)
+	}
+	f := &feed{instance: x.instance}
+	x.feeds.Add(x.feedKey(), f)
+	return f
+}
+
+func (x *exchange) noteList(resp *http.Response, f format) {
+	var data []byte
+	data, resp.Body = peek(resp.Body, resp.ContentLength, x.MaxStoredBytes/2)
+	list, items, ok := f.scanList(data)
+	if !ok {
+		return
+	}
+	var from string
+	if x.query.Get("continue") != "" {
+		from = list.resourceVersion // All pages of a list have the same.
+	}
+	feed := x.feedAt(from)
+	if feed.advance(list.resourceVersion); !feed.isAt(list.resourceVersion) {
+		return // The feed is another list's, and this page is older.
+	}
+	for _, item := range items {
+		if x.isTargetObject(item) {
+			x.note(storedCopy{wireObject: item, format: f}, feed)
+		}
+	}
+}

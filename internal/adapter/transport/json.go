@@ -1,0 +1,127 @@
+package transport
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/statusquo/statusquo/internal/engine"
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+type jsonFormat struct{}
+
+func (jsonFormat) mediaType() string { return runtime.ContentTypeJSON }
+
+func (jsonFormat) scanObject(data []byte) (wireObject, bool) {
+	s := jsonScanner{data: data}
+	object := s.object(nil)
+	return object, !s.failed
+}
+
+func (jsonFormat) scanList(data []byte) (list wireObject, items []wireObject, ok bool) {
+	s := jsonScanner{data: data}
+	list = s.object(func() { s.elements(func() { items = append(items, s.object(nil)) }) })
+	for i := range items {
+		if item := &items[i]; item.kind == "" {
+			item.apiVersion, item.kind, item.untagged = list.apiVersion, strings.TrimSuffix(list.kind, "List"), true
+		}
+	}
+	return list, items, !s.failed
+}
+
+func (jsonFormat) scanEvent(stream []byte) (eventType string, object wireObject, size int, ok bool) {
+	// Events end in a newline, but a client acts on one as soon as it has the last brace.
+	if !bytes.HasSuffix(stream, []byte("}")) && !bytes.Contains(bytes.TrimLeft(stream, "\n"), []byte("\n")) {
+		return "", object, 0, true
+	}
+	s := jsonScanner{data: stream}
+	s.fields(func(name []byte) {
+		switch string(name) {
+		case "type":
+			eventType = s.text()
+		case "object":
+			object = s.object(nil)
+		default:
+			s.skip()
+		}
+	})
+	if s.failed {
+		return "", object, 0, s.at >= len(stream)
+	}
+	return eventType, object, s.at, true
+}
+
+// object reads an object's header. items, if set, reads the field of that name.
+func (s *jsonScanner) object(items func()) (o wireObject) {
+	s.peek()
+	start := s.at
+	s.fields(func(name []byte) {
+		switch {
+		case string(name) == "apiVersion":
+			o.apiVersion = s.text()
+		case string(name) == "kind":
+			o.kind = s.text()
+		case string(name) == "metadata":
+			s.metadata(&o)
+		case string(name) == "items" && items != nil:
+			items()
+		default:
+			s.skip()
+		}
+	})
+	o.raw = s.data[start:s.at]
+	return o
+}
+
+func (s *jsonScanner) metadata(o *wireObject) {
+	s.fields(func(name []byte) {
+		switch string(name) {
+		case "namespace":
+			o.namespace = s.text()
+		case "name":
+			o.name = s.text()
+		case "uid":
+			o.uid = types.UID(s.text())
+		case "resourceVersion":
+			o.resourceVersion = s.text()
+		default:
+			s.skip()
+		}
+	})
+}
+
+func (jsonFormat) decode(object wireObject, _ bool) engine.Object {
+	tree, err := jsontree.Parse(object.raw)
+	if err != nil {
+		return nil
+	}
+	if object.untagged {
+		tree["apiVersion"], tree["kind"] = object.apiVersion, object.kind
+	}
+	return &unstructured.Unstructured{Object: tree}
+}
+
+func (jsonFormat) decodeMetadata(object wireObject, into *metav1.PartialObjectMetadata) error {
+	return json.Unmarshal(object.raw, into)
+}
+
+func (jsonFormat) encode(object wireObject) ([]byte, error) {
+	if !object.untagged {
+		return object.raw, nil
+	}
+	return fmt.Appendf(nil, `{"kind":%q,"apiVersion":%q,%s`, object.kind, object.apiVersion, object.raw[1:]), nil
+}
+
+func (jsonFormat) encodeBody(body jsontree.Object, original engine.Object) ([]byte, error) {
+	if u, ok := original.(runtime.Unstructured); ok {
+		body = jsontree.WithManagedFieldsOf(body, u.UnstructuredContent())
+	}
+	return json.Marshal(body)
+}

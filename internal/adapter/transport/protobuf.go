@@ -1,0 +1,180 @@
+package transport
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/statusquo/statusquo/internal/builtin"
+	"github.com/statusquo/statusquo/internal/engine"
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+// protobufFormat is the encoding of built-in kinds. The field numbers in this file
+// are those of apimachinery's generated.proto files.
+type protobufFormat struct{}
+
+// magic comes before a runtime.Unknown, which holds the kind and the object.
+var magic = []byte("k8s\x00")
+
+// A message is a generated Kubernetes type.
+type message interface {
+	engine.Object
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
+}
+
+func (protobufFormat) mediaType() string { return runtime.ContentTypeProtobuf }
+
+func (protobufFormat) scanObject(data []byte) (wireObject, bool) {
+	object, ok := unwrap(data)
+	object.readMetadata()
+	return object, ok
+}
+
+func unwrap(data []byte) (object wireObject, ok bool) {
+	envelope, ok := bytes.CutPrefix(data, magic)
+	typeMeta := field(envelope, 1)
+	object = wireObject{apiVersion: string(field(typeMeta, 1)), kind: string(field(typeMeta, 2)), raw: field(envelope, 2)}
+	return object, ok && object.raw != nil
+}
+
+func (o *wireObject) readMetadata() {
+	for number, value := range fieldsOf(field(o.raw, 1)) {
+		switch number {
+		case 1:
+			o.name = string(value)
+		case 3:
+			o.namespace = string(value)
+		case 5:
+			o.uid = types.UID(value)
+		case 6:
+			o.resourceVersion = string(value)
+			return // The server writes fields in order.
+		}
+	}
+}
+
+func (protobufFormat) scanList(data []byte) (list wireObject, items []wireObject, ok bool) {
+	list, ok = unwrap(data)
+	list.resourceVersion = string(field(field(list.raw, 1), 2))
+	for number, value := range fieldsOf(list.raw) {
+		if number == 2 {
+			item := wireObject{apiVersion: list.apiVersion, kind: strings.TrimSuffix(list.kind, "List"), raw: value}
+			item.readMetadata()
+			items = append(items, item)
+		}
+	}
+	return list, items, ok
+}
+
+func (f protobufFormat) scanEvent(stream []byte) (eventType string, object wireObject, size int, ok bool) {
+	const lengthSize = 4
+	if len(stream) < lengthSize || uint64(len(stream)-lengthSize) < uint64(binary.BigEndian.Uint32(stream)) {
+		return "", object, 0, true
+	}
+	size = lengthSize + int(binary.BigEndian.Uint32(stream))
+	event := stream[lengthSize:size]
+	object, ok = f.scanObject(field(field(event, 2), 1))
+	return string(field(event, 1)), object, size, ok
+}
+
+// fieldsOf yields the fields of a message in order, and stops at one that is malformed.
+// The value of a field that has no length of its own is its encoding.
+func fieldsOf(data []byte) iter.Seq2[protowire.Number, []byte] {
+	return func(yield func(protowire.Number, []byte) bool) {
+		for len(data) > 0 {
+			number, wireType, size := protowire.ConsumeField(data)
+			if size < 0 {
+				return
+			}
+			_, _, tagSize := protowire.ConsumeTag(data)
+			value := data[tagSize:size]
+			if wireType == protowire.BytesType {
+				value, _ = protowire.ConsumeBytes(value)
+			}
+			if data = data[size:]; !yield(number, value) {
+				return
+			}
+		}
+	}
+}
+
+func field(data []byte, want protowire.Number) []byte {
+	for number, value := range fieldsOf(data) {
+		if number == want {
+			return value
+		}
+	}
+	return nil
+}
+
+func (protobufFormat) decode(object wireObject, isStored bool) engine.Object {
+	empty, _ := builtin.New(object.gvk())
+	typed, ok := empty.(message)
+	if !ok || typed.Unmarshal(object.raw) != nil {
+		return nil
+	}
+	if again, err := typed.Marshal(); err != nil || !keepsFields(again, object.raw, isStored) {
+		return nil
+	}
+	typed.GetObjectKind().SetGroupVersionKind(object.gvk())
+	return typed
+}
+
+// keepsFields reports whether a message that was decoded and encoded again still has
+// all of the original. A Go type drops the fields that it does not know, and one that
+// is newer than the sender's adds empty ones. A newer server does that to what it stores.
+func keepsFields(again, original []byte, exceptEmpty bool) bool {
+	if bytes.Equal(again, original) {
+		return true
+	}
+	kept := map[protowire.Number][][]byte{}
+	for number, value := range fieldsOf(again) {
+		kept[number] = append(kept[number], value)
+	}
+	for number, value := range fieldsOf(original) {
+		switch candidates := kept[number]; {
+		case len(candidates) > 0 && keepsFields(candidates[0], value, exceptEmpty):
+			kept[number] = candidates[1:]
+		case len(candidates) > 0 || !exceptEmpty || len(bytes.Trim(value, "\x00")) > 0:
+			return false
+		}
+	}
+	return true
+}
+
+func (protobufFormat) decodeMetadata(object wireObject, into *metav1.PartialObjectMetadata) error {
+	return into.Unmarshal(object.raw)
+}
+
+func (protobufFormat) encode(object wireObject) ([]byte, error) {
+	envelope, err := (&runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: object.apiVersion, Kind: object.kind}, Raw: object.raw}).Marshal()
+	return slices.Concat(magic, envelope), err
+}
+
+func (f protobufFormat) encodeBody(body jsontree.Object, original engine.Object) ([]byte, error) {
+	gvk := original.GetObjectKind().GroupVersionKind()
+	empty, _ := builtin.New(gvk)
+	typed := empty.(message) // It is of the type that the original was decoded into.
+	if err := jsontree.Decode(body, typed); err != nil {
+		return nil, err
+	}
+	if tree, err := jsontree.Of(typed); err != nil || !jsontree.Equal(tree, body) {
+		return nil, errors.New("the Go type does not carry the body faithfully")
+	}
+	typed.SetManagedFields(original.GetManagedFields())
+	raw, err := typed.Marshal()
+	if err != nil {
+		return nil, err
+	}
+	return f.encode(wireObject{apiVersion: gvk.GroupVersion().String(), kind: gvk.Kind, raw: raw})
+}

@@ -1,0 +1,223 @@
+package transport
+
+import (
+	"container/list"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/ledger"
+)
+
+var processStore = newStore()
+
+// A store keeps the newest known version of the objects that have passed through
+// the transports of this process, within a budget of bytes.
+type store struct {
+	mu      sync.Mutex
+	entries map[objectKey]*entry
+	// byUse has the entries that matter most in front.
+	byUse     list.List
+	resources map[schema.GroupResource]resource
+	bytes     int
+	// garbage is at least the part of bytes that only unreachable transports could use.
+	garbage int
+}
+
+func newStore() *store {
+	return &store{entries: map[objectKey]*entry{}, resources: map[schema.GroupResource]resource{}}
+}
+
+type objectKey struct {
+	scope ledger.Scope
+	ledger.Key
+}
+
+type resource struct {
+	kind    string
+	written bool
+}
+
+// An instance stands for one transport, and does not keep it alive. The store's lock guards it.
+type instance struct {
+	// added counts the bytes that the transport has ever put into the store.
+	added    int
+	released bool
+}
+
+// An owner is who may be given a stored object. Client certificates and token sources
+// lie beneath a transport, which cannot see them. So an object goes only to the
+// transport that fetched it, under the same headers.
+type owner struct {
+	instance    *instance
+	credentials jsontree.Digest
+}
+
+// An entry is one version of one object.
+type entry struct {
+	key             objectKey
+	uid             types.UID
+	resourceVersion string
+	// feeds have delivered the object, at this version or an earlier one.
+	feeds   []*feed
+	copies  []storedCopy
+	element *list.Element
+}
+
+// A storedCopy is the object as one owner was sent it.
+type storedCopy struct {
+	wireObject
+	owner  owner
+	format format
+	// readAt is when the owner asked the server for the current object, unless it has
+	// tried to write since. writtenAt is when it got this copy in response to a write.
+	readAt, writtenAt time.Time
+}
+
+const (
+	// These two are the memory that an entry and a copy take beside the object's own bytes.
+	entryOverhead = 450
+	copyOverhead  = 350
+	// maxPerEntry bounds an entry's copies, and its feeds without a watch.
+	maxPerEntry = 4
+)
+
+func (e *entry) size() int {
+	size := entryOverhead + len(e.key.Namespace) + len(e.key.Name)
+	for i := range e.copies {
+		size += copyOverhead + cap(e.copies[i].raw)
+	}
+	return size
+}
+
+// put notes a version of an object, unless a newer one is known. c.raw is kept if it
+// is not nil. from is the list or watch that delivered it, if any.
+func (s *store) put(key objectKey, c storedCopy, from *feed, limit int) {
+	c.raw = slices.Clone(c.raw)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	info := s.resources[key.Resource]
+	if c.raw != nil && info.kind != c.kind {
+		info.kind = c.kind
+		s.resources[key.Resource] = info
+	}
+	e := s.entries[key]
+	switch {
+	case e == nil:
+		e = &entry{key: key}
+		e.element = s.byUse.PushBack(e)
+		s.entries[key] = e
+	case !ledger.AtLeast(c.resourceVersion, e.resourceVersion):
+		return
+	default:
+		s.bytes -= e.size()
+	}
+	if info.written {
+		// A controller watches much that it never writes, and that goes first.
+		s.byUse.MoveToFront(e.element)
+	}
+	e.update(c, from)
+	s.bytes += e.size()
+	c.owner.instance.added += e.size()
+	for s.bytes > limit && s.byUse.Len() > 0 {
+		s.remove(s.byUse.Back().Value.(*entry))
+	}
+}
+
+func (e *entry) update(c storedCopy, from *feed) {
+	if e.uid != c.uid {
+		e.feeds = nil
+	}
+	if e.uid != c.uid || e.resourceVersion != c.resourceVersion {
+		e.uid, e.resourceVersion, e.copies = c.uid, c.resourceVersion, slices.Delete(e.copies, 0, len(e.copies))
+	}
+	if from != nil && !slices.Contains(e.feeds, from) {
+		if i := slices.IndexFunc(e.feeds, func(f *feed) bool { return !f.isWatched() }); i >= 0 && len(e.feeds) >= maxPerEntry {
+			e.feeds = slices.Delete(e.feeds, i, i+1)
+		}
+		e.feeds = append(e.feeds, from)
+	}
+	if c.raw == nil {
+		return
+	}
+	switch i := e.indexOf(c.owner, c.apiVersion); {
+	case i >= 0 && from != nil: // A watch's copy adds nothing to the owner's own.
+	case i >= 0:
+		e.copies[i] = c
+	default:
+		e.copies = append(slices.Delete(e.copies, 0, max(0, len(e.copies)+1-maxPerEntry)), c)
+	}
+}
+
+func (e *entry) indexOf(o owner, apiVersion string) int {
+	return slices.IndexFunc(e.copies, func(c storedCopy) bool { return c.owner == o && c.apiVersion == apiVersion })
+}
+
+// take returns the owner's copy of an object for a write, and whether an open watch has
+// delivered that object. The copy's read counts for this write only: without a watch, the
+// owner's next read is its only way to learn of a foreign change that a skip has hidden.
+func (s *store) take(key objectKey, o owner, apiVersion string) (c storedCopy, watched, found bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if info := s.resources[key.Resource]; !info.written && info.kind != "" {
+		s.resources[key.Resource] = resource{kind: info.kind, written: true}
+	}
+	e := s.entries[key]
+	if e == nil {
+		return c, false, false
+	}
+	s.byUse.MoveToFront(e.element)
+	i := e.indexOf(o, apiVersion)
+	if i < 0 {
+		return c, false, false
+	}
+	c, e.copies[i].readAt = e.copies[i], time.Time{}
+	return c, slices.ContainsFunc(e.feeds, (*feed).isWatched), true
+}
+
+// kindOf returns the kind that a resource has been seen to serve, or "".
+func (s *store) kindOf(r schema.GroupResource) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.resources[r].kind
+}
+
+func (s *store) forget(key objectKey) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e := s.entries[key]; e != nil {
+		s.remove(e)
+	}
+}
+
+func (s *store) remove(e *entry) {
+	s.bytes -= e.size()
+	s.byUse.Remove(e.element)
+	if delete(s.entries, e.key); len(s.entries) == 0 {
+		s.entries = map[objectKey]*entry{} // A map keeps its room after deletes.
+	}
+}
+
+// release frees the copies of a transport that has become unreachable. That takes a
+// pass over all entries, so it waits until there is enough to free.
+func (s *store) release(i *instance) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i.released = true
+	if s.garbage += i.added; s.garbage <= s.bytes/4 {
+		return
+	}
+	s.garbage = 0
+	for _, e := range s.entries {
+		s.bytes -= e.size()
+		e.copies = slices.DeleteFunc(e.copies, func(c storedCopy) bool { return c.owner.instance.released })
+		e.feeds = slices.DeleteFunc(e.feeds, func(f *feed) bool { return f.instance.released })
+		if s.bytes += e.size(); len(e.copies)+len(e.feeds) == 0 {
+			s.remove(e)
+		}
+	}
+}
