@@ -72,10 +72,32 @@ func watchCluster(ctx context.Context, o *options, std stdio) (outcome, error) {
 	wait()
 	stopProgress()
 
-	result := outcome{report: tracker.Report(diagnose.Criteria{Elapsed: elapsed, MinChanges: diagnose.ChurnsAfter})}
+	result := outcome{
+		Report:  tracker.Report(diagnose.Criteria{Elapsed: elapsed, MinChanges: diagnose.ChurnsAfter}),
+		Watched: scopeOf(watches, plan.namespace, o.selector),
+	}
 	result.incomplete = review(watches, plan, &warnings)
-	result.report.Warnings = warnings.list()
+	result.Warnings = warnings.list()
 	return result, nil
+}
+
+// scopeOf describes the watches that were opened.
+func scopeOf(watches []*watch, namespace, selector string) *scope {
+	s := &scope{Namespace: namespace, Selector: selector, where: "in the whole cluster"}
+	for _, w := range watches {
+		if w.stream == nil {
+			continue
+		}
+		s.Kinds = append(s.Kinds, strings.TrimSuffix(w.target.String()+"/"+w.target.Name, "/"))
+		if w.target.Namespaced && namespace != "" {
+			s.where = "in namespace " + namespace
+		}
+	}
+	slices.Sort(s.Kinds)
+	if selector != "" {
+		s.where += ", with the labels " + selector
+	}
+	return s
 }
 
 // openAll returns once each watch is running or has failed. Only the stream

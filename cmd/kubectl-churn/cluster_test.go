@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -113,6 +115,30 @@ func TestWhatIsWatched(t *testing.T) {
 				t.Errorf("watches (-want +got):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestCalmSaysWhatWasWatched(t *testing.T) {
+	t.Parallel()
+	cluster := newFakeCluster(t, fakeWatch.idle)
+	cluster.run(t.Context(), "deploy/web,nodes", "-l", "app=a", "--for", "1ms").
+		want(t, exitOK, "Watched deployments.apps/web, nodes in namespace home, with the labels app=a.", "audit log")
+	cluster.run(t.Context(), "secrets,nodes", "--for", "1ms", "-o", "json").want(t, exitOK, `"kinds": [ "nodes" ]`)
+}
+
+func TestConnectionFlags(t *testing.T) {
+	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
+	cluster := newFakeCluster(t, fakeWatch.idle)
+	runWith(t.Context(), "", "deploy", "-s", cluster.URL, "--as", "auditor", "--for", "1ms").want(t, exitOK, "in namespace default")
+	if cluster.Close(); cluster.user != "auditor" {
+		t.Errorf("the plugin acted as %q, want auditor", cluster.user)
+	}
+
+	silent := newFakeCluster(t, func(w fakeWatch) { <-w.Context().Done() })
+	got := silent.run(t.Context(), "deploy", "--request-timeout", "500ms")
+	// On a slow machine it may be an earlier request that runs out of time.
+	if got.status != exitTrouble || !regexp.MustCompile(`within 500ms|Timeout|deadline`).MatchString(got.err) {
+		t.Errorf("got %+v, want a timeout", got)
 	}
 }
 

@@ -21,6 +21,8 @@ type fakeCluster struct {
 
 	mu       sync.Mutex
 	requests []string
+	// user is the one that the last request impersonated.
+	user string
 }
 
 // A fakeWatch is one request for a watch.
@@ -49,6 +51,9 @@ func newFakeCluster(t *testing.T, watch func(fakeWatch)) *fakeCluster {
 	c := &fakeCluster{}
 	c.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
+		c.mu.Lock()
+		c.user = r.Header.Get("Impersonate-User")
+		c.mu.Unlock()
 		if body, ok := fakeDiscovery[r.URL.Path]; ok {
 			fmt.Fprint(w, body)
 			return

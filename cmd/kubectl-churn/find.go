@@ -3,25 +3,36 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/audit"
 	"github.com/statusquo/statusquo/internal/diagnose/render"
 )
 
-const blindSpot = `A watch cannot see requests that change nothing. The API server counts those in
-its metric apiserver_request_total.
-`
+const blindSpot = "A watch cannot see requests that change nothing or that fail, nor reconciles that write nothing. " +
+	"To see every write request, read the API server's audit log: kubectl churn -f audit.log"
 
-var errTooFast = errors.New("--fail-above is exceeded")
-
-// An outcome is a report, and what keeps it from proving that all is calm.
+// An outcome is what a run found. Its JSON form is the output of -o json.
 type outcome struct {
-	report diagnose.Report
+	diagnose.Report
+	// Either Watched or Audit is set.
+	Watched *scope         `json:"watched,omitempty"`
+	Audit   *audit.Summary `json:"audit,omitempty"`
 	// incomplete is set if part of what was asked for was lost on the way.
 	incomplete error
+}
+
+// A scope is what a watch, or a recording of one, covered.
+type scope struct {
+	Kinds []string `json:"kinds"`
+	// Namespace is "" for all of them, and for a recording.
+	Namespace string `json:"namespace,omitempty"`
+	Selector  string `json:"selector,omitempty"`
+	// where says the same in words.
+	where string
 }
 
 // find is the main command.
@@ -30,49 +41,56 @@ func find(ctx context.Context, args []string, std stdio) error {
 	if err != nil {
 		return err
 	}
+	if o.version {
+		_, err := fmt.Fprintln(std.out, "kubectl-churn", version())
+		return err
+	}
 	observe := watchCluster
-	if o.filename != "" {
-		observe = readRecording
+	if len(o.filenames) > 0 {
+		observe = readFiles
 	}
 	result, err := observe(ctx, o, std)
 	if err != nil {
 		return err
 	}
-	if err := printReport(std.out, result.report, o.json); err != nil {
+	if err := result.print(std.out, o.json); err != nil {
 		return err
 	}
 	if o.failAbove != nil {
-		if err := checkRate(result.report, *o.failAbove); err != nil {
+		if err := result.checkRate(*o.failAbove); err != nil {
 			return err
 		}
 	}
 	return result.incomplete
 }
 
-func printReport(out io.Writer, report diagnose.Report, asJSON bool) error {
-	if !asJSON {
-		_, err := io.WriteString(out, render.Report(report)+"\n"+blindSpot)
-		return err
+func (o outcome) print(out io.Writer, asJSON bool) error {
+	if asJSON {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(o)
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(report)
+	_, err := io.WriteString(out, o.text())
+	return err
 }
 
-func checkRate(report diagnose.Report, limit float64) error {
-	if len(report.Loops) == 0 {
-		return nil
+func (o outcome) text() string {
+	if o.Audit != nil {
+		return render.Audit(*o.Audit, o.Report)
 	}
-	group := report.Loops[0]
-	switch busiest := group.Objects[0]; {
-	case busiest.PerMinute > limit:
-		return fmt.Errorf("%w: %s %s changes %g times a minute", errTooFast, group.Kind, busiest.Name, busiest.PerMinute)
-	case busiest.PerMinute > 0:
-		return nil
-	case limit == 0:
-		return fmt.Errorf("%w: %s %s changed %d times", errTooFast, group.Kind, busiest.Name, busiest.Changes)
-	default:
-		return errors.New("this recording gives no rate, so --fail-above can only be 0")
+	text := render.Report(o.Report)
+	if len(o.Loops) == 0 && len(o.Watched.Kinds) > 0 {
+		text += "\n" + render.Paragraph(o.Watched.sentence())
 	}
+	return text + "\n" + render.Paragraph(blindSpot)
+}
+
+func (s *scope) sentence() string {
+	const maxNamed = 12
+	kinds := strings.Join(s.Kinds, ", ")
+	if len(s.Kinds) > maxNamed {
+		kinds = render.Count(len(s.Kinds), "kind") + " (-o json names them)"
+	}
+	return diagnose.Escape("Watched " + kinds + " " + s.where + ".")
 }

@@ -78,12 +78,12 @@ func parse(flags *pflag.FlagSet, args []string, usage string, out io.Writer) err
 	return err
 }
 
-// open opens a file, or standard input for "-".
-func open(name string, stdin io.Reader) (io.ReadCloser, error) {
-	if name == "-" {
-		return io.NopCloser(stdin), nil
+// version returns the module version that go install, or go build, recorded.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
 	}
-	return os.Open(name)
+	return "(devel)"
 }
 
 // untilDone runs read, but gives up on it when ctx ends: a read from a pipe or

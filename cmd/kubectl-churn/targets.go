@@ -28,12 +28,10 @@ func makePlan(ctx context.Context, o *options, warnings *warnings) (*plan, error
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = o.kubeconfig
 	rules.MigrationRules = nil // They would write a file.
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: o.context}
-	overrides.Context.Namespace = o.namespace
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &o.overrides)
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no kubeconfig names a cluster; set KUBECONFIG or --kubeconfig, or read a recording with -f")
+		return nil, errors.New("no kubeconfig names a cluster; set KUBECONFIG, --kubeconfig or --server, or read a file with -f")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
@@ -50,7 +48,7 @@ func makePlan(ctx context.Context, o *options, warnings *warnings) (*plan, error
 	}
 	var catalog *live.Catalog
 	err = untilDone(ctx, func() (err error) {
-		catalog, err = live.Discover(p.cluster.Discovery)
+		catalog, err = live.Discover(p.cluster.Discovery, warnings.add)
 		return err
 	})
 	if ctx.Err() != nil {
@@ -87,7 +85,11 @@ func (p *plan) choose(catalog *live.Catalog, o *options, warnings *warnings) err
 	}
 	for i, arg := range o.kinds {
 		kind, name, _ := strings.Cut(arg, "/")
-		resources, err := catalog.Resolve(kind)
+		resolve := catalog.Resolve
+		if name != "" {
+			resolve = catalog.ResolveKind
+		}
+		resources, err := resolve(kind)
 		if err != nil && i > 0 && name == "" {
 			return fmt.Errorf("%w (for one object, write KIND/NAME)", err)
 		}
@@ -102,7 +104,7 @@ func (p *plan) choose(catalog *live.Catalog, o *options, warnings *warnings) err
 		return nil
 	}
 	for _, resource := range catalog.All() {
-		if resource.Namespaced || o.namespace == "" || o.allNamespaces {
+		if resource.Namespaced || o.namespace() == "" || o.allNamespaces {
 			add(resource, "")
 		}
 	}

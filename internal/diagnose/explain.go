@@ -80,7 +80,7 @@ func (f *field) explain() Finding {
 func (f *field) diagnose() Finding {
 	switch {
 	case f.path.Under(managedFieldsPath):
-		return Finding{Diagnosis: ManagedFieldsOnly, Fix: fixWrap,
+		return Finding{Diagnosis: ManagedFieldsOnly, Fix: FixWrap,
 			Advice: "No value changes, only the record of who wrote what. Apply the same fields each time, and not what is already in place."}
 	case f.changes.mostly(isUnseen):
 		return Finding{Diagnosis: ChangingValue,
@@ -124,13 +124,13 @@ func (f *field) adviseOnSource(finding *Finding) {
 		finding.Fix = ""
 		finding.Advice = "This is a copy of another object, which keeps changing. Run kubectl churn on that object's kind, and end the loop there."
 		if !slices.ContainsFunc(f.path[1:], func(step fieldpath.Step) bool { return step.Name == "status" }) {
-			finding.Fix = fixWrapConfig
+			finding.Fix = FixWrapConfig
 			finding.Advice += " If this controller applies it and a webhook rewrites it, wrap the config of the client that applies."
 		}
 	case finding.Diagnosis == FlipFlop:
 		// A writer that restores its value sends the same request each time, too.
 	case f.mutated && f.applied:
-		finding.Fix = fixWrap
+		finding.Fix = FixWrap
 		finding.Advice = webhook + "Do not repeat an apply that is in place, or make the webhook keep the stored value."
 	case f.mutated:
 		finding.Fix = ""
@@ -205,7 +205,7 @@ const minWrapping = 8
 
 func (f *field) growing() Finding {
 	if old, now, ok := texts(f.changes.last()); ok && f.isMessage() && len(now)-len(old) >= minWrapping {
-		return Finding{Diagnosis: GrowingValue, Fix: fixWrap,
+		return Finding{Diagnosis: GrowingValue, Fix: FixWrap,
 			Advice: "The message quotes the stored one, and so grows on each write. Build it from the error alone."}
 	}
 	return Finding{Diagnosis: GrowingValue,

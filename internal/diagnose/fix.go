@@ -8,11 +8,11 @@ import (
 	"github.com/statusquo/statusquo/internal/fieldpath"
 )
 
-// No fix is a predicate. One would drop the events by which the brake sees a
+// The plain fixes. No fix is a predicate: one would drop the events by which the brake sees a
 // loop, while the writes, and the reconciles of other controllers, went on.
 const (
-	fixWrap       = "mgr = statusquo.Wrap(mgr)"
-	fixWrapConfig = "cfg = statusquo.WrapConfig(cfg)"
+	FixWrap       = "mgr = statusquo.Wrap(mgr)"
+	FixWrapConfig = "cfg = statusquo.WrapConfig(cfg)"
 )
 
 func fixOption(option string) string { return "mgr = statusquo.Wrap(mgr, " + option + ")" }
@@ -28,7 +28,7 @@ func (f *field) fixEcho() string {
 	if f.path[0].Name == "spec" {
 		return ""
 	}
-	return fixWrap
+	return FixWrap
 }
 
 // fixIgnore stops the write. There is no such fix outside status, nor for what

@@ -37,7 +37,7 @@ func (f *field) noisy() Finding {
 	}
 	switch {
 	case f.isMessage():
-		finding.Fix = fixWrap
+		finding.Fix = FixWrap
 	case f.inStatus():
 		finding.Fix = fixStatus("MessagePaths", f.pattern())
 	}

@@ -64,14 +64,14 @@ func TestAdviceGoesToTheSourceOfAChange(t *testing.T) {
 	}
 	cases := map[string]struct{ reason, version, advice, fix string }{
 		"WebhookOnApply": {"Nobody owns what a webhook sets, and Wrap skips the repeated apply.",
-			version("Apply", `{"f:spec":{}}`), "mutating webhook", fixWrap},
+			version("Apply", `{"f:spec":{}}`), "mutating webhook", FixWrap},
 		"WebhookOnUpdate": {"An update that changes the object each time is never skipped.",
 			version("Update", `{"f:spec":{}}`), "mutating webhook", ""},
 		"OwnedField": {"The applier sent this value.",
 			version("Apply", `{"f:metadata":{"f:annotations":{"f:stamp":{}}}}`), "new on each write", ""},
 		"CopyInStatus": {"The copy's resourceVersion only follows its annotation.",
 			`{"status":{"manifest":{"apiVersion":"v1","kind":"ConfigMap","metadata":{"resourceVersion":"%d","annotations":{"stamp":"x%[1]d"}}}}}`,
-			"copy of another object", fixWrapConfig},
+			"copy of another object", FixWrapConfig},
 		"CopiedStatus": {"Wrap does not mask within a copy, and its writer is someone else.",
 			`{"status":{"manifest":{"apiVersion":"v1","kind":"Pod","metadata":{},"status":{"message":"no, RequestID: 4442587FB7D0A2F%d"}}}}`,
 			"copy of another object", ""},

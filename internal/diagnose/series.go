@@ -106,6 +106,9 @@ func number(v any) (float64, bool) {
 	case float64:
 		return v, true
 	case string:
+		if v == "" || v[len(v)-1] < '0' || v[len(v)-1] > '9' {
+			return 0, false // ParseInt would allocate an error.
+		}
 		n, err := strconv.ParseInt(v, 10, 64)
 		return float64(n), err == nil
 	default:
@@ -131,6 +134,9 @@ func timeOf(v any) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	text, _ := v.(string)
+	if strings.Count(text, ":") < 2 {
+		return time.Time{}, false // Most text is turned away here, at less cost than by each layout.
+	}
 	text, _, _ = strings.Cut(text, " m=") // Go's monotonic clock.
 	for _, layout := range timeLayouts {
 		if t, err := time.Parse(layout, text); err == nil {

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
@@ -120,6 +121,27 @@ func (t *Tracker) Restart() {
 		t.resize(o)
 	}
 	t.clock = writeClock{}
+}
+
+// Forget drops all that t knows of an object, to make room.
+func (t *Tracker) Forget(key ledger.Key) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if o := t.objects[key]; o != nil {
+		t.unfollow(o)
+		delete(t.objects, key)
+	}
+}
+
+// Kinds returns the kinds that t has seen, sorted and safe to print.
+func (t *Tracker) Kinds() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	kinds := sets.New[string]()
+	for _, o := range t.objects {
+		kinds.Insert(Escape(o.kind.String()))
+	}
+	return sets.List(kinds)
 }
 
 // admits reports whether o is worth following. Half of the budget is left for

@@ -93,6 +93,11 @@ func StartEmbedded(crds ...*apiextensionsv1.CustomResourceDefinition) (*Server, 
 // StartCluster starts the kube-apiserver and etcd binaries in the directory
 // assets, for a test that cannot share the package's server.
 func StartCluster(assets string, crds ...*apiextensionsv1.CustomResourceDefinition) (*Server, error) {
+	return StartClusterWithFlags(assets, nil, crds...)
+}
+
+// StartClusterWithFlags is like [StartCluster], and passes flags to kube-apiserver, each without its dashes.
+func StartClusterWithFlags(assets string, flags map[string]string, crds ...*apiextensionsv1.CustomResourceDefinition) (*Server, error) {
 	if assets == "" {
 		return nil, errors.New("no directory with kube-apiserver and etcd: set KUBEBUILDER_ASSETS, or run `make test-cluster`")
 	}
@@ -107,6 +112,9 @@ func StartCluster(assets string, crds ...*apiextensionsv1.CustomResourceDefiniti
 	cluster.ControlPlane.Etcd = &envtest.Etcd{Path: assets + "/etcd"}
 	cluster.ControlPlane.KubectlPath = assets + "/kubectl"
 	cluster.ControlPlane.GetAPIServer().Configure().Set("shutdown-watch-termination-grace-period", "1s")
+	for name, value := range flags {
+		cluster.ControlPlane.GetAPIServer().Configure().Set(name, value)
+	}
 
 	config, err := cluster.Start()
 	if err != nil {

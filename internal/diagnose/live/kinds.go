@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/restmapper"
 )
 
 // A Resource is one API version of a kind that a cluster serves.
@@ -17,9 +19,7 @@ type Resource struct {
 	Kind       string
 	Namespaced bool
 
-	singular               string
-	shortNames, categories []string
-	watchable              bool
+	watchable bool
 }
 
 // String returns the name that kubectl knows r by, such as deployments.apps.
@@ -28,15 +28,32 @@ func (r Resource) String() string { return r.GroupResource().String() }
 // GroupKind returns r's kind.
 func (r Resource) GroupKind() schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
 
-// A Catalog is what a cluster serves, in the cluster's order of preference.
+// A Catalog is what a cluster serves.
 type Catalog struct {
-	resources []Resource
 	// Unavailable are the API group versions that did not answer.
 	Unavailable []string
+
+	// resources has the preferred version of each group before its others.
+	resources  []Resource
+	mapper     meta.RESTMapper
+	categories restmapper.CategoryExpander
 }
 
-// Discover asks a cluster what it serves.
-func Discover(client discovery.DiscoveryInterface) (*Catalog, error) {
+// discovered repeats one response of discovery. client-go's expanders ask for
+// each name anew, and would wait each time for an API that is down.
+type discovered struct {
+	discovery.DiscoveryInterface
+	groups []*metav1.APIGroup
+	lists  []*metav1.APIResourceList
+}
+
+func (d discovered) ServerGroupsAndResources() ([]*metav1.APIGroup, []*metav1.APIResourceList, error) {
+	return d.groups, d.lists, nil
+}
+
+// Discover asks a cluster what it serves. warn is told when [Catalog.Resolve]
+// meets a short name that several kinds have.
+func Discover(client discovery.DiscoveryInterface, warn func(string)) (*Catalog, error) {
 	catalog := &Catalog{}
 	groups, lists, err := client.ServerGroupsAndResources()
 	if partial := (*discovery.ErrGroupDiscoveryFailed)(nil); errors.As(err, &partial) {
@@ -47,16 +64,17 @@ func Discover(client discovery.DiscoveryInterface) (*Catalog, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	byVersion := map[string]*metav1.APIResourceList{}
-	for _, list := range lists {
-		byVersion[list.GroupVersion] = list
+	client = discovered{client, groups, lists}
+	served, err := restmapper.GetAPIGroupResources(client)
+	if err != nil {
+		return nil, err
 	}
-	for _, group := range groups {
-		for _, version := range append([]metav1.GroupVersionForDiscovery{group.PreferredVersion}, group.Versions...) {
-			if list := byVersion[version.GroupVersion]; list != nil {
-				delete(byVersion, version.GroupVersion)
-				catalog.resources = append(catalog.resources, resourcesOf(schema.GroupVersion{Group: group.Name, Version: version.Version}, list)...)
-			}
+	catalog.mapper = restmapper.NewShortcutExpander(restmapper.NewDiscoveryRESTMapper(served), client, warn)
+	catalog.categories = restmapper.NewDiscoveryCategoryExpander(client)
+	for _, s := range served {
+		for _, v := range append([]metav1.GroupVersionForDiscovery{s.Group.PreferredVersion}, s.Group.Versions...) {
+			version := schema.GroupVersion{Group: s.Group.Name, Version: v.Version}
+			catalog.resources = append(catalog.resources, resourcesOf(version, s.VersionedResources[v.Version])...)
 		}
 	}
 	return catalog, nil
@@ -69,7 +87,7 @@ func Find(client discovery.DiscoveryInterface, kind schema.GroupVersionKind) (Re
 	if err != nil {
 		return Resource{}, fmt.Errorf("cannot look up %s in %s: %w", kind.Kind, kind.GroupVersion(), err)
 	}
-	for _, resource := range resourcesOf(kind.GroupVersion(), list) {
+	for _, resource := range resourcesOf(kind.GroupVersion(), list.APIResources) {
 		if resource.Kind == kind.Kind {
 			return resource, nil
 		}
@@ -77,13 +95,12 @@ func Find(client discovery.DiscoveryInterface, kind schema.GroupVersionKind) (Re
 	return Resource{}, fmt.Errorf("the server has no kind %q in %s", kind.Kind, kind.GroupVersion())
 }
 
-func resourcesOf(version schema.GroupVersion, list *metav1.APIResourceList) []Resource {
+func resourcesOf(version schema.GroupVersion, served []metav1.APIResource) []Resource {
 	var resources []Resource
-	for _, r := range list.APIResources {
+	for _, r := range served {
 		if !strings.Contains(r.Name, "/") {
 			resources = append(resources, Resource{
 				GroupVersionResource: version.WithResource(r.Name), Kind: r.Kind, Namespaced: r.Namespaced,
-				singular: r.SingularName, shortNames: r.ShortNames, categories: r.Categories,
 				watchable: slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch"),
 			})
 		}
@@ -97,30 +114,30 @@ func (c *Catalog) All() []Resource {
 	return c.preferred(func(r Resource) bool { return r.Kind != "Event" || r.Group != "" && r.Group != "events.k8s.io" })
 }
 
-// Resolve returns what a name means to kubectl: a plural, a singular, a kind
-// or a short name, each with an optional .group or .version.group, or a
-// category such as all.
+// Resolve returns what a name means to kubectl. That is a category such as all,
+// if there is one of this name. Otherwise it is a plural, a singular, a short
+// name or a kind, each with an optional .group or .version.group.
 func (c *Catalog) Resolve(name string) ([]Resource, error) {
-	lower := strings.ToLower(name)
-	word, qualifier, _ := strings.Cut(lower, ".")
-	for _, isNamed := range []func(Resource) bool{
-		func(r Resource) bool {
-			return word == r.Resource || word == r.singular || word == strings.ToLower(r.Kind)
-		},
-		func(r Resource) bool { return slices.Contains(r.shortNames, word) },
-	} {
-		i := slices.IndexFunc(c.resources, func(r Resource) bool { return isNamed(r) && r.isIn(qualifier) })
-		if i < 0 {
-			i = slices.IndexFunc(c.resources, func(r Resource) bool { return isNamed(r) && strings.HasPrefix(r.Group, qualifier+".") })
-		}
-		if i >= 0 && !c.resources[i].watchable {
+	if members := c.category(name); len(members) > 0 {
+		return members, nil
+	}
+	return c.ResolveKind(name)
+}
+
+// ResolveKind is like [Catalog.Resolve], but takes the name for a category only
+// if it is no kind. kubectl reads the KIND of KIND/NAME as a kind.
+func (c *Catalog) ResolveKind(name string) ([]Resource, error) {
+	kind, err := c.kindFor(name)
+	if err != nil && !meta.IsNoMatchError(err) {
+		return nil, err
+	}
+	if i := slices.IndexFunc(c.resources, func(r Resource) bool { return r.GroupVersion().WithKind(r.Kind) == kind }); i >= 0 {
+		if !c.resources[i].watchable {
 			return nil, fmt.Errorf("the server does not let anyone watch %s", c.resources[i])
 		}
-		if i >= 0 {
-			return c.resources[i : i+1], nil
-		}
+		return c.resources[i : i+1], nil
 	}
-	if members := c.preferred(func(r Resource) bool { return slices.Contains(r.categories, lower) }); len(members) > 0 {
+	if members := c.category(strings.ToLower(name)); len(members) > 0 {
 		return members, nil
 	}
 	if len(c.Unavailable) > 0 {
@@ -129,8 +146,27 @@ func (c *Catalog) Resolve(name string) ([]Resource, error) {
 	return nil, fmt.Errorf("the server has no kind %q; see kubectl api-resources", name)
 }
 
-func (r Resource) isIn(qualifier string) bool {
-	return qualifier == "" || qualifier == r.Group || qualifier == r.Version+"."+r.Group
+func (c *Catalog) category(name string) []Resource {
+	members, _ := c.categories.Expand(name)
+	return c.preferred(func(r Resource) bool { return slices.Contains(members, r.GroupResource()) })
+}
+
+// kindFor tries the readings of a name in kubectl's order.
+func (c *Catalog) kindFor(name string) (schema.GroupVersionKind, error) {
+	withVersion, resource := schema.ParseResourceArg(strings.ToLower(name))
+	if withVersion != nil {
+		if kind, err := c.mapper.KindFor(*withVersion); err == nil {
+			return kind, nil
+		}
+	}
+	if kind, err := c.mapper.KindFor(resource.WithVersion("")); err == nil {
+		return kind, nil
+	}
+	mapping, err := c.mapper.RESTMapping(schema.ParseGroupKind(name))
+	if err != nil {
+		return schema.GroupVersionKind{}, err
+	}
+	return mapping.GroupVersionKind, nil
 }
 
 // preferred returns the first version of each watchable kind that keep accepts.

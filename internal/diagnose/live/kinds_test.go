@@ -10,6 +10,7 @@ import (
 )
 
 // twoClouds serves a kind Bucket in two groups, one of which has two versions.
+// Both are in a category named like the kind, as Crossplane's ProviderConfigs may be.
 type twoClouds struct{ discovery.DiscoveryInterface }
 
 func (twoClouds) ServerGroupsAndResources() (groups []*metav1.APIGroup, lists []*metav1.APIResourceList, err error) {
@@ -20,7 +21,7 @@ func (twoClouds) ServerGroupsAndResources() (groups []*metav1.APIGroup, lists []
 			group.PreferredVersion = metav1.GroupVersionForDiscovery{GroupVersion: name + "/" + version, Version: version}
 			group.Versions = append(group.Versions, group.PreferredVersion)
 			lists = append(lists, &metav1.APIResourceList{GroupVersion: name + "/" + version, APIResources: []metav1.APIResource{
-				{Name: "buckets", Kind: "Bucket", Categories: []string{"managed"}, Verbs: []string{"list", "watch"}},
+				{Name: "buckets", Kind: "Bucket", Categories: []string{"managed", "bucket"}, Verbs: []string{"list", "watch"}},
 			}})
 		}
 		groups = append(groups, group)
@@ -31,11 +32,11 @@ func (twoClouds) ServerGroupsAndResources() (groups []*metav1.APIGroup, lists []
 }
 
 func ExampleCatalog_Resolve() {
-	catalog, err := live.Discover(twoClouds{})
+	catalog, err := live.Discover(twoClouds{}, nil)
 	if err != nil {
 		panic(err)
 	}
-	for _, name := range []string{"Bucket", "bucket.gcs", "buckets.v1beta1.s3.example.com", "managed", "pails"} {
+	for _, name := range []string{"Bucket", "bucket", "bucket.gcs", "buckets.v1beta1.s3.example.com", "managed", "pails"} {
 		resources, err := catalog.Resolve(name)
 		if err != nil {
 			fmt.Println(err)
@@ -46,6 +47,8 @@ func ExampleCatalog_Resolve() {
 	}
 	// Output:
 	// Bucket is buckets.s3.example.com v1
+	// bucket is buckets.s3.example.com v1
+	// bucket is buckets.gcs.example.com v1
 	// bucket.gcs is buckets.gcs.example.com v1
 	// buckets.v1beta1.s3.example.com is buckets.s3.example.com v1beta1
 	// managed is buckets.s3.example.com v1

@@ -3,10 +3,12 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
@@ -16,15 +18,13 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
 
 	"github.com/statusquo/statusquo/internal/diagnose"
 )
 
-const (
-	// requestTimeout bounds a look-up, a list with all its pages, and the wait for a watch to begin.
-	requestTimeout = 20 * time.Second
-	pageSize       = 250
-)
+// defaultTimeout is for a config that has none.
+const defaultTimeout = 20 * time.Second
 
 // A Cluster is a connection to an API server.
 type Cluster struct {
@@ -33,10 +33,13 @@ type Cluster struct {
 
 	full     dynamic.Interface
 	metadata metadata.Interface
+	// timeout bounds each request, and the wait for a watch to begin.
+	timeout time.Duration
 }
 
 // Connect returns a Cluster. It sends no request yet.
 func Connect(config *rest.Config) (*Cluster, error) {
+	c := &Cluster{timeout: cmp.Or(config.Timeout, defaultTimeout)}
 	config = rest.CopyConfig(config)
 	// There are two requests for each kind, and a cluster may have a thousand kinds.
 	config.QPS, config.RateLimiter = -1, nil
@@ -47,10 +50,9 @@ func Connect(config *rest.Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	impatient := *httpClient
-	impatient.Timeout = requestTimeout
-	c := &Cluster{}
-	if c.Discovery, err = discovery.NewDiscoveryClientForConfigAndClient(config, &impatient); err != nil {
+	withTimeout := *httpClient
+	withTimeout.Timeout = c.timeout
+	if c.Discovery, err = discovery.NewDiscoveryClientForConfigAndClient(config, &withTimeout); err != nil {
 		return nil, err
 	}
 	if c.full, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
@@ -86,28 +88,32 @@ func (t Target) listOptions() metav1.ListOptions {
 // List passes each of the target's objects, in full, to observe. It returns
 // the resourceVersion to watch from.
 func (c *Cluster) List(ctx context.Context, target Target, observe func(diagnose.Version)) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	options := target.listOptions()
-	options.Limit = pageSize
-	for {
-		list, err := c.full.Resource(target.GroupVersionResource).Namespace(target.namespace()).List(ctx, options)
-		if err != nil {
-			return "", err
-		}
-		for _, item := range list.Items {
-			observe(diagnose.Version{Kind: target.GroupKind(), Object: item.Object})
-		}
-		if options.Continue = list.GetContinue(); options.Continue == "" {
-			return list.GetResourceVersion(), nil
-		}
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		ctx, cancel := context.WithTimeout(ctx, c.timeout)
+		defer cancel()
+		return c.full.Resource(target.GroupVersionResource).Namespace(target.namespace()).List(ctx, options)
+	})
+	list, _, err := pages.List(ctx, target.listOptions())
+	if err != nil {
+		return "", err
 	}
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		v, err := versionOf(target, watch.Event{Type: watch.Added, Object: item})
+		if err == nil {
+			observe(v)
+		}
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return meta.NewAccessor().ResourceVersion(list)
 }
 
 // peek returns the resourceVersion to watch from, and whether the target has
 // any object, at the cost of one object's metadata.
 func (c *Cluster) peek(ctx context.Context, target Target) (resourceVersion string, populated bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	options := target.listOptions()
 	options.Limit = 1
@@ -126,12 +132,12 @@ func (c *Cluster) watch(ctx context.Context, target Target, from string, inFull 
 	if inFull {
 		open = c.full.Resource(target.GroupVersionResource).Namespace(target.namespace()).Watch
 	}
-	// A proxy that buffers answers never lets a watch begin.
+	// A proxy that buffers responses never lets a watch begin.
 	ctx, cancel := context.WithCancel(ctx)
-	timer := time.AfterFunc(requestTimeout, cancel)
+	timer := time.AfterFunc(c.timeout, cancel)
 	watcher, err := open(ctx, options)
 	if !timer.Stop() {
-		err = fmt.Errorf("the watch did not begin within %s", requestTimeout)
+		err = fmt.Errorf("the watch did not begin within %s", c.timeout)
 	}
 	if err != nil {
 		cancel()

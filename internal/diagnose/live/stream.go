@@ -29,7 +29,8 @@ const (
 	Everything
 )
 
-// A Stream is a watch that resumes.
+// A Stream is a watch that resumes. Unlike client-go's reflector it need not list
+// every object first, and unlike its RetryWatcher it tells when the watch is down.
 type Stream struct {
 	// Populated is set if the target was seen to have an object.
 	Populated bool

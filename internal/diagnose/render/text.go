@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -36,7 +37,19 @@ var titles = map[diagnose.Diagnosis]string{
 // Report returns a summary, the loops, what changes for a good reason, and the warnings.
 func Report(report diagnose.Report) string {
 	var p page
-	p.paragraph("", summary(report))
+	p.paragraph("", headline(report))
+	p.report(report)
+	return p.String()
+}
+
+// Paragraph returns text, wrapped as in a report.
+func Paragraph(text string) string {
+	var p page
+	p.paragraph("", text)
+	return p.String()
+}
+
+func (p *page) report(report diagnose.Report) {
 	p.groups(report.Loops)
 	p.briefly("Retries with a backoff, which end when their failure is fixed:", report.Retries)
 	p.briefly("Work in progress, such as a rollout:", report.Progress)
@@ -47,7 +60,6 @@ func Report(report diagnose.Report) string {
 	for _, warning := range report.Warnings {
 		p.paragraph("Warning: ", warning)
 	}
-	return p.String()
 }
 
 // Groups returns a numbered diagnosis of each group, after a blank line.
@@ -57,7 +69,7 @@ func Groups(groups []diagnose.Group) string {
 	return p.String()
 }
 
-func summary(report diagnose.Report) string {
+func headline(report diagnose.Report) string {
 	objects := 0
 	for _, group := range report.Loops {
 		objects += len(group.Objects)
@@ -66,14 +78,22 @@ func summary(report diagnose.Report) string {
 	if objects > 0 {
 		text = Count(objects, "object") + " churned"
 	}
-	if report.Seconds > 0 {
-		text += fmt.Sprintf(" in %gs", report.Seconds)
-	}
-	text += "."
+	text += during(report) + "."
 	if report.OtherChanged > 0 {
 		text += fmt.Sprintf(" %s changed, but not over and over.", Count(report.OtherChanged, "other object"))
 	}
 	return text
+}
+
+func during(report diagnose.Report) string {
+	switch elapsed := time.Duration(report.Seconds * float64(time.Second)); {
+	case elapsed == 0:
+		return ""
+	case elapsed < 10*time.Minute:
+		return fmt.Sprintf(" in %gs", report.Seconds)
+	default:
+		return " in " + elapsed.Round(time.Second).String()
+	}
 }
 
 func (p *page) groups(groups []diagnose.Group) {
@@ -168,14 +188,17 @@ func nameOf(object diagnose.Object) string {
 }
 
 func pace(object diagnose.Object) string {
-	switch {
-	case object.PerMinute == 0:
+	if object.PerMinute == 0 {
 		return Count(object.Changes, "change")
-	case object.PerMinute < 10:
-		return fmt.Sprintf("%g/min", object.PerMinute)
-	default:
-		return fmt.Sprintf("%.0f/min", object.PerMinute)
 	}
+	return rate(object.PerMinute)
+}
+
+func rate(perMinute float64) string {
+	if perMinute < 10 {
+		return fmt.Sprintf("%.2g/min", perMinute)
+	}
+	return fmt.Sprintf("%.0f/min", perMinute)
 }
 
 // Count returns n with a noun, which takes an s unless n is 1.

@@ -18,11 +18,12 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 var (
-	buckets = filepath.Join("..", "..", "testdata", "recordings", "buckets.json")
-	widgets = filepath.Join("..", "..", "testdata", "recordings", "widgets.yaml")
+	buckets  = filepath.Join("..", "..", "testdata", "recordings", "buckets.json")
+	widgets  = filepath.Join("..", "..", "testdata", "recordings", "widgets.yaml")
+	auditLog = filepath.Join("..", "..", "testdata", "recordings", "audit.log")
 )
 
-func readFile(t *testing.T, path string) string {
+func readFile(t testing.TB, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -36,6 +37,8 @@ func TestGoldenReports(t *testing.T) {
 		"buckets.txt":  {"-f", buckets},
 		"buckets.json": {"-f", buckets, "-o", "json"},
 		"widgets.txt":  {"-f", widgets},
+		"audit.txt":    {"-f", auditLog},
+		"audit.json":   {"-f", auditLog, "-o", "json"},
 		"help.txt":     {"--help"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -72,7 +75,7 @@ func TestRecordingsAndExitStatus(t *testing.T) {
 		"Counts":        {unmanaged, "", exitOK, "9 changes shop/invoices"},
 		"NoManagers":    {unmanaged, "", exitOK, "add --show-managed-fields"},
 		"NoRateToJudge": {unmanaged, "--fail-above 60", exitTrouble, "gives no rate"},
-		"AnyChurn":      {unmanaged, "--fail-above 0", exitChurn, "changed 9 times"},
+		"AnyChurn":      {unmanaged, "--fail-above 0", exitChurn, "changes 9 times"},
 		"NoWatch":       {whole[:strings.Index(whole, "\n}\n")+3], "--fail-above 0", exitOK, "Record with --watch"},
 		"Table":         {"NAME AGE\na 1d\n", "", exitTrouble, "standard input: line 1: this is not a Kubernetes object"},
 	}
@@ -99,24 +102,31 @@ func TestInterruptReportsAnOpenPipe(t *testing.T) {
 	result{status, out.String(), err.String()}.want(t, exitOK, "2 objects churned")
 }
 
+func TestVersion(t *testing.T) {
+	runWith(t.Context(), "", "--version").want(t, exitOK, "kubectl-churn "+version())
+}
+
 func TestBadArguments(t *testing.T) {
 	// Should a check be lost, there is still no cluster to reach.
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	for args, want := range map[string]string{
-		"":                  "no kubeconfig names a cluster",
-		"--watch":           "unknown flag: --watch; see kubectl churn --help",
-		"--for 30":          "missing unit",
-		"--for 0s":          "--for must be more than 0",
-		"-o yaml":           "must be text or json",
-		"--fail-above -1":   "must be 0 or more",
-		"-l a==b==c":        "--selector:",
-		"-n Not/One":        "not the name of a namespace",
-		"a/b/c.json":        "to read a file, use -f",
-		"-f missing.json":   "missing.json",
-		"-f x.json -n shop": "--namespace is for a cluster",
-		"-f x.json deploy":  `"deploy" does not go with it`,
-		"clean text":        "from standard input or -f",
+		"":                       "no kubeconfig names a cluster",
+		"--watch":                "unknown flag: --watch; see kubectl churn --help",
+		"--for 30":               "missing unit",
+		"--for 0s":               "--for must be more than 0",
+		"-o yaml":                "must be text or json",
+		"--fail-above -1":        "must be 0 or more",
+		"-l a==b==c":             "--selector:",
+		"-n Not/One":             "not the name of a namespace",
+		"a/b/c.json":             "to read a file, use -f",
+		"-f missing.json":        "missing.json",
+		"-f x.json -n shop":      "--namespace is for a cluster",
+		"-f x.json deploy":       `"deploy" does not go with it`,
+		"-f x.json --as me":      "--as is for a cluster",
+		"-f - -f -":              "only once",
+		"--request-timeout soon": "--request-timeout:",
+		"clean text":             "from standard input or -f",
 	} {
 		t.Run(args, func(t *testing.T) { runWith(t.Context(), "", strings.Fields(args)...).want(t, exitTrouble, want) })
 	}

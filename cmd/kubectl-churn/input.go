@@ -1,0 +1,73 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/statusquo/statusquo/internal/diagnose/recording"
+)
+
+type format int
+
+const (
+	// formatUnknown is a file that is empty, or ends in its first object, as an
+	// audit log may just after it has been rotated.
+	formatUnknown format = iota
+	formatAuditLog
+	formatRecording
+)
+
+// An input is one file of -f.
+type input struct {
+	io.Reader
+	name   string
+	format format
+}
+
+// open opens a file, or standard input for "-".
+func open(name string, stdin io.Reader) (io.ReadCloser, error) {
+	if name == "-" {
+		return io.NopCloser(stdin), nil
+	}
+	return os.Open(name)
+}
+
+const gzipMagic = "\x1f\x8b"
+
+// identify sets the format by the kind of the first object. Afterwards in reads
+// plain UTF-8, from the start.
+func (in *input) identify() error {
+	buffered := bufio.NewReader(in.Reader)
+	in.Reader = buffered
+	// A failure to read shows again below.
+	if start, _ := buffered.Peek(len(gzipMagic)); string(start) == gzipMagic {
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return err
+		}
+		in.Reader = unzipped
+	}
+	text := recording.Text(in.Reader)
+
+	var start bytes.Buffer
+	var first metav1.TypeMeta
+	err := json.NewDecoder(io.TeeReader(io.LimitReader(text, recording.MaxObjectSize), &start)).Decode(&first)
+	in.Reader = io.MultiReader(&start, text)
+	switch {
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		in.format = formatUnknown
+	case first.Kind == "Event" && strings.HasPrefix(first.APIVersion, "audit.k8s.io/"):
+		in.format = formatAuditLog
+	default:
+		in.format = formatRecording
+	}
+	return nil
+}

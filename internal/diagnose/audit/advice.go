@@ -1,0 +1,43 @@
+package audit
+
+import (
+	"regexp"
+
+	"github.com/statusquo/statusquo/internal/diagnose"
+)
+
+// FixProxy is the fix for a client that cannot import this module. Unlike the
+// others it is a program, and no line of Go.
+const FixProxy = "statusquo-proxy"
+
+// A user agent is all that the log shows of how a client is built.
+var (
+	kubernetesAgent = regexp.MustCompile(`^(kube-(apiserver|controller-manager|scheduler|proxy)|kubelet)/`)
+	kubectlAgent    = regexp.MustCompile(`^kubectl[./]`)
+	// client-go starts with the name of the binary. Kubebuilder calls that "manager".
+	managerAgent = regexp.MustCompile(`^(manager/|provider[-/]|crossplane)|controller-runtime`)
+	goAgent      = regexp.MustCompile(`\((linux|darwin|windows)/\w+\)|^Go-http-client/`)
+)
+
+// advise says how to stop those of w's requests that this module would skip.
+func (w *writer) advise() (advice, fix string) {
+	skippable := w.tally[unchanged] + w.tally[noise] + w.tally[heartbeat]
+	if skippable < diagnose.ChurnsAfter || w.verb != "update" && w.verb != "patch" || w.subresource != "" && w.subresource != "status" {
+		return "", ""
+	}
+	const orProxy = " If you cannot rebuild it, run it behind statusquo-proxy."
+	switch {
+	case kubernetesAgent.MatchString(w.userAgent):
+		return "This client is part of Kubernetes. Look for another writer of the same objects that keeps waking it.", ""
+	case kubectlAgent.MatchString(w.userAgent):
+		return "A script runs kubectl over and over. Make it compare first, as kubectl diff does.", ""
+	case managerAgent.MatchString(w.userAgent):
+		return "This looks like a controller-runtime manager, and Wrap skips such writes. For a client that is built from a config of its own, use WrapConfig." + orProxy,
+			diagnose.FixWrap
+	case goAgent.MatchString(w.userAgent):
+		return "This is a Go client. Build it from a wrapped config, which skips such writes to objects that it watches or has just read. " +
+			"With a controller-runtime manager, use Wrap." + orProxy, diagnose.FixWrapConfig
+	default:
+		return "This does not look like a Go client. Run it behind statusquo-proxy, which skips such writes to objects that it watches or has just read.", FixProxy
+	}
+}
