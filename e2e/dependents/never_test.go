@@ -153,13 +153,15 @@ func TestClusterNeverSkipsAForcedWrite(t *testing.T) {
 func TestClusterWrapKeepsCrossplanesLock(t *testing.T) {
 	t.Parallel()
 	cases := map[string]struct {
-		opts  []statusquo.Option
+		opts []statusquo.Option
+		// age is that of the stamp.
+		age   time.Duration
 		locks bool
 	}{
-		"Wrap":                    {locks: true},
-		"SkipUpdatesOfOtherKinds": {[]statusquo.Option{skipUpdatesOf("Issuer")}, true},
-		// The broken variant, and the reason for the default.
-		"SkipUpdatesOfThisKind": {[]statusquo.Option{skipUpdatesOf("Widget")}, false},
+		"Wrap":          {locks: true},
+		"NoSkipUpdates": {[]statusquo.Option{statusquo.WithDependents(dependent.SkipUpdates(false))}, time.Hour, true},
+		// The broken variant: with an old stamp, it is a repeat like any other.
+		"OldStamp": {age: time.Hour},
 	}
 	for name, tc := range cases {
 		r := unstartedRig(t)
@@ -170,7 +172,10 @@ func TestClusterWrapKeepsCrossplanesLock(t *testing.T) {
 		lock := func() error {
 			managed := &harness.Widget{}
 			r.must(c.Get(r.ctx, r.Key("a"), managed))
-			xpmeta.SetExternalCreatePending(managed, now)
+			if tc.age == 0 {
+				now = time.Now()
+			}
+			xpmeta.SetExternalCreatePending(managed, now.Add(-tc.age))
 			return c.Update(r.ctx, managed)
 		}
 		const passes = 4
@@ -187,8 +192,4 @@ func TestClusterWrapKeepsCrossplanesLock(t *testing.T) {
 			t.Errorf("%s: %d of %d updates were sent, and the stale one returned %v", name, writes, passes+1, err)
 		}
 	}
-}
-
-func skipUpdatesOf(kind string) statusquo.Option {
-	return statusquo.WithDependents(dependent.ForKind(harness.WidgetGVK.GroupVersion().WithKind(kind).GroupKind(), dependent.SkipUpdates(true)))
 }

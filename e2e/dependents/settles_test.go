@@ -19,7 +19,8 @@ type settlingCase struct {
 	ways     map[string]way
 	webhook  func(*appsv1.Deployment)
 	// meddle is someone else's write, which is none of the controller's business.
-	meddle func(*rig, *unstructured.Unstructured)
+	meddle        func(*rig, *unstructured.Unstructured)
+	meddlesInSpec bool
 	// rewritten reports whether the stored object shows what the case is about.
 	rewritten func(stored *unstructured.Unstructured) bool
 }
@@ -99,6 +100,7 @@ var settlingCases = map[string]settlingCase{
 	"Autoscaler": {
 		reason:   "The autoscaler owns replicas. The ways that replace the whole spec would undo its work, with or without statusquo.",
 		manifest: deployment, ways: union(applies, map[string]way{"merge-patch": mergePatch}),
+		meddlesInSpec: true,
 		meddle: func(r *rig, u *unstructured.Unstructured) {
 			patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":5}}`))
 			r.must(r.Client.SubResource("scale").Patch(r.ctx, named(u), patch, client.FieldOwner("autoscaler")))
@@ -137,9 +139,9 @@ func (tc settlingCase) run(r *rig) {
 		}
 		if tc.meddle != nil {
 			tc.meddle(r, desired)
-			// An update is proved a no-op for one version only, so it is proved again.
-			if writes := r.settle(r.wrapped, write, desired); (writes == 0) != (applies[name] != nil) {
-				r.t.Errorf("%s: the foreign write cost %d writes, want none for an apply and some for an update\n%s", name, writes, tc.reason)
+			// The proof of an update lasts while only status changes.
+			if writes := r.settle(r.wrapped, write, desired); (writes > 0) != (tc.meddlesInSpec && applies[name] == nil) {
+				r.t.Errorf("%s: the foreign write cost %d writes\n%s", name, writes, tc.reason)
 			}
 		}
 		if stored := r.stored(desired); !tc.rewritten(stored) {

@@ -24,7 +24,10 @@ type way func(ctx context.Context, c client.Client, desired *unstructured.Unstru
 // The keys are lower case because tests name their objects after them.
 var (
 	applies = map[string]way{"typed-apply": typedApply, "unstructured-apply": unstructuredApply, "apply-patch": applyPatch}
-	updates = map[string]way{"update": update, "merge-patch": mergePatch, "create-or-update": createOrUpdate, "create-or-patch": createOrPatch}
+	updates = map[string]way{
+		"update": update, "merge-patch": mergePatch, "strategic-patch": wholePatch(types.StrategicMergePatchType),
+		"create-or-update": createOrUpdate, "create-or-patch": createOrPatch,
+	}
 	allWays = union(applies, updates)
 )
 
@@ -75,19 +78,23 @@ func update(ctx context.Context, c client.Client, desired *unstructured.Unstruct
 	return obj, c.Update(ctx, obj, us)
 }
 
-// mergePatch sends the whole desired object as a patch.
-func mergePatch(ctx context.Context, c client.Client, desired *unstructured.Unstructured) (any, error) {
-	obj := blank(c, desired)
-	data, err := desired.MarshalJSON()
-	if err != nil {
-		return nil, err
+var mergePatch = wholePatch(types.MergePatchType)
+
+// wholePatch sends the whole desired object as a patch.
+func wholePatch(patchType types.PatchType) way {
+	return func(ctx context.Context, c client.Client, desired *unstructured.Unstructured) (any, error) {
+		obj := blank(c, desired)
+		data, err := desired.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		if err := c.Get(ctx, client.ObjectKeyFromObject(desired), obj); apierrors.IsNotFound(err) {
+			return desired, c.Create(ctx, desired, us)
+		} else if err != nil {
+			return nil, err
+		}
+		return obj, c.Patch(ctx, obj, client.RawPatch(patchType, data), us)
 	}
-	if err := c.Get(ctx, client.ObjectKeyFromObject(desired), obj); apierrors.IsNotFound(err) {
-		return desired, c.Create(ctx, desired, us)
-	} else if err != nil {
-		return nil, err
-	}
-	return obj, c.Patch(ctx, obj, client.RawPatch(types.MergePatchType, data), us)
 }
 
 func createOrUpdate(ctx context.Context, c client.Client, desired *unstructured.Unstructured) (any, error) {

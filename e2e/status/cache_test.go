@@ -64,9 +64,7 @@ func TestNoInformerIsStarted(t *testing.T) {
 			}
 			// New says that it reads what it writes, which shows that an informer would be seen.
 			r.must(statuswriter.New(mgr.GetClient()).Update(t.Context(), w))
-			if r.Requests.Count(harness.Watch)+r.Requests.Count(harness.Read) == 0 {
-				t.Error("New started no informer, so this test shows nothing")
-			}
+			harness.Eventually(t, "New to start an informer", func() bool { return r.Requests.Count(harness.Watch) > 0 })
 		})
 	}
 }

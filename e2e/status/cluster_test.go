@@ -67,15 +67,15 @@ func TestClusterNoNewPermissionIsNeeded(t *testing.T) {
 			c := r.startWrapped(func(o *manager.Options) {
 				o.Client.Cache = &client.CacheOptions{DisableFor: []client.Object{&widget{}}}
 			}).GetClient()
-			switch name {
-			case "ListOnly":
-				r.must(c.List(t.Context(), &harness.WidgetList{}, client.InNamespace(r.Namespace)))
-			case "GetOnly":
-				r.get(c)
-			}
 			w := r.stored()
 			got := r.writes(func() {
 				for range 3 {
+					switch name {
+					case "ListOnly":
+						r.must(c.List(t.Context(), &harness.WidgetList{}, client.InNamespace(r.Namespace)))
+					case "GetOnly":
+						w = r.get(c)
+					}
 					w.Status = failing("access denied")
 					r.must(c.Status().Update(t.Context(), w))
 				}

@@ -182,21 +182,22 @@ func TestPatchesAreJudgedByTheirBytes(t *testing.T) {
 	for name, tc := range map[string]struct {
 		patch client.Patch
 		want  string
+		sent  int
 	}{
-		"JSONPatch":     {client.RawPatch(types.JSONPatchType, []byte(`[{"op":"replace","path":"/status/phase","value":"B"}]`)), "B"},
-		"NoOpJSONPatch": {client.RawPatch(types.JSONPatchType, []byte(`[{"op":"test","path":"/status/phase","value":"A"}]`)), "A"},
-		"MergePatch":    {client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"B"}}`)), "B"},
-		"Removal":       {client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":null}}`)), ""},
+		"JSONPatch":     {client.RawPatch(types.JSONPatchType, []byte(`[{"op":"replace","path":"/status/phase","value":"B"}]`)), "B", 1},
+		"NoOpJSONPatch": {client.RawPatch(types.JSONPatchType, []byte(`[{"op":"test","path":"/status/phase","value":"A"}]`)), "A", 0},
+		"MergePatch":    {client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"B"}}`)), "B", 1},
+		"Removal":       {client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":null}}`)), "", 1},
 		// The Go type cannot show whether the server holds an explicit zero.
-		"HiddenRemoval": {client.RawPatch(types.MergePatchType, []byte(`{"status":{"counter":null}}`)), "A"},
+		"HiddenRemoval": {client.RawPatch(types.MergePatchType, []byte(`{"status":{"counter":null}}`)), "A", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			c := r.wrap()
 			r.settle(c, update, phase("A"))
 			got := r.writes(func() { r.must(c.Status().Patch(t.Context(), r.get(c), tc.patch)) })
-			if stored := r.stored().Status.Phase; got != 1 || stored != tc.want {
-				t.Errorf("Sent %d requests and stored %q, want 1 and %q", got, stored, tc.want)
+			if stored := r.stored().Status.Phase; got != tc.sent || stored != tc.want {
+				t.Errorf("Sent %d requests and stored %q, want %d and %q", got, stored, tc.sent, tc.want)
 			}
 		})
 	}

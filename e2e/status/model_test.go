@@ -16,6 +16,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,6 +27,9 @@ import (
 // The model plays random steps against one Widget. Before each write through the
 // wrapper, it sends the same write unwrapped as a dry run, so the server itself
 // says what would have been stored. The wrapper's result must mean the same.
+//
+// Several writers take turns: two wrapped clients on one lagging cache, a client from a
+// wrapped config whose watch lags as that cache does, and one that is built for each pass.
 //
 // One difference is allowed: a skip while all that the cache has yet to see is
 // foreign. That is as if the write had come just before the foreign one, whose
@@ -45,6 +49,7 @@ func init() {
 
 type step struct {
 	Action, Verb string
+	Writer       string
 	Phase, Cause string
 	Reversed     bool
 }
@@ -53,9 +58,11 @@ var steps = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) step {
 	return step{
 		Action: rapid.SampledFrom([]string{
 			"write", "settle", "repeat", "advance", "write", "settle", "repeat", "catch up", "write back", "write back", "settle", "settle",
-			"lose answer", "edit spec", "foreign write", "foreign edit", "delete", "foreign delete", "restart",
+			"two writes", "two writes", "other writer",
+			"lose response", "edit spec", "foreign write", "foreign edit", "delete", "foreign delete", "restart",
 		}).Draw(t, "action"),
-		Verb:     rapid.SampledFrom(slices.Sorted(maps.Keys(verbs))).Draw(t, "verb"),
+		Verb:     rapid.SampledFrom(slices.Sorted(maps.Keys(modelVerbs))).Draw(t, "verb"),
+		Writer:   rapid.SampledFrom([]string{firstClient, secondClient, watchingConfig, configPerPass}).Draw(t, "writer"),
 		Phase:    rapid.SampledFrom([]string{"A", "B", ""}).Draw(t, "phase"),
 		Cause:    rapid.SampledFrom([]string{"denied", "missing", ""}).Draw(t, "cause"),
 		Reversed: rapid.Bool().Draw(t, "reversed"),
@@ -79,13 +86,13 @@ func meaningOf(w *widget) string {
 		return "gone"
 	}
 	cause := func(message string) string { return strings.Split(message, ",")[0] }
-	parts := []string{"phase " + w.Status.Phase, "error " + cause(w.Status.LastError)}
+	parts := []string{"color " + w.Spec.Color, "phase " + w.Status.Phase, "error " + cause(w.Status.LastError)}
 	for _, c := range w.Status.Conditions {
 		parts = append(parts, fmt.Sprint(c.Type, c.Status, c.Reason, cause(c.Message)))
 	}
 	for _, entry := range w.ManagedFields {
 		if entry.Operation == metav1.ManagedFieldsOperationApply {
-			parts = append(parts, fmt.Sprint("applied by ", entry.Manager, strings.Contains(entry.FieldsV1.GetRawString(), "f:phase")))
+			parts = append(parts, fmt.Sprint("applied by ", entry.Manager, entry.Subresource, strings.Contains(entry.FieldsV1.GetRawString(), "f:phase")))
 		}
 	}
 	slices.Sort(parts)
@@ -94,40 +101,42 @@ func meaningOf(w *widget) string {
 
 // A change is an event that the cache has yet to see. state is nil after a delete.
 type change struct {
-	state *widget
+	state *unstructured.Unstructured
 	own   bool
 }
 
 type model struct {
 	*rig
-	guarded    bool
-	wrapped    client.Client
-	oracle     client.Client
-	dryAnswer  *widget
-	loseAnswer bool
-	current    *widget
-	unseen     []change
-	last       step
-	previous   step
-	tally      *tally
+	guarded bool
+	*process
+	dryResponse  *widget
+	loseResponse bool
+	current      *widget
+	unseen       []change
+	// seen is the object as the cache shows it, or nil.
+	seen     *unstructured.Unstructured
+	last     step
+	previous step
+	tally    *tally
 }
 
-type tally struct{ steps, writes, skips int }
+type tally struct {
+	steps, writes int
+	skips         map[string]int // By writer.
+}
 
 func newModel(t *testing.T, guarded bool, tally *tally) *model {
-	m := &model{guarded: guarded, tally: tally, last: step{Verb: "Update"}, previous: step{Verb: "Update"}}
+	m := &model{guarded: guarded, tally: tally, last: step{Verb: "Update", Writer: firstClient}, previous: step{Verb: "Update", Writer: firstClient}}
 	m.rig = newRig(t, func(env *harness.Env) {
 		env.Config.ContentType = runtime.ContentTypeJSON
 		env.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 			return harness.RoundTripperFunc(func(req *http.Request) (*http.Response, error) { return m.intercept(next, req) })
 		})
 	})
-	m.oracle = client.NewDryRunClient(m.cache)
-	m.wrapped = inNewProcess(m.wrap())
 	m.must(m.Client.Delete(t.Context(), m.empty()))
 	m.create()
-	m.current = m.stored()
-	m.catchUp()
+	m.observe(false)
+	m.restart()
 	return m
 }
 
@@ -145,7 +154,7 @@ func (m *model) resize(c client.Client) {
 	m.must(c.Patch(m.t.Context(), m.empty(), client.RawPatch("application/merge-patch+json", patch)))
 }
 
-var errLost = errors.New("the answer was lost")
+var errLost = errors.New("the response was lost")
 
 func (m *model) intercept(next http.RoundTripper, req *http.Request) (*http.Response, error) {
 	resp, err := next.RoundTrip(req)
@@ -153,10 +162,10 @@ func (m *model) intercept(next http.RoundTripper, req *http.Request) (*http.Resp
 	case err != nil:
 	case req.URL.Query().Has("dryRun"):
 		if resp.StatusCode == http.StatusOK {
-			m.dryAnswer = &widget{}
-			m.must(peekJSON(resp, m.dryAnswer))
+			m.dryResponse = &widget{}
+			m.must(peekJSON(resp, m.dryResponse))
 		}
-	case m.loseAnswer:
+	case m.loseResponse && req.Method != http.MethodGet:
 		return nil, errors.Join(errLost, resp.Body.Close())
 	}
 	return resp, err
@@ -164,62 +173,104 @@ func (m *model) intercept(next http.RoundTripper, req *http.Request) (*http.Resp
 
 // observe queues the server's state for the cache, if it is new.
 func (m *model) observe(own bool) {
-	state := &widget{}
-	if err := m.Client.Get(m.t.Context(), m.key, state); apierrors.IsNotFound(err) {
-		state = nil
+	u := m.empty()
+	var state *widget
+	if err := m.Client.Get(m.t.Context(), m.key, u); apierrors.IsNotFound(err) {
+		u = nil
 	} else {
 		m.must(err)
+		state = m.typed(u)
 	}
 	if !reflect.DeepEqual(state, m.current) {
-		m.current, m.unseen = state, append(m.unseen, change{state, own})
+		m.current, m.unseen = state, append(m.unseen, change{u, own})
 	}
+}
+
+func (m *model) typed(u *unstructured.Unstructured) *widget {
+	w := &widget{}
+	m.must(runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, w))
+	w.TypeMeta = metav1.TypeMeta{}
+	return w
 }
 
 func (m *model) advance(events int) {
-	if events = min(events, len(m.unseen)); events == 0 {
-		return
-	}
-	state := m.unseen[events-1].state
-	m.unseen, m.cache.objects = m.unseen[events:], map[reflect.Type]client.Object{}
-	if state != nil {
-		u := m.empty()
-		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(state)
-		m.must(err)
-		u.Object = content
-		u.SetGroupVersionKind(m.gvk)
-		m.cache.objects[reflect.TypeOf(state)], m.cache.objects[reflect.TypeOf(u)] = state, u
+	for range min(events, len(m.unseen)) {
+		state := m.unseen[0].state
+		m.unseen, m.cache.objects = m.unseen[1:], map[reflect.Type]client.Object{}
+		if state != nil {
+			m.cache.objects[reflect.TypeFor[*widget]()], m.cache.objects[reflect.TypeOf(state)] = m.typed(state), state
+		}
+		if m.process != nil {
+			m.deliver(m.seen, state)
+		}
+		m.seen = state
 	}
 }
 
-func (m *model) write(s step, loseAnswer bool) error {
+func (m *model) restart() {
+	m.advance(len(m.unseen))
+	m.process = m.start(m.seen)
+}
+
+func (m *model) write(s step, loseResponse bool) error {
 	if s.Phase != m.last.Phase || s.Cause != m.last.Cause {
 		m.previous = m.last
 	}
 	m.last = s
-	if !m.guarded {
-		m.wrapped = inNewProcess(m.wrapped)
-	}
 	status := s.status()
-	m.dryAnswer = m.current
-	wantErr := verbs[s.Verb](m.rig, m.oracle, status)
-	onlyForeign := len(m.unseen) > 0 && !slices.ContainsFunc(m.unseen, func(c change) bool { return c.own })
+	return m.compare(s.Writer, loseResponse, func(c client.Client) error { return modelVerbs[s.Verb](m.rig, c, status) })
+}
 
-	var err error
-	m.loseAnswer = loseAnswer
-	sent := m.writes(func() { err = verbs[s.Verb](m.rig, m.wrapped, status) })
-	m.loseAnswer = false
+// twoWrites is a pass that writes again without reading: first as the last pass did, and then s.
+func (m *model) twoWrites(s step) error {
+	held := &widget{}
+	c, _ := m.writer(s.Writer)
+	if c.Get(m.t.Context(), m.key, held) != nil {
+		return nil
+	}
+	for _, status := range []harness.WidgetStatus{m.last.status(), s.status()} {
+		before := held
+		before.Status = status
+		if err := m.compare(s.Writer, false, func(c client.Client) error {
+			held = before.DeepCopy()
+			return c.Status().Update(m.t.Context(), held)
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compare runs write unwrapped as a dry run, and then through the named writer.
+func (m *model) compare(writer string, loseResponse bool, write func(client.Client) error) error {
+	if !m.guarded {
+		m.process = m.start(m.seen)
+	}
+	wrapped, unwrapped := m.writer(writer)
+	m.dryResponse = m.current
+	wantErr := write(client.NewDryRunClient(unwrapped))
+	onlyForeign := len(m.unseen) > 0 && !slices.ContainsFunc(m.unseen, func(c change) bool { return c.own })
+	if writer == watchingConfig {
+		// It has the responses to its writes, and does not need the cache to show them.
+		onlyForeign = len(m.unseen) > 0 && !m.unseen[len(m.unseen)-1].own
+	}
+
 	m.Requests.Reset()
+	m.loseResponse = loseResponse
+	err := write(wrapped)
+	m.loseResponse = false
+	sent := m.Requests.Count(harness.Write)
 	m.observe(true)
 	m.tally.writes++
 	if sent == 0 && err == nil {
-		if m.tally.skips++; onlyForeign {
+		if m.tally.skips[writer]++; onlyForeign && writer != configPerPass {
 			return nil
 		}
 	}
 	if !errors.Is(err, errLost) && ((err == nil) != (wantErr == nil) || apierrors.ReasonForError(err) != apierrors.ReasonForError(wantErr)) {
 		return fmt.Errorf("got error %w; unwrapped gets %w", err, wantErr)
 	}
-	if got, want := meaningOf(m.current), meaningOf(m.dryAnswer); got != want {
+	if got, want := meaningOf(m.current), meaningOf(m.dryResponse); got != want {
 		return fmt.Errorf("after %d requests the server stores %q; unwrapped it would store %q", sent, got, want)
 	}
 	return nil
@@ -228,15 +279,16 @@ func (m *model) write(s step, loseAnswer bool) error {
 func (m *model) play(s step) error {
 	ctx := m.t.Context()
 	m.tally.steps++
-	recreate := func(c client.Client, own bool) {
+	own, _ := m.writer(s.Writer)
+	recreate := func(c client.Client, isOwn bool) {
 		m.must(c.Delete(ctx, m.empty()))
-		m.observe(own)
+		m.observe(isOwn)
 		m.create()
 		m.observe(false)
 	}
 	switch s.Action {
-	case "write", "lose answer":
-		return m.write(s, s.Action == "lose answer")
+	case "write", "lose response":
+		return m.write(s, s.Action == "lose response")
 	case "settle":
 		m.advance(len(m.unseen))
 		return m.write(m.last, false)
@@ -244,12 +296,18 @@ func (m *model) play(s step) error {
 		return m.write(m.last, false)
 	case "write back":
 		return m.write(m.previous, false)
+	case "two writes":
+		return m.twoWrites(s)
+	case "other writer":
+		same := m.last
+		same.Writer = s.Writer
+		return m.write(same, false)
 	case "advance":
 		m.advance(1)
 	case "catch up":
 		m.advance(len(m.unseen))
 	case "edit spec":
-		m.resize(m.wrapped)
+		m.resize(own)
 		m.observe(true)
 	case "foreign edit":
 		m.resize(m.Client)
@@ -258,12 +316,11 @@ func (m *model) play(s step) error {
 		m.must(update(m.rig, client.WithFieldOwner(m.Client, "someone-else"), s.status()))
 		m.observe(false)
 	case "delete":
-		recreate(m.wrapped, true)
+		recreate(own, true)
 	case "foreign delete":
 		recreate(m.Client, false)
 	case "restart":
-		m.advance(len(m.unseen))
-		m.wrapped = inNewProcess(m.wrap())
+		m.restart()
 	}
 	return nil
 }
@@ -283,22 +340,22 @@ func (m *model) run(steps []step) error {
 
 func TestModel(t *testing.T) {
 	t.Parallel()
-	var total tally
+	total := tally{skips: map[string]int{}}
 	rapid.Check(t, func(rt *rapid.T) {
 		if err := newModel(t, true, &total).run(steps.Draw(rt, "steps")); err != nil {
 			rt.Fatal(err)
 		}
 	})
-	t.Logf("%d steps, %d status writes, %d of them skipped", total.steps, total.writes, total.skips)
-	if total.skips == 0 {
-		t.Error("Nothing was skipped, so this test shows nothing")
+	t.Logf("%d steps, %d writes; skipped: %v", total.steps, total.writes, total.skips)
+	if len(total.skips) < 4 {
+		t.Error("A writer skipped nothing, so this test shows nothing for it")
 	}
 }
 
 func TestWithoutTheLedgerTheModelFails(t *testing.T) {
 	t.Parallel()
 	for seed := range 10 {
-		if err := newModel(t, false, &tally{}).run(steps.Example(seed)); err != nil {
+		if err := newModel(t, false, &tally{skips: map[string]int{}}).run(steps.Example(seed)); err != nil {
 			t.Logf("Run %d failed, as it should: %v", seed, err)
 			return
 		}

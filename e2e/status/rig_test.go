@@ -3,8 +3,11 @@ package status_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"path"
 	"reflect"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -15,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/statusquo/statusquo/e2e/internal/harness"
@@ -71,6 +75,8 @@ type rig struct {
 	key   client.ObjectKey
 	gvk   schema.GroupVersionKind
 	cache *laggingCache
+	// manager is the one that applies.
+	manager client.FieldOwner
 }
 
 func newRig(t *testing.T, prepare ...func(*harness.Env)) *rig {
@@ -79,7 +85,7 @@ func newRig(t *testing.T, prepare ...func(*harness.Env)) *rig {
 	for _, f := range prepare {
 		f(env)
 	}
-	r := &rig{Env: env, t: t, key: env.Key("w"), gvk: harness.WidgetGVK, cache: &laggingCache{Client: env.NewClient(), source: env.Client}}
+	r := &rig{Env: env, t: t, key: env.Key("w"), gvk: harness.WidgetGVK, manager: owner, cache: &laggingCache{Client: env.NewClient(), source: env.Client}}
 	env.CreateWidget("w")
 	r.catchUp()
 	return r
@@ -172,6 +178,9 @@ var (
 		return w.Patch(ctx, after, client.MergeFrom(before))
 	})
 	lockedMerge = edit(func(ctx context.Context, w client.SubResourceWriter, before, after *widget) error {
+		if before.Status.Phase == after.Status.Phase {
+			before.Status.Phase = "" // A patch of nothing but the lock is a touch, and is always sent.
+		}
 		return w.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	})
 	// rawMerge sends all of the status, whatever the cache shows.
@@ -184,6 +193,14 @@ var (
 	})
 )
 
+var jsonPatch = edit(func(ctx context.Context, w client.SubResourceWriter, before, after *widget) error {
+	status, err := json.Marshal(after.Status)
+	if err != nil {
+		return err
+	}
+	return w.Patch(ctx, before, client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, `[{"op":"add","path":"/status","value":%s}]`, status)))
+})
+
 func updateUnstructured(r *rig, c client.Client, status harness.WidgetStatus) error {
 	u := r.empty()
 	if err := c.Get(r.t.Context(), r.key, u); err != nil {
@@ -195,13 +212,13 @@ func updateUnstructured(r *rig, c client.Client, status harness.WidgetStatus) er
 
 func apply(r *rig, c client.Client, status harness.WidgetStatus) error {
 	_ = c.Get(r.t.Context(), r.key, &widget{}) // An apply needs no object, but a skip needs the kind to be read.
-	return c.Status().Apply(r.t.Context(), client.ApplyConfigurationFromUnstructured(r.intent(status)), owner, client.ForceOwnership)
+	return c.Status().Apply(r.t.Context(), client.ApplyConfigurationFromUnstructured(r.intent(status)), r.manager, client.ForceOwnership)
 }
 
 func applyTyped(r *rig, c client.Client, status harness.WidgetStatus) error {
 	_ = c.Get(r.t.Context(), r.key, &widget{})
 	config := harness.NewWidgetConfig(r.key, nil, &status)
-	err := c.SubResource("status").Apply(r.t.Context(), config, owner, client.ForceOwnership)
+	err := c.SubResource("status").Apply(r.t.Context(), config, r.manager, client.ForceOwnership)
 	if err == nil && config.ResourceVersion == nil {
 		r.t.Error("The configuration was not filled in")
 	}
@@ -213,12 +230,12 @@ func applyPatch(r *rig, c client.Client, status harness.WidgetStatus) error {
 	u := r.intent(status)
 	data, err := u.MarshalJSON()
 	r.must(err)
-	return c.Status().Patch(r.t.Context(), u, client.RawPatch("application/apply-patch+yaml", data), owner, client.ForceOwnership)
+	return c.Status().Patch(r.t.Context(), u, client.RawPatch("application/apply-patch+yaml", data), r.manager, client.ForceOwnership)
 }
 
 var verbs = map[string]verb{
 	"Update": update, "UpdateUnstructured": updateUnstructured,
-	"MergeFrom": mergeFrom, "LockedMerge": lockedMerge, "RawMerge": rawMerge,
+	"MergeFrom": mergeFrom, "LockedMerge": lockedMerge, "RawMerge": rawMerge, "JSONPatch": jsonPatch,
 	"Apply": apply, "ApplyTyped": applyTyped, "ApplyPatch": applyPatch,
 }
 
@@ -231,6 +248,9 @@ func forEachVerb(t *testing.T, test func(*testing.T, verb)) {
 		})
 	}
 }
+
+// usesVerb reports whether t is the subtest of [forEachVerb] for one of these.
+func usesVerb(t *testing.T, names ...string) bool { return slices.Contains(names, path.Base(t.Name())) }
 
 func phase(p string) harness.WidgetStatus { return harness.WidgetStatus{Phase: p} }
 

@@ -49,7 +49,10 @@ func TestNoiseIsSkippedAndNewsIsSent(t *testing.T) {
 		if got := r.writes(func() { r.settle(c, v, news) }); got != 1 {
 			t.Errorf("A new cause sent %d requests, want 1", got)
 		}
-		news.Conditions[1].LastTransitionTime = first.Conditions[1].LastTransitionTime // Its status stayed.
+		if usesVerb(t, "Update", "UpdateUnstructured", "LockedMerge") {
+			// Its status and reason stayed, and these verbs carry the stored resourceVersion.
+			news.Conditions[1].LastTransitionTime = first.Conditions[1].LastTransitionTime
+		}
 		if diff := cmp.Diff(news, r.stored().Status); diff != "" {
 			t.Errorf("Stored after a new cause:\n%s", diff)
 		}
@@ -234,8 +237,14 @@ func TestOverlongMessageIsCut(t *testing.T) {
 			t.Errorf("Unwrapped: got %v, want Invalid", err)
 		}
 		c := r.wrap()
+		if usesVerb(t, "JSONPatch") {
+			if err := v(r, c, long()); !apierrors.IsInvalid(err) {
+				t.Errorf("Operations are never rewritten: got %v, want Invalid", err)
+			}
+			return
+		}
 		r.settle(c, v, long())
-		if got := r.stored().Status.Conditions[1].Message; len(got) > 32768 || !utf8.ValidString(got) || !strings.HasSuffix(got, "[truncated]") {
+		if got := r.stored().Status.Conditions[1].Message; utf8.RuneCountInString(got) != 32768 || !utf8.ValidString(got) || !strings.HasSuffix(got, "[truncated]") {
 			t.Errorf("Stored %d bytes, ending in %q", len(got), got[len(got)-20:])
 		}
 		if got := r.writes(func() { r.settle(c, v, long()) }); got != 0 {
