@@ -47,13 +47,15 @@ type Config struct {
 
 // Wrap returns a transport in front of next. If next comes from this package, the new
 // one takes its place, so that no write is looked at twice.
-func (c Config) Wrap(next http.RoundTripper) http.RoundTripper {
+func (c Config) Wrap(next http.RoundTripper) http.RoundTripper { return c.wrap(next, processStore) }
+
+func (c Config) wrap(next http.RoundTripper, s *store) *transport {
 	if inner, ok := next.(*transport); ok {
 		if next = inner.next; c.Cached == nil {
 			c.Cached = inner.Cached
 		}
 	}
-	t := &transport{Config: c, next: next, store: processStore, instance: &instance{}, feeds: lru.New(maxFeeds)}
+	t := &transport{Config: c, next: next, store: s, instance: &instance{}, feeds: lru.New(maxFeeds)}
 	// Some controllers build a client for each reconcile, and none is ever closed.
 	runtime.AddCleanup(t, t.store.release, t.instance)
 	return t

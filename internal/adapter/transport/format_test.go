@@ -1,0 +1,116 @@
+package transport
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"testing"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/randfill"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+func TestScanningAgreesWithTheKubernetesCodecs(t *testing.T) {
+	for _, f := range []format{jsonFormat{}, protobufFormat{}} {
+		info, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), f.mediaType())
+		codec := scheme.Codecs.EncoderForVersion(info.Serializer, corev1.SchemeGroupVersion)
+		for seed := range int64(50) {
+			list := &corev1.ConfigMapList{ListMeta: metav1.ListMeta{ResourceVersion: "9"}, Items: make([]corev1.ConfigMap, 3)}
+			for i := range list.Items {
+				item := &list.Items[i]
+				randfill.NewWithSeed(seed*3 + int64(i)).NilChance(0).Fill(item)
+				item.TypeMeta, item.ManagedFields = metav1.TypeMeta{}, nil
+				item.Data[`"}\`] = `\\"{[,\`
+			}
+			header, items, ok := f.scanList([]byte(runtime.EncodeOrDie(codec, list)))
+			if !ok || header.resourceVersion != "9" || len(items) != len(list.Items) {
+				t.Fatalf("%s, seed %d: scanned %d items of %+v", f.mediaType(), seed, len(items), header)
+			}
+			for i, item := range items {
+				want := &list.Items[i]
+				if item.name != want.Name || item.namespace != want.Namespace || item.uid != want.UID || item.resourceVersion != want.ResourceVersion {
+					t.Fatalf("%s, seed %d: scanned %+v from %+v", f.mediaType(), seed, item, want.ObjectMeta)
+				}
+				if got, err := f.encode(item); err != nil || !bytes.Equal(bytes.TrimSpace(got), bytes.TrimSpace([]byte(runtime.EncodeOrDie(codec, want)))) {
+					t.Fatalf("%s, seed %d: the item is not encoded as the server would: %v", f.mediaType(), seed, err)
+				}
+			}
+		}
+	}
+}
+
+func TestProtobufWithAnUnknownFieldIsNotDecoded(t *testing.T) {
+	known, _ := (&corev1.Pod{Spec: corev1.PodSpec{NodeName: "n"}}).Marshal()
+	wrap := func(number protowire.Number, value []byte) []byte {
+		return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), value)
+	}
+	inSpec := func(extra []byte) []byte { return wrap(2, slices.Concat(field(known, 2), extra)) }
+	cases := map[string]struct {
+		raw               []byte
+		isStored, decodes bool
+	}{
+		"Known":              {raw: known, decodes: true},
+		"FromAnOlderSender":  {raw: wrap(2, wrap(10, []byte("n"))), decodes: true},
+		"Unknown":            {raw: inSpec(wrap(999, []byte("x")))},
+		"UnknownStored":      {raw: inSpec(wrap(999, []byte("x"))), isStored: true},
+		"UnknownEmpty":       {raw: inSpec(wrap(999, nil))},
+		"UnknownEmptyStored": {raw: inSpec(wrap(999, nil)), isStored: true, decodes: true},
+		"Malformed":          {raw: known[:len(known)-1]},
+	}
+	for name, tc := range cases {
+		if got := (protobufFormat{}).decode(wireObject{apiVersion: "v1", kind: "Pod", raw: tc.raw}, tc.isStored); (got != nil) != tc.decodes {
+			t.Errorf("%s: decoded to %v", name, got)
+		}
+	}
+}
+
+func FuzzScanning(f *testing.F) {
+	f.Add([]byte(widget("w", "1")))
+	f.Add([]byte(event("ADDED", widget(`w"\`, "1"))))
+	f.Add([]byte(widgetList("1", widget("w", "1"), "null")))
+	f.Add([]byte("\x00\x00\x00\x04k8s\x00\x12\x02\x0a\x00"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, format := range []format{jsonFormat{}, protobufFormat{}} {
+			format.scanList(data)
+			if _, _, size, _ := format.scanEvent(data); size > len(data) {
+				t.Errorf("An event of %d bytes in %d", size, len(data))
+			}
+		}
+		if object, ok := (jsonFormat{}).scanObject(data); ok && json.Valid(data) {
+			if tree, err := jsontree.Parse(object.raw); err == nil && object.uid == "u" && jsontree.Child(tree, "metadata") == nil {
+				t.Errorf("Found a UID in %s", data)
+			}
+		}
+	})
+}
+
+func TestParseURL(t *testing.T) {
+	for path, want := range map[string]string{
+		"/api/v1/nodes":                                "nodes  ",
+		"/api/v1/namespaces/a":                         "namespaces a ",
+		"/api/v1/namespaces/a/status":                  "namespaces a status",
+		"/api/v1/namespaces/a/pods/b/log":              "pods a/b log",
+		"/apis/apps/v1/namespaces/a/deployments/":      "deployments.apps a ",
+		"/k8s/clusters/c/apis/apps/v1/deployments/api": "deployments.apps api ",
+		"/apis/apps/v1":                                "",
+		"/api/v1/watch/pods":                           "",
+		"/api/v1/namespaces/a/pods/b/proxy":            "",
+		"/api/v1/nodes/n/proxy/api/v1/pods":            "",
+		"/openapi/v3/apis/apps/v1":                     "",
+	} {
+		got := ""
+		if target, ok := ParseURL(&url.URL{Path: path}); ok {
+			got = target.String() + " " + target.Subresource
+		}
+		if got != want {
+			t.Errorf("%s names %q, want %q", path, got, want)
+		}
+	}
+}

@@ -1,0 +1,248 @@
+package transport
+
+// These tests are of what the transport takes for evidence, with a scripted server.
+// What it does to real clients is tested on a real API server, in e2e.
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"testing/synctest"
+	"time"
+
+	"github.com/statusquo/statusquo/internal/engine"
+	"github.com/statusquo/statusquo/internal/ledger"
+)
+
+const widgets = "https://cluster/apis/example.com/v1/namespaces/ns/widgets"
+
+func widget(name, version string) string {
+	return fmt.Sprintf(`{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"namespace":"ns","name":%q,"uid":"u","resourceVersion":%q},"status":{"phase":"A"}}`, name, version)
+}
+
+func widgetList(version string, items ...string) string {
+	return fmt.Sprintf(`{"apiVersion":"example.com/v1","items":[%s],"kind":"WidgetList","metadata":{"resourceVersion":%q}}`, strings.Join(items, ","), version)
+}
+
+func event(eventType, object string) string {
+	return fmt.Sprintf(`{"type":%q,"object":%s}`+"\n", eventType, object)
+}
+
+// A script is a client and the server beneath its transport, which gives the response that it is told to.
+type script struct {
+	t      *testing.T
+	config Config
+	store  *store
+	client *transport
+	header http.Header
+
+	code     int
+	response io.Reader
+	received string
+}
+
+func newScript(t *testing.T) *script {
+	s := &script{t: t, store: newStore(), header: http.Header{}, config: Config{
+		Engine:         engine.Engine{Ledger: &ledger.Ledger{}, Status: engine.ResolveStatus(nil, false), Objects: engine.ResolveObjects(nil, false)},
+		MaxStoredBytes: DefaultMaxStoredBytes,
+	}}
+	s.newClient()
+	return s
+}
+
+func (s *script) newClient() { s.client = s.config.wrap(s, s.store) }
+
+func (s *script) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Body != nil {
+		data, _ := io.ReadAll(req.Body)
+		s.received = string(data)
+	}
+	return &http.Response{StatusCode: s.code, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(s.response), ContentLength: -1}, nil
+}
+
+func (s *script) do(method, url, body string, code int, response io.Reader) (io.ReadCloser, *Trace) {
+	s.t.Helper()
+	ctx, trace := WithTrace(s.t.Context())
+	req, _ := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	req.Header = s.header.Clone()
+	req.Header.Set("Content-Type", "application/merge-patch+json")
+	s.code, s.response = code, response
+	resp, err := s.client.RoundTrip(req) //nolint:bodyclose // A watch stays open.
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return resp.Body, trace
+}
+
+func (s *script) get(path, response string) {
+	s.t.Helper()
+	body, _ := s.do(http.MethodGet, widgets+path, "", http.StatusOK, strings.NewReader(response))
+	if got, err := io.ReadAll(body); err != nil || string(got) != response {
+		s.t.Fatalf("The client read %q, %v", got, err)
+	}
+}
+
+// watch opens a watch and reads events from it, a byte at a time. It stays open.
+func (s *script) watch(query string, events ...string) io.Closer {
+	s.t.Helper()
+	stream := strings.Join(events, "")
+	body, _ := s.do(http.MethodGet, widgets+"?watch=true&"+query, "", http.StatusOK, iotest.OneByteReader(strings.NewReader(stream)))
+	if _, err := io.CopyN(io.Discard, body, int64(len(stream))); err != nil {
+		s.t.Fatal(err)
+	}
+	return body
+}
+
+const phaseA, lockedPhaseA = `{"status":{"phase":"A"}}`, `{"metadata":{"resourceVersion":"1"},"status":{"phase":"A"}}`
+
+// patch returns the reason of the decision about a patch of w's status.
+func (s *script) patch(body string) engine.Reason {
+	s.t.Helper()
+	response, trace := s.do(http.MethodPatch, widgets+"/w/status", body, http.StatusOK, strings.NewReader(widget("w", "1")))
+	if got, _ := io.ReadAll(response); !strings.Contains(string(got), `"name":"w"`) || trace.Outcome == engine.Sent && s.received != body {
+		s.t.Errorf("The server got %q, and the client %q", s.received, got)
+	}
+	return trace.Reason
+}
+
+func TestASkipNeedsEvidence(t *testing.T) {
+	w := widget("w", "1")
+	informer := func(s *script) io.Closer {
+		s.get("", widgetList("5", w))
+		return s.watch("resourceVersion=5")
+	}
+	cases := map[string]struct {
+		reason string
+		before func(*script)
+		patch  string
+		want   engine.Reason
+	}{
+		"Nothing":    {"There is no copy.", func(s *script) { s.get("/other", widget("other", "1")) }, phaseA, engine.NotFound},
+		"Read":       {"The next read shows any foreign change.", func(s *script) { s.get("/w", w) }, phaseA, engine.Unchanged},
+		"ReadIsUsed": {"It serves one write.", func(s *script) { s.get("/w", w); s.patch(phaseA) }, phaseA, engine.NotWatched},
+		"OldRead":    {"The patch is about the object as it is now.", func(s *script) { s.get("/w", w); time.Sleep(time.Second) }, phaseA, engine.NotWatched},
+		"OldReadWithALock": {
+			"The patch is about that version.", func(s *script) { s.get("/w", w); time.Sleep(time.Hour) }, lockedPhaseA, engine.Unchanged,
+		},
+		"CachedRead": {"The server's cache may be behind.", func(s *script) { s.get("/w?resourceVersion=0", w) }, phaseA, engine.NotWatched},
+		"ListAlone":  {"Nothing follows it.", func(s *script) { s.get("", widgetList("5", w)) }, phaseA, engine.NotWatched},
+		"Informer":   {"The watch continues the list.", func(s *script) { informer(s) }, phaseA, engine.Unchanged},
+		"PagedList": {"All pages belong to the watch.", func(s *script) {
+			s.get("?limit=1", widgetList("5", w))
+			s.get("?limit=1&continue=x", widgetList("5", widget("x", "2")))
+			s.watch("resourceVersion=5")
+		}, phaseA, engine.Unchanged},
+		"WatchAlone":  {"It has delivered the object.", func(s *script) { s.watch("", event("ADDED", w)) }, phaseA, engine.Unchanged},
+		"ClosedWatch": {"It shows nothing any more.", func(s *script) { _ = informer(s).Close() }, phaseA, engine.NotWatched},
+		"ResumedWatch": {"It goes on where the last one ended, whatever was listed meanwhile.", func(s *script) {
+			s.get("", widgetList("5", w))
+			first := s.watch("resourceVersion=5", event("BOOKMARK", widget("", "9")))
+			s.get("", widgetList("7", w))
+			_ = first.Close()
+			s.watch("resourceVersion=9")
+		}, phaseA, engine.Unchanged},
+		"Gap": {"The object may have been deleted in it.", func(s *script) { _ = informer(s).Close(); s.watch("resourceVersion=9") }, phaseA, engine.NotWatched},
+		"Relist": {"The object was deleted while the watch was down.", func(s *script) {
+			_ = informer(s).Close()
+			s.get("", widgetList("9"))
+			s.watch("resourceVersion=9")
+		}, phaseA, engine.NotWatched},
+		"OtherSelector": {"That watch may not cover the object.", func(s *script) {
+			s.get("", widgetList("5", w))
+			s.watch("resourceVersion=5&labelSelector=a")
+		}, phaseA, engine.NotWatched},
+		"Deleted":      {"The caller is due a NotFound.", func(s *script) { s.watch("", event("ADDED", w), event("DELETED", widget("w", "2"))) }, phaseA, engine.NotFound},
+		"NewerVersion": {"The caller is due a Conflict.", func(s *script) { s.get("/w", w); s.watch("", event("ADDED", widget("w", "2"))) }, lockedPhaseA, engine.OtherVersion},
+		"EventWithoutItsNewline": {"The client may have acted on it already.", func(s *script) {
+			s.watch("", event("ADDED", w), strings.TrimSpace(event("DELETED", widget("w", "2"))))
+		}, phaseA, engine.NotFound},
+		"ErrorEvent":  {"The watch is over.", func(s *script) { s.watch("", event("ADDED", w), event("ERROR", `{"kind":"Status"}`)) }, phaseA, engine.NotWatched},
+		"BrokenEvent": {"It may have been about the object.", func(s *script) { s.watch("", event("ADDED", w), "<html>\n") }, phaseA, engine.NotWatched},
+		"OtherClient": {"It may have other credentials beneath.", func(s *script) { informer(s); s.newClient() }, phaseA, engine.NotFound},
+		"OtherToken":  {"It may not be allowed to read.", func(s *script) { informer(s); s.header.Set("Authorization", "Bearer b") }, phaseA, engine.NotFound},
+		"OtherUser":   {"It may not be allowed to read.", func(s *script) { informer(s); s.header.Set("Impersonate-User", "b") }, phaseA, engine.NotFound},
+		"OwnCopyAndAnothersWatch": {"The process learns of a change, and the copy is the client's own.", func(s *script) {
+			informer(s)
+			s.newClient()
+			s.patch(phaseA)
+		}, phaseA, engine.Unchanged},
+		"WantsMetadata": {"The stored copy is the whole object.", func(s *script) {
+			informer(s)
+			s.header.Set("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json")
+		}, phaseA, engine.PassedThrough},
+		"FailedWrite": {"It may have landed.", func(s *script) {
+			informer(s)
+			s.do(http.MethodPatch, widgets+"/w/status", `{"status":{"phase":"B"}}`, http.StatusGatewayTimeout, strings.NewReader(""))
+		}, phaseA, engine.Reason(ledger.Unknown)},
+		"DeletedCollection": {"It may have deleted the object.", func(s *script) {
+			informer(s)
+			s.do(http.MethodDelete, widgets, "", http.StatusOK, strings.NewReader(""))
+		}, phaseA, engine.Reason(ledger.Unknown)},
+		"NotJSON":    {"The server will say what is wrong.", func(s *script) { informer(s) }, `{"status":`, engine.PassedThrough},
+		"OtherKind":  {"The server will say what is wrong.", func(s *script) { informer(s) }, `{"kind":"Gadget"}`, engine.PassedThrough},
+		"HugeBody":   {"It is passed on unread.", func(s *script) { informer(s) }, phaseA + strings.Repeat(" ", MaxBodyBytes), engine.PassedThrough},
+		"OverBudget": {"The copy did not fit.", func(s *script) { s.client.MaxStoredBytes = 500; s.get("/w", w) }, phaseA, engine.NotFound},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := newScript(t)
+				tc.before(s)
+				if got := s.patch(tc.patch); got != tc.want {
+					t.Errorf("The reason is %q, want %q\n%s", got, tc.want, tc.reason)
+				}
+			})
+		})
+	}
+}
+
+func TestAReadErrorReachesTheClient(t *testing.T) {
+	cut := errors.New("connection reset")
+	body, _ := newScript(t).do(http.MethodGet, widgets+"/w", "", http.StatusOK, io.MultiReader(strings.NewReader(`{"kind"`), iotest.ErrReader(cut)))
+	if got, err := io.ReadAll(body); string(got) != `{"kind"` || !errors.Is(err, cut) {
+		t.Errorf("The client read %q, %v", got, err)
+	}
+}
+
+func heap() int {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestStoredObjectsStayWithinTheBudgetAndGoWithTheirClient(t *testing.T) {
+	const objects = 100_000
+	s := newScript(t)
+	start := heap()
+	padding := strings.Repeat("x", 1000)
+	events, send := io.Pipe()
+	body, _ := s.do(http.MethodGet, widgets+"?watch=true", "", http.StatusOK, events)
+	go func() {
+		for i := range objects {
+			_, _ = io.WriteString(send, event("ADDED", strings.Replace(widget(fmt.Sprint("widget-", i), fmt.Sprint(i+1)), `"A"`, `"`+padding+`"`, 1)))
+		}
+		_ = send.Close()
+	}()
+	if _, err := io.Copy(io.Discard, body); err != nil {
+		t.Fatal(err)
+	}
+	used := heap() - start
+	t.Logf("%d of %d objects are stored in %d bytes", len(s.store.entries), objects, used)
+	if used > DefaultMaxStoredBytes || used < DefaultMaxStoredBytes/2 {
+		t.Errorf("Want at most %d bytes, and most of them used", DefaultMaxStoredBytes)
+	}
+
+	s.client = nil
+	for deadline := time.Now().Add(time.Minute); heap()-start > 1<<20; runtime.Gosched() {
+		if time.Now().After(deadline) {
+			t.Fatalf("%d bytes outlive the client", heap()-start)
+		}
+	}
+	runtime.KeepAlive(s)
+}
