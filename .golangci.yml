@@ -10,6 +10,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - misspell
     - nolintlint
@@ -17,6 +18,62 @@ linters:
     - unconvert
     - unparam
   settings:
+    depguard:
+      rules:
+        # The packages that decide see only plain data, so that tables can test them.
+        deciding:
+          files:
+            - "**/internal/{engine,ledger,normalize,patch,ownership,builtin,jsontree,fieldpath,perkind}/**"
+          deny:
+            - pkg: sigs.k8s.io/controller-runtime
+              desc: it belongs in an adapter
+            - pkg: k8s.io/client-go/rest
+              desc: it belongs in an adapter
+            - pkg: net/http
+              desc: it belongs in an adapter
+            - pkg: github.com/statusquo/statusquo/internal/adapter
+              desc: adapters call the engine, never the other way round
+            - pkg: github.com/statusquo/statusquo/internal/metrics
+              desc: adapters report
+            - pkg: github.com/statusquo/statusquo/internal/brake
+              desc: the brake listens to the ledger
+            - pkg: github.com/statusquo/statusquo/statuswriter
+              desc: it holds only constructors and options
+            - pkg: github.com/statusquo/statusquo/dependent
+              desc: it holds only constructors and options
+        beneath-the-engine:
+          files:
+            - "**/internal/{ledger,normalize,patch,ownership,builtin,jsontree,fieldpath,perkind,brake,wakeup,diagnose}/**"
+          deny:
+            - pkg: github.com/statusquo/statusquo/internal/engine
+              desc: only adapters and constructors call the engine
+            - pkg: github.com/statusquo/statusquo/internal/adapter
+              desc: adapters come on top
+        constructors:
+          files:
+            - "**/{statuswriter,dependent}/*.go"
+            - "!$test"
+          deny:
+            - pkg: github.com/statusquo/statusquo/internal/ledger
+              desc: only the engine decides
+            - pkg: github.com/statusquo/statusquo/internal/ownership
+              desc: only the engine decides
+            - pkg: github.com/statusquo/statusquo/internal/patch
+              desc: only the engine decides
+        masking:
+          list-mode: strict
+          files:
+            - "**/{cleanerr,internal/masking}/**"
+            - "!$test"
+          allow:
+            - $gostd
+            - github.com/statusquo/statusquo/internal/masking
+        e2e:
+          files:
+            - "**/e2e/**"
+          deny:
+            - pkg: github.com/statusquo/statusquo/examples/provider/internal
+              desc: the example must stay free to change
     errcheck:
       exclude-functions:
         # Terminal output has nowhere to report its own failure.

@@ -120,6 +120,9 @@ func (d *Decision) skip(ctx context.Context, stored *storedObject, result compar
 	case d.mayBeTrimmed(stored):
 		d.Reason = Misleading
 		return
+	case d.mayLackSubresource(stored):
+		d.Reason = Unproven
+		return
 	case d.options.ObserveOnly:
 		result.write.Deferred = nil // The write is sent, so nobody needs waking for it.
 	}

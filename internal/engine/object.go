@@ -3,11 +3,9 @@ package engine
 import (
 	"encoding/json"
 	"reflect"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
@@ -46,8 +44,8 @@ func (j *repeatJudge) key(stored *snapshot) ledger.RequestKey {
 	if req.Verb == Update {
 		parts = append(parts, jsontree.Without(jsontree.Strip(wanted, "resourceVersion"), "status"))
 	}
-	if !jsontree.Equal(wanted["status"], stored.tree["status"]) && !hasStatusSubresource(stored) {
-		// The server may store this status. If it does, the generation moves with
+	if !jsontree.Equal(wanted["status"], stored.tree["status"]) && !stored.hasStatusWriter() {
+		// The kind may have no status subresource, so that this status is stored. Then the generation moves with
 		// any change to status, and that ends the proof.
 		parts = append(parts, "status", wanted["status"])
 	}
@@ -65,14 +63,6 @@ func keepsIdentity(wanted jsontree.Object, stored *snapshot) bool {
 	metadata := jsontree.Child(wanted, "metadata")
 	uid, version := jsontree.String(metadata, "uid"), jsontree.String(metadata, "resourceVersion")
 	return (uid == "" || uid == string(stored.GetUID())) && (version == "" || version == stored.version)
-}
-
-// hasStatusSubresource reports whether someone has written through it. Then the
-// server ignores the status in a write to the main resource.
-func hasStatusSubresource(stored *snapshot) bool {
-	return slices.ContainsFunc(stored.managedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Subresource == "status" && entry.APIVersion == stored.gvk.GroupVersion().String()
-	})
 }
 
 func (j *repeatJudge) setsManagedFields(wanted jsontree.Object, stored *snapshot) bool {

@@ -117,6 +117,19 @@ func TestWhenInDoubtItWrites(t *testing.T) {
 		"StrategicPatchOfACustomResource": one("The server refuses it.", status(patchOf(types.StrategicMergePatchType, "{"+phaseA+"}")), engine.PassedThrough),
 		"NoCopy":                          {reason: "There is nothing to compare with.", steps: []step{{unreadable: true, inFlight: true, write: writeA, want: engine.Unreadable}}},
 
+		"NobodyWroteStatus": {reason: "The kind may have no such subresource, and then the caller is due a NotFound.", steps: []step{
+			{cached: owning(at("1", phaseA), "us", "Update", "", `{"f:status":{}}`), write: writeA, want: engine.Unproven},
+			{write: writeA, want: engine.Unchanged},
+		}},
+		"EditsBesideStatus": {reason: "After a NotFound, the caller would store them with an update.", steps: []step{
+			{cached: at("1", "spec: {size: 1}, "+phaseA), write: status(update(at("1", "spec: {size: 2}, "+phaseA))), want: engine.Unproven},
+		}},
+		"StricterValidation": {reason: "The server would now refuse the field that it dropped.", steps: []step{
+			{cached: a, write: status(merge("status: {unknown: 1}")), want: engine.Changed},
+			{write: with(status(merge("status: {unknown: 1}")), func(r *engine.Request) { r.FieldValidation = "Strict" }), want: engine.Changed},
+			{write: merge("unknown: 1"), want: engine.Unproven},
+			{write: with(merge("unknown: 1"), func(r *engine.Request) { r.FieldValidation = "Strict" }), want: engine.Unproven},
+		}},
 		"GracePeriod": {reason: "A Pod that is being deleted is not gone yet.", steps: []step{
 			{cached: a, write: merge("metadata: {labels: {}}"), returns: at("2", "metadata: {deletionTimestamp: $T1, deletionGracePeriodSeconds: 30}, "+phaseA), want: engine.Unproven},
 			{write: writeA, want: engine.Unchanged},

@@ -94,7 +94,7 @@ func (d *Decision) entryFor(resp Response) ledger.Response {
 	obj := resp.Object
 	entry := ledger.Response{
 		UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(), HasFinalizers: len(obj.GetFinalizers()) > 0,
-		Before: d.seenVersion, Read: d.landsOn != nil,
+		Before: d.seenVersion, Read: d.landsOn != nil, WroteStatus: d.req.Subresource == "status",
 	}
 	if d.landsOn != nil && !ledger.AtLeast(entry.Before, d.landsOn.version) {
 		entry.Before = d.landsOn.version

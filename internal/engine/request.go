@@ -50,8 +50,9 @@ type Request struct {
 	// Opaque is set if the request has options whose effect is not known.
 	Opaque bool
 
-	FieldManager   string
-	ForceOwnership bool
+	FieldManager    string
+	FieldValidation string
+	ForceOwnership  bool
 	// Client stands for what lies beneath the adapter, if that may add a field
 	// manager or a dry run unseen. User stands for whom the request impersonates.
 	// A response proves nothing for another client or user.
@@ -112,7 +113,7 @@ func (r *Request) resultOn(stored, body jsontree.Object) (jsontree.Object, error
 // senderKey returns a key for the writes that differ from this one only in their body.
 func (r *Request) senderKey() ledger.RequestKey {
 	return ledger.RequestKey{
-		Digest: jsontree.Hash([]any{string(r.Patch.Type), r.Subresource, r.GVK.Version, r.FieldManager, r.ForceOwnership, int64(r.User)}) | 1,
+		Digest: jsontree.Hash([]any{string(r.Patch.Type), r.Subresource, r.GVK.Version, r.FieldManager, r.FieldValidation, r.ForceOwnership, int64(r.User)}) | 1,
 		Client: r.Client,
 	}
 }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -46,6 +48,22 @@ func (s *snapshot) managedFields() []metav1.ManagedFieldsEntry {
 		s.entries = s.GetManagedFields()
 	}
 	return s.entries
+}
+
+// hasStatusWriter reports whether managedFields show a write through the status
+// subresource, and so that there is one in this API version.
+func (s *snapshot) hasStatusWriter() bool {
+	apiVersion := s.gvk.GroupVersion().String()
+	if u, isUnstructured := s.Object.(runtime.Unstructured); isUnstructured {
+		entries, _ := jsontree.Child(u.UnstructuredContent(), "metadata")["managedFields"].([]any)
+		return slices.ContainsFunc(entries, func(element any) bool {
+			entry, _ := element.(jsontree.Object)
+			return entry["subresource"] == "status" && entry["apiVersion"] == apiVersion
+		})
+	}
+	return slices.ContainsFunc(s.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Subresource == "status" && entry.APIVersion == apiVersion
+	})
 }
 
 func (s *snapshot) form() jsontree.Digest {

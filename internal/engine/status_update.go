@@ -28,7 +28,7 @@ func (j *statusUpdateJudge) key(stored *snapshot) ledger.RequestKey {
 			j.before, j.wanted = writable(stored.tree), writable(result)
 		}
 	}
-	digest := jsontree.HashString(string(req.Patch.Type))
+	digest := jsontree.HashString(string(req.Patch.Type) + req.FieldValidation)
 	if req.Verb == Patch {
 		for name := range jsontree.Child(req.body, "status") {
 			digest += jsontree.HashString(name)

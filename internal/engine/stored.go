@@ -84,6 +84,23 @@ func (d *Decision) mayBeTrimmed(stored *storedObject) bool {
 	return lacksFields(stored.tree, restOf(own))
 }
 
+// mayLackSubresource reports whether a write to status may be due a NotFound, because
+// the kind has no such subresource. Some controllers then send the same as an update,
+// with whatever else they have changed in the object.
+func (d *Decision) mayLackSubresource(stored *storedObject) bool {
+	req := d.req
+	if req.Subresource != "status" || stored.WroteStatus || stored.hasStatusWriter() {
+		return false
+	}
+	if HasManagedFields(stored.Object) {
+		return true
+	}
+	// A cache has stripped them, so nothing shows it. The update would still be needless
+	// if the request changes nothing outside status.
+	result, err := req.resultOn(stored.tree, req.body)
+	return err != nil || !jsontree.Equal(restOf(result), restOf(stored.tree))
+}
+
 // hasFingerprint reports whether the server has returned this version, in this form.
 func (s *storedObject) hasFingerprint() bool { return s.Fingerprint.Form == s.form() }
 

@@ -20,6 +20,8 @@ type History struct {
 	Fingerprint Fingerprint
 	// NewestResponse is the resourceVersion that the newest write of any kind returned.
 	NewestResponse string
+	// WroteStatus is set if a write to the status subresource has succeeded.
+	WroteStatus bool
 	// HasDeferred is set if an earlier skip has left a value unwritten.
 	HasDeferred bool
 }
@@ -34,7 +36,7 @@ func (l *Ledger) Lookup(o Object, key RequestKey, own *Write) (History, Doubt) {
 	if r == nil {
 		return History{}, doubt
 	}
-	history := History{HasDeferred: len(r.deferred) > 0}
+	history := History{HasDeferred: len(r.deferred) > 0, WroteStatus: r.wroteStatus}
 	if doubt != "" {
 		return history, doubt
 	}

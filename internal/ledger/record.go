@@ -34,6 +34,8 @@ type record struct {
 	doubted bool
 	// hasFinalizers is set if a delete will not remove the object at once.
 	hasFinalizers bool
+	// wroteStatus is set once a write to the status subresource has succeeded.
+	wroteStatus bool
 	// read is set once a write has been judged against a copy of the object. Until
 	// then a NotFound only sets missing: a cache may have yet to see a new object.
 	read, missing bool

@@ -136,6 +136,8 @@ type Response struct {
 	Heartbeats        []jsontree.Digest
 	HeartbeatInterval time.Duration
 	HasFinalizers     bool
+	// WroteStatus is set if the write went to the status subresource.
+	WroteStatus bool
 	// Read is set if the write was judged against a copy of the object.
 	Read bool
 }
@@ -200,6 +202,7 @@ func (r *record) accept(response Response, now time.Time) {
 		response.LastWrite.ResourceVersion = response.ResourceVersion
 		r.remember(response.RequestKey, response.LastWrite, now)
 	}
+	r.wroteStatus = r.wroteStatus || response.WroteStatus
 	r.deferred.remove(response.Written)
 	for _, place := range response.Heartbeats {
 		r.heartbeats.set(place, now.Add(response.HeartbeatInterval))

@@ -35,9 +35,12 @@ type call struct {
 
 func updateCall(obj client.Object, options *client.UpdateOptions, update func(context.Context, client.Object) error) *call {
 	return &call{
-		Request: engine.Request{Verb: engine.Update, DryRun: len(options.DryRun) > 0, Opaque: options.Raw != nil, FieldManager: options.FieldManager},
-		object:  obj,
-		send:    func(ctx context.Context) error { return update(ctx, obj) },
+		Request: engine.Request{
+			Verb: engine.Update, DryRun: len(options.DryRun) > 0, Opaque: options.Raw != nil,
+			FieldManager: options.FieldManager, FieldValidation: options.FieldValidation,
+		},
+		object: obj,
+		send:   func(ctx context.Context) error { return update(ctx, obj) },
 		sendInstead: func(body jsontree.Object) sendFunc {
 			// A copy goes out, so that a failure leaves the caller's object alone.
 			clone := withBody(obj, body)
@@ -59,7 +62,7 @@ func patchCall(obj client.Object, p client.Patch, options *client.PatchOptions, 
 	c := &call{
 		Request: engine.Request{
 			Verb: engine.Patch, DryRun: len(options.DryRun) > 0, Opaque: options.Raw != nil || p == nil,
-			FieldManager: options.FieldManager, ForceOwnership: ptr.Deref(options.Force, false),
+			FieldManager: options.FieldManager, FieldValidation: options.FieldValidation, ForceOwnership: ptr.Deref(options.Force, false),
 		},
 		object: obj,
 		send:   func(ctx context.Context) error { return send(ctx, p) },
