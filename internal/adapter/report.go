@@ -49,5 +49,10 @@ func (r Reporter) Report(ctx context.Context, req *engine.Request, d *engine.Dec
 		paths := d.Paths()
 		details = append(details, "paths", paths[:min(len(paths), maxLoggedPaths)])
 	}
+	if d.Noise != nil {
+		if noise := d.Noise(); len(noise) > 0 {
+			details = append(details, "noise", noise[:min(len(noise), maxLoggedPaths)])
+		}
+	}
 	logger.Info("statusquo judged a write", details...)
 }

@@ -15,6 +15,8 @@ type Decision struct {
 	Body jsontree.Object
 	// Paths, unless it is nil, lists the paths that differ. Only the debug log calls it.
 	Paths func() []string
+	// Noise is like Paths for a skip. It says what was taken for noise in each message.
+	Noise func() []string
 
 	// Covered is set if the options ask for such writes to be judged, and Judged
 	// if this one was. No adapter further down judges it again.
@@ -55,6 +57,7 @@ type Reason string
 const (
 	Unchanged  Reason = "unchanged"
 	OnlyNoise  Reason = "noise"
+	Learnt     Reason = "learnt_noise"
 	Remembered Reason = "remembered"
 )
 
@@ -95,6 +98,6 @@ type comparison struct {
 	skip   bool
 	reason Reason
 	// write describes a skip. The engine adds its key and its refresh period.
-	write ledger.SkippedWrite
-	paths func() []string
+	write        ledger.SkippedWrite
+	paths, noise func() []string
 }

@@ -66,7 +66,10 @@ func (e *Engine) passThrough(req *Request) *Decision {
 	case !e.Covers(kind, req.Subresource, req.Verb):
 	case req.Subresource == "status":
 		options := e.Status.For(kind)
-		d.Covered, d.options, d.judge = true, options.Options, newStatusJudge(req, options)
+		status := newStatusJudge(req, options)
+		if d.Covered, d.options, d.judge = true, options.Options, status; !options.Rules.Exact {
+			d.judge = learningJudge{status, e.Ledger, req, options}
+		}
 	default:
 		options := e.Objects.For(kind)
 		d.Covered, d.options, d.judge = true, options.Options, newObjectJudge(req)
@@ -132,8 +135,8 @@ func (d *Decision) skip(ctx context.Context, stored *storedObject, result compar
 	case doubt != "":
 		d.Reason = Reason(doubt)
 	case d.options.ObserveOnly:
-		d.Outcome = WouldSkip
+		d.Outcome, d.Noise = WouldSkip, result.noise
 	default:
-		d.Outcome, d.Stored = Skipped, stored.Object
+		d.Outcome, d.Stored, d.Noise = Skipped, stored.Object, result.noise
 	}
 }

@@ -37,6 +37,7 @@ const defaultRefresh = 15 * time.Minute
 func ResolveStatus(opts []perkind.Option[StatusOptions], observeOnly bool) *perkind.Settings[StatusOptions] {
 	settings := perkind.Resolve(StatusOptions{
 		Options:           Options{RefreshAfter: defaultRefresh, ObserveOnly: observeOnly},
+		Rules:             normalize.Rules{CertainOnly: true},
 		HeartbeatInterval: normalize.DefaultHeartbeatInterval,
 	}, opts)
 	return &settings

@@ -59,6 +59,8 @@ type Request struct {
 	Client ledger.Identity
 	User   jsontree.Digest
 
+	// Pass tells which writes are one try, for learning the noise in a message.
+	Pass ledger.Pass
 	// Forced is set under statuswriter.Force.
 	Forced bool
 	// Outer is the decision of an adapter further up, which has recorded this write

@@ -7,7 +7,7 @@ import (
 	"github.com/statusquo/statusquo/internal/normalize"
 )
 
-func newStatusJudge(req *Request, options *StatusOptions) judge {
+func newStatusJudge(req *Request, options *StatusOptions) statusJudge {
 	write := &statusWrite{req: req, options: options}
 	if req.Verb == Apply {
 		return statusApplyJudge{write}
@@ -86,8 +86,10 @@ func (w *statusWrite) restartClocks(entry *ledger.Response, stored *storedObject
 }
 
 // StatusDiff returns the paths at which an update from stored to wanted is
-// meaningful, heartbeats aside.
-func StatusDiff(rules *normalize.Rules, stored, wanted jsontree.Object) []string {
+// meaningful, heartbeats aside. It has no tries to learn from, so it uses all masks.
+func StatusDiff(writerRules *normalize.Rules, stored, wanted jsontree.Object) []string {
+	rules := *writerRules
+	rules.CertainOnly = false
 	stored = writable(stored)
 	wanted, _ = rules.ForStorage(writable(wanted), stored, normalize.Keep{Messages: true})
 	return fieldpath.Strings(fieldpath.Diff(rules.Normalize(stored).Tree, rules.Normalize(wanted).Tree))

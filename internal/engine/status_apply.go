@@ -14,6 +14,8 @@ type statusApplyJudge struct{ *statusWrite }
 
 func (j statusApplyJudge) key(*snapshot) ledger.RequestKey { return j.req.senderKey() }
 
+func (j statusApplyJudge) result() jsontree.Object { return j.req.body }
+
 // intent covers what the server checks, as well as what it stores.
 func (j statusApplyJudge) intent() jsontree.Digest {
 	body := j.req.body

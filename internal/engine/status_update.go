@@ -40,6 +40,8 @@ func (j *statusUpdateJudge) key(stored *snapshot) ledger.RequestKey {
 	return ledger.RequestKey{Digest: digest | 1}
 }
 
+func (j *statusUpdateJudge) result() jsontree.Object { return j.wanted }
+
 // intent returns a digest of what the request asks for, less its noise, or 0 if that is not known.
 func (j *statusUpdateJudge) intent() jsontree.Digest {
 	switch {

@@ -34,6 +34,8 @@ type Ledger struct {
 	wideWrites [256]atomic.Int32
 
 	listeners sync.Map // *Listener to nil
+	// learning holds each schema.GroupResource that has had a failing message.
+	learning sync.Map
 }
 
 const shardCount = 64

@@ -45,6 +45,8 @@ type record struct {
 	// from when a write to that path is sent. heartbeats says when the next
 	// heartbeat is due at each place that has one.
 	deferred, heartbeats clocks
+	// learnt is nil unless a message is failing.
+	learnt *learnt
 
 	lastUsed time.Time
 	pace     pace

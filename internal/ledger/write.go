@@ -138,6 +138,8 @@ type Response struct {
 	HasFinalizers     bool
 	// WroteStatus is set if the write went to the status subresource.
 	WroteStatus bool
+	// IsFailing, if set, reports whether the message with a key of [Ledger.Learn] is still a failure.
+	IsFailing func(key jsontree.Digest) bool
 	// Read is set if the write was judged against a copy of the object.
 	Read bool
 }
@@ -204,6 +206,7 @@ func (r *record) accept(response Response, now time.Time) {
 	}
 	r.wroteStatus = r.wroteStatus || response.WroteStatus
 	r.deferred.remove(response.Written)
+	r.forgetRecovered(response)
 	for _, place := range response.Heartbeats {
 		r.heartbeats.set(place, now.Add(response.HeartbeatInterval))
 	}

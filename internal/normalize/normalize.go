@@ -20,7 +20,7 @@ type Normalized struct {
 // A time is replaced rather than dropped, so that its first appearance counts.
 const anyTime = "<time>"
 
-// Normalized takes the noise out of an object, or out of a part of one such as a patch.
+// Normalize takes the noise out of an object, or out of a part of one such as a patch.
 func (r *Rules) Normalize(object jsontree.Object) Normalized {
 	n := normalizer{Rules: r}
 	tree, _ := n.object(r.top(), object)
@@ -53,7 +53,7 @@ func (n *normalizer) value(at place, v any) (any, bool) {
 func (n *normalizer) text(at place, text string) string {
 	switch {
 	case n.isMessage(at):
-		return n.Cleaner.String(text)
+		return n.Mask(text)
 	case !at.ours || n.Exact:
 		return text
 	case at.inCondition && IsClock(at.name):

@@ -4,6 +4,7 @@ import (
 	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/masking"
 )
 
 // Rules are a user's adjustments. The zero value is the default.
@@ -19,6 +20,39 @@ type Rules struct {
 	StoreMasked bool
 	// CallerTimes makes [Rules.ForStorage] leave transition times alone.
 	CallerTimes bool
+
+	// CertainOnly leaves doubtful masks out of [Rules.Normalize]. It is for a writer,
+	// which can learn whether such text is noise.
+	CertainOnly bool
+	// Replacements maps a masked message to the one that [Rules.Normalize] takes it for.
+	Replacements map[string]string
+}
+
+// Masks returns the Cleaner in its internal form.
+func (r *Rules) Masks() *masking.Cleaner { return (*masking.Cleaner)(r.Cleaner) }
+
+// certainOnly is false with StoreMasked, since what that masks is lost anyway.
+func (r *Rules) certainOnly() bool { return r.CertainOnly && !r.StoreMasked }
+
+// Mask returns a message as it is compared.
+func (r *Rules) Mask(message string) string {
+	if r.certainOnly() {
+		message = r.Masks().Certain(message)
+	} else {
+		message = r.Masks().String(message)
+	}
+	if replacement, ok := r.Replacements[message]; ok {
+		return replacement
+	}
+	return message
+}
+
+// RulesFor returns the names of the masking rules that [Rules.Mask] applies to a message.
+func (r *Rules) RulesFor(message string) []string {
+	if r.certainOnly() {
+		return r.Masks().CertainRules(message)
+	}
+	return r.Masks().Rules(message)
 }
 
 // A place is where a walk down an object has got to.

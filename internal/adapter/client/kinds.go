@@ -111,6 +111,8 @@ type uses struct {
 	missed atomic.Bool
 	// forbidden is set once a get of the library's own has been refused.
 	forbidden atomic.Bool
+	// lists counts the controller's lists, each of which may start a new pass.
+	lists atomic.Uint64
 
 	mu sync.RWMutex
 	// byNamespace is needed because a cache of several namespaces starts an informer

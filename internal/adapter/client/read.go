@@ -6,6 +6,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/statusquo/statusquo/internal/adapter"
+	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
@@ -34,7 +36,7 @@ func (c *Client) noteGet(name client.ObjectKey, obj client.Object, found bool) {
 		c.Engine.Ledger.NotFound(key, c.copies.scope())
 		return
 	}
-	c.Engine.Ledger.Saw(ledger.Object{Key: key, Scope: c.copies.scope(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()})
+	c.Engine.Ledger.Read(ledger.Object{Key: key, Scope: c.copies.scope(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()})
 	if kind.uses.uncached.Load() || c.live && kind.uses.missed.Load() {
 		c.copies.recent.keep(key, kind.form, obj)
 	}
@@ -47,10 +49,26 @@ func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...clien
 		c.guard(ctx, func() {
 			if kind := c.copies.kindOf(list); kind != nil {
 				kind.uses.add(namespaceOf(opts), listed)
+				kind.uses.lists.Add(1)
 			}
 		})
 	}
 	return err
+}
+
+// passOf tells which writes are one try: those of one reconcile, or else those with
+// no read between them. If the controller reads elsewhere, each write is a try.
+func (c *Client) passOf(ctx context.Context, call *call) ledger.Pass {
+	pass := adapter.PassOf(ctx)
+	if pass != (ledger.Pass{}) {
+		return pass
+	}
+	for _, f := range call.forms() {
+		if uses := c.copies.usesOf(f); uses.in(call.Key.Namespace) != 0 {
+			pass = ledger.Pass{ID: pass.ID + jsontree.Digest(uses.lists.Load()), EndsAtRead: true}
+		}
+	}
+	return pass
 }
 
 // namespaceOf spares the common options from being applied, which allocates.

@@ -72,6 +72,9 @@ func (c *Client) decide(ctx context.Context, call *call) (d *engine.Decision, se
 				call.Patch = p
 			}
 		}
+		if call.Subresource == "status" {
+			call.Pass = c.passOf(ctx, call)
+		}
 		d = c.Engine.Decide(ctx, &call.Request, func(mayRequest bool) (engine.Object, engine.Reason) {
 			return c.find(ctx, call, mayRequest)
 		})

@@ -14,17 +14,20 @@ import (
 	"container/list"
 	"context"
 	"hash/maphash"
-	"regexp"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/reference"
 
+	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/internal/masking"
 	"github.com/statusquo/statusquo/internal/metrics"
+	"github.com/statusquo/statusquo/internal/normalize/learn"
 )
 
 const (
@@ -34,9 +37,6 @@ const (
 	// maxAge is how long the server keeps an Event by default.
 	maxAge = time.Hour
 )
-
-// identifiers matches long runs of hexadecimal digits, which name a thing more often than a cause.
-var identifiers = regexp.MustCompile(`[0-9a-f-]{12,}`)
 
 // A Folder remembers the recent Events of each object. It is a Runnable of the
 // manager, and safe for concurrent use.
@@ -119,7 +119,7 @@ func (f *Folder) digests(e event) digests {
 	}{e.channel, e.reason, e.action, e.regarding.FieldPath, related})
 	return digests{
 		topic: topic,
-		cause: topic ^ maphash.String(f.seed, identifiers.ReplaceAllString(f.cleaner.String(e.message), "")),
+		cause: topic ^ learn.Cause(f.cleaner.String(e.message)),
 		text:  topic ^ maphash.String(f.seed, f.cleaner.Certain(e.message)),
 	}
 }
@@ -132,7 +132,7 @@ func (f *Folder) add(e event, d digests) (event, bool) {
 	}
 	now := time.Now()
 	h := f.historyOf(e.regarding)
-	out, pass := h.add(e, d, now)
+	out, pass := h.add(e, f.learnt(h, e, d), now)
 	f.schedule(h, now)
 
 	size := h.size()
@@ -144,6 +144,26 @@ func (f *Folder) add(e event, d digests) (event, bool) {
 		}
 		f.forget(oldest)
 	}
+}
+
+// learnt returns the digests of the last Warning with e's cause, if e differs from it
+// only in noise that was learnt from the object's status. Otherwise it returns d.
+func (f *Folder) learnt(h *history, e event, d digests) digests {
+	if e.eventType != corev1.EventTypeWarning || slices.ContainsFunc(h.series, func(s *series) bool { return s.text == d.text }) {
+		return d
+	}
+	for _, s := range slices.Backward(h.series) {
+		if s.cause != d.cause {
+			continue
+		}
+		difference := learn.Compare(f.cleaner, f.cleaner.Certain(s.first.message), f.cleaner.Certain(e.message))
+		name := types.NamespacedName{Namespace: h.object.Namespace, Name: h.object.Name}
+		if ledger.Process.Explains(h.object.GroupVersionKind().Group, name, h.object.UID, difference) {
+			return s.digests
+		}
+		break
+	}
+	return d
 }
 
 func (f *Folder) historyOf(object corev1.ObjectReference) *history {
