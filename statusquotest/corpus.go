@@ -28,12 +28,24 @@ import (
 // Every "same" message of a case must clean to its "cleaned" text, and no "different" one may. A message runs to the
 // end of its line, and goes on with a new line for each line after it that starts with "| ". For other control
 // characters, write the key as "same-quoted" and so on, and the message as a Go string literal.
+//
+// A file may also hold sequences, which pin what a status writer learns from one object's tries:
+//
+//	sequence: a new instance on each try
+//	written: instance i-0c81f27a5be3d9046 failed
+//	written: instance i-07e5b90d1c4a8f362 failed
+//	written: instance i-0a3d68c2f70b51e94 failed
+//	skipped: instance i-0f49e1b7a2d6c0853 failed
+//	written: instance i-05b2c7e8d90f3a614 was terminated
+//
+// Each line is one try, and says what must become of it. The messages are those of a Ready condition that is False
+// with the reason ReconcileError. A line such as "condition: Ready True Succeeded" sets another for the tries after it.
 type Corpus struct {
 	// Cleaner holds the rules under test. Nil stands for the default rules.
 	Cleaner *cleanerr.Cleaner
 
 	// Update rewrites each case's "cleaned" text in place of checking it, and changes nothing else in the file. It
-	// does not excuse a "same" or a "different" message. This package defines no flag: set Update from your own.
+	// does not excuse a "same" or a "different" message, or a try. This package defines no flag: set Update from your own.
 	Update bool
 }
 
@@ -67,7 +79,11 @@ func (c Corpus) checkFile(path string) (faults []error) {
 		return []error{fmt.Errorf("%s:%w", path, err)}
 	}
 	for _, cs := range file.cases {
-		for _, fault := range c.checkCase(cs) {
+		check := c.checkCase
+		if cs.isSequence {
+			check = c.checkSequence
+		}
+		for _, fault := range check(cs) {
 			faults = append(faults, fmt.Errorf("%s:%w", path, fault))
 		}
 	}

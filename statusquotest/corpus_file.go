@@ -3,6 +3,7 @@ package statusquotest
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,13 +17,18 @@ const (
 	quotedSuffix  = "-quoted"
 )
 
+var holdsMessage = regexp.MustCompile(`^(\||(same|different|cleaned|written|skipped):)`)
+
 // A corpusFile is a golden file. It keeps the lines as they were read, so that an update disturbs no others.
 type corpusFile struct {
 	lines []string // with their endings
 	cases []*corpusCase
 }
 
+// A corpusCase is a case or, if isSequence is set, a sequence. Only that has tries.
 type corpusCase struct {
+	isSequence      bool
+	tries           []corpusTry
 	name            string
 	line            int
 	same, different []*corpusMessage
@@ -55,7 +61,10 @@ func parseCorpus(data string) (*corpusFile, error) {
 		return nil, errorAtLine(max(1, len(p.file.lines)), "the file has no cases")
 	}
 	for _, cs := range p.file.cases {
-		if len(cs.same) == 0 {
+		if cs.isSequence && len(cs.tries) == 0 {
+			return nil, errorAtLine(cs.line, "sequence %q has no \"written\" message", cs.name)
+		}
+		if !cs.isSequence && len(cs.same) == 0 {
 			return nil, errorAtLine(cs.line, "case %q has no \"same\" message", cs.name)
 		}
 	}
@@ -66,7 +75,8 @@ type corpusParser struct {
 	file      *corpusFile
 	sawFormat bool
 	current   *corpusCase
-	open      *corpusMessage // the one that a "|" line would go on with
+	condition corpusCondition // of the tries that follow
+	open      *corpusMessage  // the one that a "|" line would go on with
 }
 
 func (p *corpusParser) readLine(number int, line string) error {
@@ -74,6 +84,10 @@ func (p *corpusParser) readLine(number int, line string) error {
 		return errors.New("the line is not UTF-8; save the file in that encoding")
 	}
 	line = strings.TrimLeft(line, " \t")
+	// Only a message may hold a carriage return.
+	if strings.Contains(line, "\r") && (p.current == nil || !holdsMessage.MatchString(line)) {
+		return errors.New("the line ends with CR alone; save the file with LF or CRLF line ends")
+	}
 	if rest, ok := strings.CutPrefix(line, "|"); ok {
 		if p.open == nil {
 			return errors.New("a \"|\" line must come right after a message that is not quoted")
@@ -98,31 +112,51 @@ func (p *corpusParser) readLine(number int, line string) error {
 		return nil
 	case !ok:
 		return errors.New("want \"key: value\"; start the later lines of a message with \"| \"")
-	case key == "case":
-		return p.startCase(number, strings.TrimSpace(value))
+	case key == "case" || key == "sequence":
+		return p.startCase(number, key, strings.TrimSpace(value))
+	case key == "condition":
+		return p.setCondition(strings.Fields(value))
 	}
 	return p.addMessage(number, key, strings.TrimPrefix(value, " "))
 }
 
-func (p *corpusParser) startCase(number int, name string) error {
+func (p *corpusParser) startCase(number int, key, name string) error {
 	if name == "" {
-		return errors.New("the case has no name")
+		return fmt.Errorf("the %s has no name", key)
 	}
 	if i := slices.IndexFunc(p.file.cases, func(cs *corpusCase) bool { return cs.name == name }); i >= 0 {
-		return fmt.Errorf("case %q is on line %d already", name, p.file.cases[i].line)
+		return fmt.Errorf("%s %q is on line %d already", key, name, p.file.cases[i].line)
 	}
-	p.current = &corpusCase{name: name, line: number, lastLine: number}
+	p.condition = failingCondition
+	p.current = &corpusCase{isSequence: key == "sequence", name: name, line: number, lastLine: number}
 	p.file.cases = append(p.file.cases, p.current)
+	return nil
+}
+
+func (p *corpusParser) setCondition(fields []string) error {
+	if p.current == nil || !p.current.isSequence {
+		return errors.New("\"condition\" belongs in a sequence")
+	}
+	if len(fields) != 3 || !slices.Contains([]string{"True", "False", "Unknown"}, fields[1]) {
+		return errors.New("want a type, a status and a reason, as in \"condition: Ready False Progressing\"")
+	}
+	p.condition = corpusCondition{fields[0], fields[1], fields[2]}
 	return nil
 }
 
 func (p *corpusParser) addMessage(number int, key, value string) error {
 	role, quoted := strings.CutSuffix(key, quotedSuffix)
-	if role != "same" && role != "different" && role != "cleaned" {
-		return fmt.Errorf("key %q is not case, same, different or cleaned; start the later lines of a message with \"| \"", key)
-	}
-	if p.current == nil {
+	isTry := role == "written" || role == "skipped"
+	switch {
+	case !isTry && role != "same" && role != "different" && role != "cleaned":
+		return fmt.Errorf("key %q is not case, same, different, cleaned, sequence, condition, written or skipped; "+
+			"start the later lines of a message with \"| \"", key)
+	case isTry && (p.current == nil || !p.current.isSequence):
+		return fmt.Errorf("%q belongs in a sequence", key)
+	case p.current == nil:
 		return fmt.Errorf("%q comes before the first \"case\"", key)
+	case !isTry && p.current.isSequence:
+		return fmt.Errorf("%q belongs in a case; a sequence has \"written\" and \"skipped\" messages", key)
 	}
 	m := &corpusMessage{text: value, line: number, lastLine: number}
 	if quoted {
@@ -137,6 +171,8 @@ func (p *corpusParser) addMessage(number int, key, value string) error {
 	cs := p.current
 	cs.lastLine = number
 	switch {
+	case isTry:
+		cs.tries = append(cs.tries, corpusTry{m, p.condition, role == "written"})
 	case role == "same":
 		cs.same = append(cs.same, m)
 	case role == "different":
@@ -157,6 +193,9 @@ func (f *corpusFile) withCleaned(clean func(string) string) string {
 	}
 	lines := slices.Clone(f.lines)
 	for _, cs := range slices.Backward(f.cases) { // so that line numbers stay true
+		if cs.isSequence {
+			continue
+		}
 		text := clean(cs.same[0].text)
 		entry := strings.ReplaceAll(formatMessage("cleaned", text), "\n", ending)
 		if cs.cleaned == nil {

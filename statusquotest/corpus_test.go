@@ -53,6 +53,15 @@ different: 404 not found
 | 	request id: 7Q2M4X9K1B
 cleaned: 403 denied
 | 	request id: <request-id>
+
+sequence: recreated
+written: vm-0c81f27a5b failed
+written: vm-07e5b90d1c failed
+written: vm-0a3d68c2f7 failed
+skipped-quoted: "vm-0f49e1b7a2 failed"
+condition: Ready True Succeeded
+written: vm-05b2c7e8d9
+| is ready
 `
 
 func TestCorpusAcceptsFilesAsEditorsSaveThem(t *testing.T) {
@@ -79,23 +88,29 @@ func TestCorpusAcceptsFilesAsEditorsSaveThem(t *testing.T) {
 func TestCorpusFaults(t *testing.T) {
 	const head = "format: 1\ncase: a\n"
 	cases := map[string]struct{ reason, content, want string }{
-		"Leak":          {"Noise that is left must show.", head + "same: job x1\nsame: job x2\ncleaned: job x1", `errors.txt:4: case "a": noise is left`},
-		"LostCause":     {"The rule to blame is named.", head + "same: pid 12\ndifferent: pid 13\ncleaned: pid <id>", `rule "process-id" replaced "13"`},
-		"StaleText":     {"The golden text is checked.", head + "same: pid 12\ncleaned: pid 12", `errors.txt:4: case "a": the cleaned text has changed`},
-		"NoCleaned":     {"A new case needs an update.", head + "same: x", `errors.txt:2: case "a": it has no "cleaned" line`},
-		"Empty":         {"A file that checks nothing must not pass.", "", "errors.txt:1: the file has no cases"},
-		"NoFormat":      {"The version comes first.", "case: a\n", `errors.txt:1: the file must start with "format: 1"`},
-		"LaterFormat":   {"It might be misread.", "format: 2\n", `errors.txt:1: format "2" is not known`},
-		"UnknownKey":    {"A typo must not drop a message.", head + "equal: x", `errors.txt:3: key "equal" is not`},
-		"NoKey":         {"A pasted second line is the usual cause.", head + "same: x\ny", `errors.txt:4: want "key: value"`},
-		"NoSame":        {"There is nothing to compare with.", head + "different: x", `errors.txt:2: case "a" has no "same"`},
-		"NoName":        {"Faults name their case.", "format: 1\ncase:", "errors.txt:2: the case has no name"},
-		"NameTwice":     {"Faults name their case.", head + "same: x\ncase: a", `errors.txt:4: case "a" is on line 2 already`},
-		"CleanedTwice":  {"Only one can hold.", head + "same: x\ncleaned: x\ncleaned: y", `errors.txt:5: case "a" has a "cleaned" text on line 4`},
-		"OutsideCase":   {"A message needs a case.", "format: 1\nsame: x", `errors.txt:2: "same" comes before the first "case"`},
-		"StrayBar":      {"It continues nothing.", head + "same: x\n\n| y", `errors.txt:5: a "|" line must come right after`},
-		"BadQuotes":     {"The literal is unfinished.", head + `same-quoted: "x`, `errors.txt:3: the value of "same-quoted" is not`},
-		"OtherEncoding": {"UTF-16 must not be misread.", "\xff\xfef\x00o\x00", "errors.txt:1: the line is not UTF-8"},
+		"Leak":           {"Noise that is left must show.", head + "same: job x1\nsame: job x2\ncleaned: job x1", `errors.txt:4: case "a": noise is left`},
+		"LostCause":      {"The rule to blame is named.", head + "same: pid 12\ndifferent: pid 13\ncleaned: pid <id>", `rule "process-id" replaced "13"`},
+		"StaleText":      {"The golden text is checked.", head + "same: pid 12\ncleaned: pid 12", `errors.txt:4: case "a": the cleaned text has changed`},
+		"NoCleaned":      {"A new case needs an update.", head + "same: x", `errors.txt:2: case "a": it has no "cleaned" line`},
+		"Empty":          {"A file that checks nothing must not pass.", "", "errors.txt:1: the file has no cases"},
+		"NoFormat":       {"The version comes first.", "case: a\n", `errors.txt:1: the file must start with "format: 1"`},
+		"LaterFormat":    {"It might be misread.", "format: 2\n", `errors.txt:1: format "2" is not known`},
+		"UnknownKey":     {"A typo must not drop a message.", head + "equal: x", `errors.txt:3: key "equal" is not`},
+		"NoKey":          {"A pasted second line is the usual cause.", head + "same: x\ny", `errors.txt:4: want "key: value"`},
+		"NoSame":         {"There is nothing to compare with.", head + "different: x", `errors.txt:2: case "a" has no "same"`},
+		"NoName":         {"Faults name their case.", "format: 1\ncase:", "errors.txt:2: the case has no name"},
+		"NameTwice":      {"Faults name their case.", head + "same: x\ncase: a", `errors.txt:4: case "a" is on line 2 already`},
+		"CleanedTwice":   {"Only one can hold.", head + "same: x\ncleaned: x\ncleaned: y", `errors.txt:5: case "a" has a "cleaned" text on line 4`},
+		"OutsideCase":    {"A message needs a case.", "format: 1\nsame: x", `errors.txt:2: "same" comes before the first "case"`},
+		"StrayBar":       {"It continues nothing.", head + "same: x\n\n| y", `errors.txt:5: a "|" line must come right after`},
+		"BadQuotes":      {"The literal is unfinished.", head + `same-quoted: "x`, `errors.txt:3: the value of "same-quoted" is not`},
+		"NotSkipped":     {"One change is not noise.", "format: 1\nsequence: a\nwritten: vm-0c81f27a5b\nskipped: vm-07e5b90d1c", `errors.txt:4: sequence "a": this try is written`},
+		"NotWritten":     {"The rule to blame is named.", "format: 1\nsequence: a\nwritten: at 0xc000123456\nwritten: at 0xc000abcdef", "rule pointer"},
+		"NoTries":        {"There is nothing to play.", "format: 1\nsequence: a", `errors.txt:2: sequence "a" has no "written"`},
+		"TryInCase":      {"It would not be played.", head + "written: x", `errors.txt:3: "written" belongs in a sequence`},
+		"SameInSequence": {"It would not be checked.", "format: 1\nsequence: a\nsame: x", `errors.txt:3: "same" belongs in a case`},
+		"BadCondition":   {"A typo would make it healthy.", "format: 1\nsequence: a\ncondition: Ready false Failed", "errors.txt:3: want a type, a status"},
+		"OtherEncoding":  {"UTF-16 must not be misread.", "\xff\xfef\x00o\x00", "errors.txt:1: the line is not UTF-8"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -105,6 +120,20 @@ func TestCorpusFaults(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCorpusNamesCRLineEnds(t *testing.T) {
+	withCR := strings.ReplaceAll(soundCorpus, "\n", "\r")
+	for _, content := range []string{withCR, withCR + "\n", "# A comment.\r" + withCR} {
+		faults, after := assertCorpus(t, statusquotest.Corpus{Update: true}, content)
+		if want := "errors.txt:1: the line ends with CR alone; save the file with LF or CRLF line ends"; faults != want || after != content {
+			t.Errorf("faults = %q, want %q and the file unchanged", faults, want)
+		}
+	}
+}
+
+func TestGoldenSequences(t *testing.T) {
+	statusquotest.Corpus{}.Assert(t, "../testdata/sequences/*.txt")
 }
 
 func TestCorpusWithoutFiles(t *testing.T) {
