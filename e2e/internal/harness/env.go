@@ -82,6 +82,10 @@ func (s *Server) New(t testing.TB) *Env {
 	return e
 }
 
+// UnrecordedConfig returns a config like that of [Env.Client]: its requests are
+// not recorded, and no fault that is injected into Config reaches it.
+func (e *Env) UnrecordedConfig() *rest.Config { return rest.CopyConfig(e.server.config) }
+
 // NewClient returns an uncached client whose requests are recorded.
 func (e *Env) NewClient() client.Client {
 	e.t.Helper()
