@@ -2,15 +2,12 @@ package statusquo
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/dependent"
 	"github.com/statusquo/statusquo/internal/adapter"
-	"github.com/statusquo/statusquo/internal/brake"
 	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/perkind"
 	"github.com/statusquo/statusquo/internal/rollout"
@@ -40,6 +37,10 @@ func resolve(opts []Option, mode rollout.Mode) *settings {
 			opt.change(&s)
 		}
 	}
+	if s.observeOnly {
+		mode = rollout.Observe
+	}
+	rollout.Export(mode)
 	return &s
 }
 
@@ -129,7 +130,7 @@ const (
 	DependentSkipping
 	// EventFolding folds Events.
 	EventFolding
-	// Brake delays the watch events of objects that churn.
+	// Brake delays the reconciles that a controller's own churn starts.
 	Brake
 )
 
@@ -145,36 +146,4 @@ func Disable(features ...Feature) Option {
 			s.disabled[feature] = true
 		}
 	}}
-}
-
-// A BrakeOption adjusts the brake. One that makes no sense panics where it is built.
-type BrakeOption perkind.Option[brake.Limits]
-
-// Budget sets how many writes by this process may change an object in quick
-// succession. The default is 30, and an object earns one back every 5 seconds.
-//
-// Over budget, an update event is delayed if it changes only fields that have
-// changed three times since. Any other change passes at once, after what was
-// held. Every write still lands at once, and no event is lost.
-func Budget(writes int) BrakeOption {
-	const most = 1_000_000
-	if writes < 1 || writes > most {
-		panic(fmt.Sprintf("statusquo.Budget: %d is not between 1 and %d", writes, most))
-	}
-	return BrakeOption(perkind.Set(func(l *brake.Limits) { l.Budget = writes }))
-}
-
-// MaxDelay sets how long an event may be held. The delay doubles up to it, and
-// starts again once the object has been unchanged for twice as long. The default
-// is 30 seconds.
-func MaxDelay(d time.Duration) BrakeOption {
-	if d <= 0 || d > 24*time.Hour {
-		panic(fmt.Sprintf("statusquo.MaxDelay: %v is not between 0 and 24h", d))
-	}
-	return BrakeOption(perkind.Set(func(l *brake.Limits) { l.MaxDelay = d }))
-}
-
-// BrakeForKind applies opts to one kind only, after the options for all kinds.
-func BrakeForKind(kind schema.GroupKind, opts ...BrakeOption) BrakeOption {
-	return BrakeOption(perkind.For("statusquo.BrakeForKind", kind, perkind.Unwrap[brake.Limits](opts)))
 }

@@ -1,19 +1,25 @@
-// Package brake slows the reconciles that an object's own churn starts.
+// Package brake decides which reconciles to delay, so that a controller cannot
+// keep itself busy. It drops no write and no event, and knows three kinds of loop:
 //
-// Masks cannot know every id, and many loops are not text at all. The brake
-// needs no knowledge of the noise. It sits between informers and their handlers,
-// and once this process has changed an object more often than its budget allows,
-// it delays the update events that change only fields which are churning
-// already. It drops no write and loses no event.
+//   - An empty echo (echo.go) is the watch event of a write that only restamped a
+//     time, or the like. The request that wrote is not woken by it until the refresh.
+//   - A spin (spin.go) is a request that is added to the work queue again and again,
+//     although no event asked for it. Its passes are spaced out.
+//   - Any other churn (holder.go) may be a state machine. Once an object has used up
+//     its budget of writes, events that change only churning fields are held a while.
+//
+// A pass is one call of Reconcile. The package sees plain data: adapters tell it of
+// events, of adds to a queue and of passes, and the ledger tells it of writes.
 package brake
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -24,110 +30,130 @@ import (
 
 // Limits are the settings of one kind.
 type Limits struct {
-	// Budget is how many writes may change an object in quick succession.
+	// Budget is how many writes may change an object, and how many passes a request
+	// may spin, in quick succession.
 	Budget int
-	// MaxDelay is the longest that an event is held.
+	// MaxDelay is the longest that an event is held, or that a spin waits.
 	MaxDelay time.Duration
 }
 
 // Defaults leave room for a state machine of 30 steps.
 var Defaults = Limits{Budget: 30, MaxDelay: 30 * time.Second}
 
+const (
+	// refillInterval is how long it takes to earn back one unit of a budget.
+	refillInterval = 5 * time.Second
+	firstDelay     = 250 * time.Millisecond
+	sweepInterval  = 5 * time.Second
+)
+
+// nextDelay returns the delay that follows the given one, which may be 0.
+func (l Limits) nextDelay(delay time.Duration) time.Duration {
+	return min(max(2*delay, firstDelay), l.MaxDelay)
+}
+
+func (l Limits) allowance() time.Duration { return time.Duration(l.Budget) * refillInterval }
+
+// quietPeriod is how long a loop must have stopped to count as over.
+func (l Limits) quietPeriod() time.Duration { return 2 * l.MaxDelay }
+
 // Config describes a [Brake].
 type Config struct {
-	Ledger *ledger.Ledger
-	// Scope is that of the manager's client.
-	Scope  ledger.Scope
-	Mapper meta.RESTMapper
 	Limits perkind.Settings[Limits]
-	// Disabled leaves only the wake-ups and the ledger's housekeeping.
+	// Refresh returns how long an empty echo of an object of this kind is withheld.
+	Refresh func(schema.GroupKind) time.Duration
+	// Disabled delays and reports nothing.
 	Disabled bool
-	// ObserveOnly reports what would be held, and holds nothing.
+	// ObserveOnly reports what would be delayed, and delays nothing.
 	ObserveOnly bool
 	Cleaner     *cleanerr.Cleaner
 	Logger      logr.Logger
 }
 
-// A Brake serves all the informers of one manager.
+// A Brake serves the informers and controllers of one manager. It is safe for concurrent use.
 type Brake struct {
-	Config
+	config  Config
+	budgets budgets
+	reports *reporter
 
-	mu       sync.Mutex
-	stopped  bool
-	handlers map[schema.GroupResource][]*handler
-	// engaged counts the handlers that hold an object's events, so that the log
-	// and the gauge speak of each object once.
-	engaged       map[types.UID]int
-	alarms        map[types.UID]*alarm
-	stopListening func()
+	// mu guards the maps below and each Controller's requests. No other lock is taken under it.
+	mu      sync.Mutex
+	stopped bool
+	holders map[*Holder]bool
+	// requests holds those of all controllers.
+	requests map[*request]bool
+	// writers holds the requests whose latest passes wrote to an object.
+	writers map[ledger.Key]map[*request]bool
+	// subjects holds, by their name, the objects that controllers reconcile.
+	subjects map[types.NamespacedName][]subject
 }
 
-// New returns a brake, which must be added to the manager so that it stops with it.
+// New returns a brake. Call [Brake.Run], so that it forgets loops that have ended.
 func New(config Config) *Brake {
 	return &Brake{
-		Config:   config,
-		handlers: map[schema.GroupResource][]*handler{},
-		engaged:  map[types.UID]int{},
-		alarms:   map[types.UID]*alarm{},
+		config:   config,
+		budgets:  budgets{objects: map[types.UID]*budget{}, inFlight: map[ledger.Key][]*write{}},
+		reports:  newReporter(config),
+		holders:  map[*Holder]bool{},
+		requests: map[*request]bool{},
+		writers:  map[ledger.Key]map[*request]bool{},
+		subjects: map[types.NamespacedName][]subject{},
 	}
 }
 
-// NeedLeaderElection is false, since informers run without it.
-func (*Brake) NeedLeaderElection() bool { return false }
-
-// Start waits for the manager to stop. It then delivers what is held and stops
-// all timers, and from there on every event passes at once.
-func (b *Brake) Start(ctx context.Context) error {
-	<-ctx.Done()
-	b.mu.Lock()
-	b.stopped = true
-	handlers := b.handlers
-	b.handlers = nil
-	b.fallSilent()
-	b.mu.Unlock()
-	for _, list := range handlers {
-		for _, h := range list {
-			h.release()
+// Run frees what has expired, until ctx ends. It then releases the events that are
+// held, and from there on the brake delays nothing.
+func (b *Brake) Run(ctx context.Context) {
+	ticker := time.NewTicker(sweepInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			b.sweep(false)
+		case <-ctx.Done():
+			b.sweep(true)
+			return
 		}
 	}
-	return nil
 }
 
-func (b *Brake) add(h *handler) bool {
+func (b *Brake) sweep(stopped bool) {
+	b.mu.Lock()
+	b.stopped = stopped
+	holders, requests := slices.Collect(maps.Keys(b.holders)), slices.Collect(maps.Keys(b.requests))
+	b.mu.Unlock()
+	for _, h := range holders {
+		h.sweep(stopped)
+	}
+	for _, r := range requests {
+		r.sweep(stopped)
+	}
+	b.budgets.sweep()
+}
+
+// active reports whether the brake is to look for loops.
+func (b *Brake) active() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.stopped {
-		return false
-	}
-	if b.stopListening == nil {
-		b.stopListening = b.Ledger.Subscribe(b)
-	}
-	b.handlers[h.source.resource] = append(b.handlers[h.source.resource], h)
-	return true
+	return !b.config.Disabled && !b.stopped
 }
 
-// remove detaches the chosen handlers of a kind, which get no further event.
-func (b *Brake) remove(kind schema.GroupResource, chosen func(*handler) bool) {
-	var kept, removed []*handler
-	b.mu.Lock()
-	for _, h := range b.handlers[kind] {
-		if chosen(h) {
-			removed = append(removed, h)
-		} else {
-			kept = append(kept, h)
-		}
+func (b *Brake) limits(kind schema.GroupKind) Limits { return *b.config.Limits.For(kind) }
+
+// Sending notes that a write to the named object is about to be sent. The result
+// must be called when the write has ended. pass is the pass that writes, which may
+// be another brake's, or nil if that is not known.
+func (b *Brake) Sending(pass *Pass, key ledger.Key) func(ledger.Outcome) {
+	if !b.active() {
+		return func(ledger.Outcome) {}
 	}
-	if len(kept) > 0 {
-		b.handlers[kind] = kept
-	} else {
-		delete(b.handlers, kind)
-		b.clearAlarms(func(a *alarm) bool { return a.object.Resource == kind })
+	charge := b.budgets.sending(key, pass.causes())
+	if !b.Owns(pass) {
+		return charge
 	}
-	if len(b.handlers) == 0 {
-		b.fallSilent()
-	}
-	b.mu.Unlock()
-	for _, h := range removed {
-		h.close()
+	record := pass.sending(key)
+	return func(outcome ledger.Outcome) {
+		record(outcome)
+		charge(outcome)
 	}
 }

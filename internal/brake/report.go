@@ -1,88 +1,176 @@
 package brake
 
 import (
-	"maps"
 	"slices"
+	"sync"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/statusquo/statusquo/internal/diagnose"
 	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/internal/metrics"
+	"github.com/statusquo/statusquo/internal/normalize"
 )
 
 const maxLoggedFields = 5
 
-func (b *Brake) labels(gk schema.GroupKind) []string {
+// The values of the label "cause".
+const (
+	causeEmptyEcho = "empty_echo"
+	causeSpin      = "spin"
+)
+
+// A reporter tells the log and the metrics of loops. Its methods that begin a report
+// return the function that ends it.
+type reporter struct {
+	config Config
+	// lines keeps a fleet that loops from flooding the log.
+	lines flowcontrol.PassiveRateLimiter
+
+	mu sync.Mutex
+	// open counts the reports about an object, so that the gauge counts it once
+	// however many handlers and controllers it loops through.
+	open map[reported]int
+}
+
+type reported struct {
+	key ledger.Key
+	uid types.UID
+}
+
+func newReporter(config Config) *reporter {
+	const linesPerSecond, burst = 0.1, 20
+	return &reporter{config: config, lines: flowcontrol.NewTokenBucketPassiveRateLimiter(linesPerSecond, burst), open: map[reported]int{}}
+}
+
+func (r *reporter) mode() string {
+	if r.config.ObserveOnly {
+		return "observe"
+	}
+	return "on"
+}
+
+func (r *reporter) countHeld(gk schema.GroupKind) {
 	group, kind := metrics.Labels(gk)
-	if b.ObserveOnly {
-		return []string{group, kind, "observe"}
+	metrics.HeldEvents.WithLabelValues(group, kind, r.mode()).Inc()
+}
+
+func (r *reporter) countDelayed(controller, cause string) {
+	metrics.DelayedRequests.WithLabelValues(controller, cause, r.mode()).Inc()
+}
+
+func (r *reporter) churn(e *Event, samples [][]fieldpath.Change) (end func()) {
+	first, end := r.begin(reported{e.Key, e.New.GetUID()}, e.Kind)
+	if !first {
+		return end
 	}
-	return []string{group, kind, "on"}
-}
-
-func (b *Brake) gauge(kind schema.GroupKind) prometheus.Gauge {
-	return metrics.BrakedObjects.WithLabelValues(b.labels(kind)...)
-}
-
-func (b *Brake) countHeld(kind schema.GroupKind) {
-	metrics.HeldEvents.WithLabelValues(b.labels(kind)...).Inc()
-}
-
-func (b *Brake) engage(e *episode) {
-	e.engaged = true
-	b.mu.Lock()
-	b.engaged[e.object.UID]++
-	first := b.engaged[e.object.UID] == 1
-	b.mu.Unlock()
-	if first {
-		b.gauge(e.kind).Inc()
-		b.explain(e)
+	fields := r.explain(e.Kind, samples)
+	if progress := progressIn(fields); len(progress) > 0 {
+		r.log("An object moves on by its own events more often than its budget allows; they "+r.are()+" delayed", e.Key,
+			"paths", progress[:min(len(progress), maxLoggedFields)], "advice", "If this work comes to an end, give its kind a larger statusquo.Budget.")
+	} else {
+		r.log("An object keeps changing; its events "+r.are()+" delayed", e.Key, "fields", fields[:min(len(fields), maxLoggedFields)])
 	}
-	for _, h := range e.paths {
-		clear(h.changes) // They keep whole objects alive.
+	return end
+}
+
+// progressIn returns the paths that report progress, unless another field shows a
+// loop. Conditions do not, since they come and go with the work.
+func progressIn(fields []loggedField) (paths []string) {
+	for _, field := range fields {
+		switch diagnosis := diagnose.Diagnosis(field.Diagnosis); {
+		case diagnosis == diagnose.Progress:
+			paths = append(paths, field.Path)
+		case diagnosis.IsLoop() && !field.inConditions:
+			return nil
+		}
+	}
+	return paths
+}
+
+func (r *reporter) emptyEcho(controller string, e *Event, changes []fieldpath.Change) (end func()) {
+	details := []any{"controller", controller, "advice", "The writes of each pass end where they began. Work out the final value, and write it once."}
+	if len(changes) > 0 {
+		var samples [][]fieldpath.Change
+		for i := range changes[:min(len(changes), maxLoggedFields)] {
+			samples = append(samples, changes[i:i+1])
+		}
+		details = []any{"controller", controller, "fields", r.explain(e.Kind, samples)}
+	}
+	r.log("An object keeps changing in ways that mean nothing; the reconciles that this starts "+r.are()+" put off until the refresh", e.Key, details...)
+	_, end = r.begin(reported{e.Key, e.New.GetUID()}, e.Kind)
+	return end
+}
+
+func (r *reporter) spin(s subject) (end func()) {
+	r.log("An object spins: it is reconciled again and again although it has not changed; those reconciles "+r.are()+" delayed", s.key,
+		"controller", s.controller.name,
+		"advice", "Look for a RequeueAfter that is already over, or a callback that adds to the queue. "+
+			"In a provider, the cloud may spell a value differently from the spec, so that each update is followed by another.")
+	_, end = r.begin(reported{s.key, s.uid}, s.kind)
+	return end
+}
+
+func (r *reporter) are() string {
+	if r.config.ObserveOnly {
+		return "would be"
+	}
+	return "are"
+}
+
+func (r *reporter) log(message string, key ledger.Key, details ...any) {
+	logger := r.config.Logger
+	if !r.lines.TryAccept() {
+		logger = logger.V(1)
+	}
+	logger.Info(message, append([]any{"object", key.String()}, details...)...)
+}
+
+// begin counts an object as braked until end is called, and reports whether it was not before.
+func (r *reporter) begin(object reported, gk schema.GroupKind) (first bool, end func()) {
+	group, kind := metrics.Labels(gk)
+	gauge := metrics.BrakedObjects.WithLabelValues(group, kind, r.mode())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.open[object]++
+	if first = r.open[object] == 1; first {
+		gauge.Inc()
+	}
+	return first, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.open[object]--; r.open[object] == 0 {
+			delete(r.open, object)
+			gauge.Dec()
+		}
 	}
 }
 
-func (b *Brake) disengage(e *episode) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.engaged[e.object.UID]--; b.engaged[e.object.UID] == 0 {
-		delete(b.engaged, e.object.UID)
-		b.gauge(e.kind).Dec()
-	}
-}
-
-// A field is what the log says of one churning path.
-type field struct {
+// A loggedField is what the log says of one path.
+type loggedField struct {
 	Path      string `json:"path"`
 	Diagnosis string `json:"diagnosis"`
 	Before    string `json:"before"`
 	After     string `json:"after"`
 	Advice    string `json:"advice"`
 	Fix       string `json:"fix"`
+
+	inConditions bool
 }
 
-func (b *Brake) explain(e *episode) {
-	defer func() { _ = recover() }() // An explanation is not worth an informer.
-	var fields []field
-	for _, path := range slices.Sorted(maps.Keys(e.paths)) {
-		history := e.paths[path].changes
-		if len(history) < churnsAfter || len(fields) == maxLoggedFields {
-			continue
+// explain takes the successive changes of each path.
+func (r *reporter) explain(kind schema.GroupKind, samples [][]fieldpath.Change) []loggedField {
+	var fields []loggedField
+	for _, changes := range samples {
+		found := diagnose.Explain(kind, r.config.Cleaner, changes)
+		if found.Fix == diagnose.FixWrap {
+			found.Fix = "" // It is in place, or there would be no brake.
 		}
-		changes := make([]fieldpath.Change, len(history))
-		for i, change := range history {
-			change.Path = churnPath(change)
-			changes[i] = change
-		}
-		found := diagnose.Explain(e.kind, b.Cleaner, changes)
-		fields = append(fields, field{found.Path, string(found.Diagnosis), found.Before, found.After, found.Advice, found.Fix})
+		inConditions := slices.ContainsFunc(changes[0].Path, func(step fieldpath.Step) bool { return normalize.IsConditionList(step.Name) })
+		fields = append(fields, loggedField{found.Path, string(found.Diagnosis), found.Before, found.After, found.Advice, found.Fix, inConditions})
 	}
-	message := "An object keeps changing; its events are delayed"
-	if b.ObserveOnly {
-		message = "An object keeps changing; its events would be delayed"
-	}
-	b.Logger.Info(message, "object", e.object.String(), "fields", fields)
+	return fields
 }

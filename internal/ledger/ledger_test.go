@@ -116,17 +116,6 @@ func TestLookup(t *testing.T) {
 	}
 }
 
-func TestDeletesDoNotRefillTheBudget(t *testing.T) {
-	l := &Ledger{}
-	for i := range 5 {
-		l.Begin(key, Scope{}).Succeeded(Response{UID: "u", ResourceVersion: strconv.Itoa(i + 1), HasFinalizers: true})
-		l.Begin(key, Scope{}).Deleted()
-	}
-	if _, doubt := l.Lookup(at("5"), request, nil); doubt != Unknown || !l.Pace(at("5"), 3).OverBudget {
-		t.Errorf("Doubt is %q, and the pace %+v", doubt, l.Pace(at("5"), 3))
-	}
-}
-
 func TestNamesakesInTwoClustersBothSettle(t *testing.T) {
 	l := &Ledger{}
 	objects := []Object{{Key: key, UID: "small", ResourceVersion: "10"}, {Key: key, UID: "large", ResourceVersion: "9000"}}

@@ -49,7 +49,6 @@ type record struct {
 	learnt *learnt
 
 	lastUsed time.Time
-	pace     pace
 }
 
 func (r *record) is(uid types.UID, scope Scope) bool {

@@ -160,9 +160,6 @@ func (w *Write) Succeeded(response Response) {
 			slot.doubtPredecessors(r, response.ResourceVersion)
 		}
 		r.doubted, r.lastUsed, r.read = w.doubtedMeanwhile, now, r.read || response.Read
-		if response.ResourceVersion != r.resourceVersion && response.ResourceVersion != response.Before {
-			r.pace.change(now)
-		}
 		if older(response.ResourceVersion, r.resourceVersion) && w.overlapped {
 			return // The responses crossed.
 		}

@@ -7,8 +7,9 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
-	"sigs.k8s.io/controller-runtime/pkg/log"
+	"github.com/statusquo/statusquo/internal/metrics"
 )
 
 const variable = "STATUSQUO_MODE"
@@ -23,22 +24,53 @@ const (
 	Off
 )
 
-var reported sync.Map // Writers are built for each call, and the log is told once.
+var names = [...]string{On: "on", Observe: "observe", Off: "off"}
 
-// FromEnvironment returns the mode that the environment asks for. A value that
-// it does not know is logged and means [Off], which can lose nothing.
+var (
+	// reported holds the bad values that have been printed. Writers are built for each call.
+	reported sync.Map
+	exported atomic.Bool
+)
+
+// FromEnvironment returns the mode that the environment asks for. A value that it
+// does not know means [Off], which can lose nothing. That is said on standard error,
+// because many controllers discard controller-runtime's log.
 func FromEnvironment() Mode {
 	value := os.Getenv(variable)
+	mode, known := parse(value)
+	if !known {
+		if _, again := reported.LoadOrStore(value, nil); !again {
+			fmt.Fprintf(os.Stderr, "statusquo is switched off: %s is %q; want on, observe or off\n", variable, value)
+		}
+	}
+	// Where nothing but writers is in use, nothing else would export the mode.
+	if mode == Off || !exported.Load() {
+		Export(mode)
+	}
+	return mode
+}
+
+func parse(value string) (mode Mode, known bool) {
 	switch strings.ToLower(strings.TrimSpace(value)) {
-	case "", "on":
-		return On
-	case "observe":
-		return Observe
-	case "off":
-		return Off
+	case "", names[On]:
+		return On, true
+	case names[Observe]:
+		return Observe, true
+	case names[Off]:
+		return Off, true
+	default:
+		return Off, false
 	}
-	if _, again := reported.LoadOrStore(value, nil); !again {
-		log.Log.WithName("statusquo").Error(fmt.Errorf("%s is %q; want on, observe or off", variable, value), "Switched off")
+}
+
+// Export sets the metric that shows the mode.
+func Export(mode Mode) {
+	exported.Store(true)
+	for other, name := range names {
+		value := 0.0
+		if Mode(other) == mode {
+			value = 1
+		}
+		metrics.Mode.WithLabelValues(name).Set(value)
 	}
-	return Off
 }

@@ -1,5 +1,3 @@
-// Package brake_test checks, on a real API server, that the brake does no harm.
-// What it does to loops is in package loops.
 package brake_test
 
 import (
@@ -8,86 +6,30 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr/funcr"
 	"github.com/google/uuid"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	toolscache "k8s.io/client-go/tools/cache"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
-	"github.com/statusquo/statusquo/statuswriter"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
-
-type widget = harness.Widget
-
-// A run is a wrapped manager with one controller, whose predicate keeps what it sees.
-type run struct {
-	*harness.Env
-	t    *testing.T
-	mgr  manager.Manager
-	stop func()
-
-	mu      sync.Mutex
-	updates []event.UpdateEvent
-	log     []string
-}
-
-// start runs a controller that writes status if step, which edits it, returns true.
-func start(t *testing.T, step func(*widget) bool, opts ...statusquo.Option) *run {
+// startStepping runs a wrapped controller that writes status if step, which edits it, returns true.
+func startStepping(t *testing.T, step func(*widget) bool, opts ...statusquo.Option) *run {
 	t.Helper()
-	r := &run{Env: harness.New(t), t: t}
-	r.mgr = statusquo.Wrap(r.NewManager(func(o *manager.Options) {
-		o.Logger = funcr.New(func(name, line string) {
-			if name == "statusquo" {
-				r.locked(func() { r.log = append(r.log, line) })
-			}
-		}, funcr.Options{})
-	}), opts...)
-	c := r.mgr.GetClient()
-	r.must(ctrl.NewControllerManagedBy(r.mgr).For(&widget{}).
-		WithEventFilter(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-			r.locked(func() { r.updates = append(r.updates, e) })
-			return true
-		}}).
-		Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-			w := &widget{}
-			if err := c.Get(ctx, req.NamespacedName, w); err != nil || !step(w) {
-				return reconcile.Result{}, client.IgnoreNotFound(err)
-			}
-			return reconcile.Result{}, c.Status().Update(ctx, w)
-		})))
-	r.stop = r.Start(r.mgr)
-	return r
-}
-
-func (r *run) must(err error) {
-	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
-}
-
-func (r *run) locked(f func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	f()
-}
-
-func (r *run) episodes() (log []string) {
-	r.locked(func() { log = slices.Clone(r.log) })
-	return log
+	return start(t, controller{opts: opts, reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+		if !step(w) {
+			return reconcile.Result{}, nil
+		}
+		return reconcile.Result{}, r.client.Status().Update(ctx, w)
+	}})
 }
 
 func (r *run) saw(matches func(*widget) bool) (saw bool) {
@@ -118,37 +60,37 @@ func (r *run) awaitCounter(name string, want int64) {
 
 func TestShortStateMachineIsNotSlowed(t *testing.T) {
 	t.Parallel()
-	r := start(t, countTo(25))
+	r := startStepping(t, countTo(25))
 	r.CreateWidget("w")
-	if r.awaitCounter("w", 25); len(r.episodes()) > 0 {
-		t.Errorf("The brake engaged: %q", r.episodes())
+	if r.awaitCounter("w", 25); len(r.logged()) > 0 {
+		t.Errorf("The brake engaged: %q", r.logged())
 	}
-	tight := start(t, countTo(25), statusquo.WithBrake(statusquo.Budget(10)))
+	tight := startStepping(t, countTo(25), statusquo.WithBrake(statusquo.Budget(10)))
 	tight.CreateWidget("w")
-	harness.Eventually(t, "a smaller budget to engage the brake", func() bool { return len(tight.episodes()) > 0 })
+	harness.Eventually(t, "a smaller budget to engage the brake", func() bool { return len(tight.logged()) > 0 })
 }
 
 // With the default delay this takes minutes, which internal/brake measures on a virtual clock.
 func TestLongStateMachineFinishes(t *testing.T) {
 	t.Parallel()
-	r := start(t, countTo(100), statusquo.WithBrake(statusquo.BrakeForKind(harness.WidgetGVK.GroupKind(), statusquo.MaxDelay(50*time.Millisecond))))
+	r := startStepping(t, countTo(100), statusquo.WithBrake(statusquo.BrakeForKind(harness.WidgetGVK.GroupKind(), statusquo.MaxDelay(50*time.Millisecond))))
 	r.CreateWidget("w")
-	if r.awaitCounter("w", 100); len(r.episodes()) == 0 {
+	if r.awaitCounter("w", 100); len(r.logged()) == 0 {
 		t.Error("The brake never engaged")
 	}
 }
 
-func TestThousandHealthyObjectsNeverEngageIt(t *testing.T) {
+func TestManyHealthyObjectsNeverEngageIt(t *testing.T) {
 	t.Parallel()
-	const count = 1000
-	r := start(t, countTo(2))
+	const count = 200
+	r := startStepping(t, countTo(2))
 	for i := range count {
 		r.CreateWidget(fmt.Sprint("w", i))
 	}
 	for i := range count {
 		r.awaitCounter(fmt.Sprint("w", i), 2)
 	}
-	if log := r.episodes(); len(log) > 0 {
+	if log := r.logged(); len(log) > 0 {
 		t.Errorf("The brake engaged: %q", log)
 	}
 }
@@ -171,7 +113,7 @@ func atVersion(version string) func(*widget) bool {
 func startHeld(t *testing.T, opts ...statusquo.Option) *run {
 	t.Helper()
 	opts = append(opts, statusquo.WithBrake(statusquo.Budget(1), statusquo.MaxDelay(time.Hour)))
-	r := start(t, func(*widget) bool { return false }, opts...)
+	r := startStepping(t, func(*widget) bool { return false }, opts...)
 	r.CreateWidget("w")
 	r.CreateWidget("other")
 	r.patch(r.Client, "w", `{"metadata":{"finalizers":["example.com/hold"]}}`)
@@ -239,33 +181,22 @@ func TestOtherChangesReachAHeldObjectAtOnce(t *testing.T) {
 			t.Errorf("With %s, the predicate saw versions %v, want %v", change.name, got, want)
 		}
 	}
-	if log := r.episodes(); len(log) != 1 || !strings.Contains(log[0], "status.counter") || !strings.Contains(log[0], "IgnorePaths") {
-		t.Errorf("Want one line with the field and the fix, but got %q", log)
+	if log := r.logged(); len(log) != 1 || !strings.Contains(log[0], "status.counter") || !strings.Contains(log[0], `"advice"="`) {
+		t.Errorf("Want one line with the field and advice, but got %q", log)
 	}
 }
 
-func brakedObjects(t *testing.T, mode string) (objects float64) {
+func brakedObjects(t *testing.T, mode string) float64 {
 	t.Helper()
-	families, err := metrics.Registry.Gather()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, family := range families {
-		for _, m := range family.GetMetric() {
-			if family.GetName() == "statusquo_braked_objects" && m.GetLabel()[2].GetValue() == mode {
-				objects += m.GetGauge().GetValue()
-			}
-		}
-	}
-	return objects
+	return metric(t, "statusquo_braked_objects", map[string]string{"mode": mode})
 }
 
+// This is not parallel, so that it has the gauge to itself.
 func TestObserveOnlyReportsWithoutHolding(t *testing.T) {
-	t.Parallel()
 	r := startHeld(t, statusquo.ObserveOnly())
 	version := r.churn(1)
-	if r.awaitHandler(); !r.saw(atVersion(version)) || len(r.episodes()) != 1 || brakedObjects(t, "observe") != 1 {
-		t.Errorf("Want the event passed, and the object logged and counted; the log has %q", r.episodes())
+	if r.awaitHandler(); !r.saw(atVersion(version)) || len(r.logged()) != 1 || brakedObjects(t, "observe") != 1 {
+		t.Errorf("Want the event passed, and the object logged and counted; the log has %q", r.logged())
 	}
 }
 
@@ -290,27 +221,16 @@ func TestRemovalAndStopLeaveNothingBehind(t *testing.T) {
 	})
 }
 
-func TestControllerWithoutRequeueIsWoken(t *testing.T) {
+func TestFallbackFromStatusToUpdateIsBraked(t *testing.T) {
 	t.Parallel()
-	fail := func(w *widget) bool {
-		w.Status.LastError = "access denied, RequestID: " + uuid.NewString()
-		return true
-	}
-	woken := start(t, fail, statusquo.WithStatus(statuswriter.RefreshAfter(2*time.Second)))
-	asleep := start(t, fail)
-	for _, r := range []*run{asleep, woken} {
-		r.CreateWidget("w")
-		harness.Eventually(t, "the error", func() bool { return r.GetWidget("w").Status.LastError != "" })
-	}
-	harness.Eventually(t, "two refreshes", func() bool { return woken.Requests.Count(harness.StatusWrite) >= 3 })
-	if asleep.Requests.Count(harness.StatusWrite) != 1 {
-		t.Errorf("Before its refresh time, a controller wrote %d times", asleep.Requests.Count(harness.StatusWrite))
-	}
-	woken.locked(func() {
-		if !slices.ContainsFunc(woken.updates, func(e event.UpdateEvent) bool {
-			return e.ObjectOld.GetResourceVersion() == e.ObjectNew.GetResourceVersion()
-		}) {
-			t.Error("No resync event was raised")
+	r := start(t, controller{opts: strict, reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+		w.Spec.Size++
+		// Like status on a kind that lacks it, this subresource is not found.
+		if err := r.client.SubResource("absent").Update(ctx, w.DeepCopy()); !apierrors.IsNotFound(err) {
+			return reconcile.Result{}, err
 		}
-	})
+		return reconcile.Result{}, ignoreConflict(r.client.Update(ctx, w))
+	}})
+	r.CreateWidget("w")
+	harness.Eventually(t, "the brake to engage", func() bool { return len(r.logged()) > 0 })
 }

@@ -1,0 +1,192 @@
+package brake_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	crcontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/statusquo/statusquo"
+	"github.com/statusquo/statusquo/e2e/internal/harness"
+)
+
+// strict makes any mistaken delay show: after a few, the next outlasts the test.
+var strict = []statusquo.Option{statusquo.WithBrake(statusquo.Budget(5), statusquo.MaxDelay(time.Hour))}
+
+func requeueAfter(d time.Duration) reconcileFunc {
+	return func(context.Context, *run, *widget) (reconcile.Result, error) {
+		return reconcile.Result{RequeueAfter: d}, nil
+	}
+}
+
+func callBack(_ context.Context, r *run, w *widget) (reconcile.Result, error) {
+	go (*r.queue.Load()).Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(w)})
+	return reconcile.Result{RequeueAfter: time.Hour}, nil
+}
+
+func TestSpinsAreSpacedOut(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]controller{
+		"RequeueAfterThatIsOver": {reconcile: requeueAfter(time.Nanosecond)},
+		"Callback":               {reconcile: callBack},
+		"Restamping": {reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+			_, err := writingStatus(stamp)(ctx, r, w)
+			return reconcile.Result{RequeueAfter: 20 * time.Millisecond}, err
+		}, filter: predicate.GenerationChangedPredicate{}},
+		"StateThatComesBack": {reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+			_, err := writingStatus(func(w *widget) { w.Status.Counter = 1 + w.Status.Counter%2 })(ctx, r, w)
+			return reconcile.Result{RequeueAfter: 20 * time.Millisecond}, err
+		}, filter: predicate.GenerationChangedPredicate{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.opts = strict
+			r := start(t, c)
+			r.CreateWidget("w")
+			r.awaitDelayed("spin", 1)
+			if log := strings.Join(r.logged(), "\n"); !strings.Contains(log, "spins") || !strings.Contains(log, r.Namespace+"/w") {
+				t.Errorf("The log does not name the spin: %s", log)
+			}
+			if metric(t, "statusquo_braked_objects", map[string]string{"kind": "Widget", "mode": "on"}) == 0 {
+				t.Error("The object does not count as braked")
+			}
+			// An edit refills the budget, which the spin would otherwise take minutes to match.
+			before := r.passes.Load()
+			for size := range 3 {
+				r.patch(r.Client, "w", fmt.Sprintf(`{"spec":{"size":%d}}`, size+1))
+				r.awaitPasses(r.passes.Load() + 4)
+			}
+			t.Logf("%d passes until the spin was reported", before)
+
+			c.unwrapped = true
+			asIs := start(t, c)
+			asIs.CreateWidget("w")
+			asIs.awaitPasses(max(2*before, 40))
+		})
+	}
+}
+
+func TestObservedSpinKeepsItsPace(t *testing.T) {
+	t.Parallel()
+	r := start(t, controller{reconcile: requeueAfter(time.Millisecond), opts: append(strict[:1:1], statusquo.ObserveOnly())})
+	r.CreateWidget("w")
+	if r.awaitPasses(100); r.delayed("spin") == 0 || len(r.logged()) != 1 {
+		t.Errorf("Want the spin counted, and logged once; the log has %q", r.logged())
+	}
+}
+
+// isChild tells the Widgets that stand for another controller's objects.
+func isChild(obj client.Object) bool { return strings.HasPrefix(obj.GetName(), "child") }
+
+// watchingChildren reconciles the Widget "w", and does so again whenever a child changes.
+func watchingChildren(reconciler reconcileFunc) controller {
+	return controller{
+		reconcile: reconciler,
+		filter:    predicate.Not(predicate.NewPredicateFuncs(isChild)),
+		setUp: func(r *run, b *builder.Builder) {
+			b.Watches(&widget{}, handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
+				return []reconcile.Request{{NamespacedName: r.Key("w")}}
+			}), builder.WithPredicates(predicate.NewPredicateFuncs(isChild)))
+		},
+	}
+}
+
+func TestHealthyWorkKeepsItsPace(t *testing.T) {
+	t.Parallel()
+	const steps = 80
+	// inStep makes a change at a time, and waits for the controller to report it.
+	inStep := func(change func(r *run, step int)) func(*run) {
+		return func(r *run) {
+			for step := 1; step <= steps; step++ {
+				change(r, step)
+				r.awaitCounter("w", int64(step))
+			}
+		}
+	}
+	passes := func(want int64) func(*run) { return func(r *run) { r.awaitPasses(want) } }
+	channel := make(chan event.GenericEvent)
+
+	for name, tc := range map[string]struct {
+		controller controller
+		drive      func(*run)
+	}{
+		"Poll": {controller{reconcile: requeueAfter(150 * time.Millisecond)}, passes(25)},
+		"Backoff": {controller{
+			reconcile: func(context.Context, *run, *widget) (reconcile.Result, error) {
+				return reconcile.Result{}, errors.New("denied")
+			},
+			setUp: func(_ *run, b *builder.Builder) {
+				b.WithOptions(crcontroller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Millisecond, time.Millisecond)})
+			},
+		}, passes(steps)},
+		"Channel": {controller{
+			reconcile: requeueAfter(0),
+			setUp: func(_ *run, b *builder.Builder) {
+				b.WatchesRawSource(source.Channel(channel, &handler.EnqueueRequestForObject{}))
+			},
+		}, func(r *run) {
+			for range steps {
+				before := r.passes.Load()
+				channel <- event.GenericEvent{Object: &widget{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: "w"}}}
+				r.awaitPasses(before + 1)
+			}
+		}},
+		"StateMachineThatRequeues": {controller{
+			reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+				if w.Status.Counter >= steps {
+					return reconcile.Result{}, nil
+				}
+				w.Status.Counter++
+				w.Status.Details = withEntry(w.Status.Details, fmt.Sprint("step", w.Status.Counter, "At"), time.Now().Format(time.RFC3339))
+				// The backoff waits for the cache.
+				return reconcile.Result{RequeueAfter: 5 * time.Millisecond}, r.client.Status().Update(ctx, w)
+			},
+			filter: predicate.GenerationChangedPredicate{},
+		}, func(r *run) { r.awaitCounter("w", steps) }},
+		"SpecEdits": {
+			controller{reconcile: writingStatus(func(w *widget) { w.Status.Counter = w.Spec.Size })},
+			inStep(func(r *run, step int) { r.patch(r.Client, "w", fmt.Sprintf(`{"spec":{"size":%d}}`, step)) }),
+		},
+		"RollingUpdate": {
+			watchingChildren(func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+				child := &widget{}
+				if err := r.client.Get(ctx, r.Key("child"), child); err != nil {
+					return reconcile.Result{}, client.IgnoreNotFound(err)
+				}
+				return writingStatus(func(w *widget) { w.Status.Counter, w.Status.Phase = child.Status.Counter, child.Status.Phase })(ctx, r, w)
+			}),
+			inStep(func(r *run, step int) {
+				if step == 1 {
+					r.CreateWidget("child")
+				}
+				child := r.GetWidget("child")
+				child.Status.Counter, child.Status.Phase = int64(step), []string{"Ready", "Restarting"}[step%2]
+				r.must(r.Client.Status().Update(r.t.Context(), child))
+			}),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			tc.controller.opts = strict
+			r := start(t, tc.controller)
+			r.CreateWidget("w")
+			harness.Eventually(t, "the controller to start", func() bool { return r.passes.Load() > 0 })
+			if tc.drive(r); len(r.logged()) > 0 {
+				t.Errorf("This was called a loop: %q", r.logged())
+			}
+		})
+	}
+}

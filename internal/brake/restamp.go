@@ -1,0 +1,156 @@
+package brake
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+// A time is close to now if it lies between the start of the pass and the present,
+// give or take these. A cursor into the past is progress, so that side is strict.
+const (
+	slackBefore = 2 * time.Second
+	slackAfter  = time.Minute
+)
+
+// isRestamp reports whether change only replaces times with ones that are close to
+// now, for a pass that began at since.
+func isRestamp(change fieldpath.Change, since time.Time) bool {
+	oldText, oldTimes := timesIn(change.Old)
+	newText, newTimes := timesIn(change.New)
+	if len(newTimes) == 0 || len(oldTimes) != len(newTimes) || oldText != newText {
+		return false
+	}
+	for i, t := range newTimes {
+		if !t.Equal(oldTimes[i]) && !isCloseToNow(t, since) {
+			return false
+		}
+	}
+	return true
+}
+
+func isCloseToNow(t, since time.Time) bool {
+	return t.After(since.Add(-slackBefore)) && time.Until(t) < slackAfter
+}
+
+// holdsSecondOf reports whether v is the time t in whole seconds, or a later second.
+// A pass at t that stamped such a field may have left it unchanged.
+func holdsSecondOf(v any, t time.Time) bool {
+	_, times := timesIn(v)
+	return slices.ContainsFunc(times, func(stamp time.Time) bool { return stamp.Nanosecond() == 0 && stamp.Unix() >= t.Unix() })
+}
+
+var (
+	// timestamp matches RFC 3339, and what Go prints for a time.Time.
+	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d| [+-]\d{4} [\w+-]+( m=[+-][\d.]+)?)?`)
+	layouts   = []string{time.RFC3339, "2006-01-02 15:04:05 -0700 MST", time.DateTime, "2006-01-02T15:04:05", time.RFC1123, time.RFC1123Z, time.UnixDate}
+)
+
+// timesIn returns the times that a JSON value holds, and the text around them.
+func timesIn(v any) (text string, times []time.Time) {
+	switch v := v.(type) {
+	case int64:
+		return "", epoch(float64(v))
+	case float64:
+		return "", epoch(v)
+	case string:
+		if number, err := strconv.ParseFloat(v, 64); err == nil {
+			return "", epoch(number)
+		}
+		if t, ok := parseTime(v); ok {
+			return "", []time.Time{t}
+		}
+		return timestamp.ReplaceAllStringFunc(v, func(match string) string {
+			t, ok := parseTime(match)
+			if !ok {
+				return match
+			}
+			times = append(times, t)
+			return ""
+		}), times
+	default:
+		return "", nil
+	}
+}
+
+func parseTime(text string) (time.Time, bool) {
+	const longest = 80
+	if len(text) > longest {
+		return time.Time{}, false
+	}
+	text, _, _ = strings.Cut(text, " m=")
+	for _, layout := range layouts {
+		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}
+
+// epoch reads a number as seconds, milliseconds, microseconds or nanoseconds since
+// 1970, whichever gives a date between 1998 and 2096. It returns one time or none.
+func epoch(number float64) []time.Time {
+	for _, perSecond := range []float64{1, 1e3, 1e6, 1e9} {
+		if seconds := number / perSecond; seconds > 9e8 && seconds < 4e9 {
+			whole, fraction := math.Modf(seconds)
+			return []time.Time{time.Unix(int64(whole), int64(fraction*1e9))}
+		}
+	}
+	return nil
+}
+
+// copiesVersion reports whether change only brings a copy of the object's own
+// resourceVersion up to date. Such a copy is always one write behind.
+func copiesVersion(change fieldpath.Change, versions []string) bool {
+	oldText, newText := scalarText(change.Old), scalarText(change.New)
+	return slices.ContainsFunc(versions, func(version string) bool {
+		prefix, suffix, found := strings.Cut(newText, version)
+		old, hasPrefix := strings.CutPrefix(oldText, prefix)
+		old, hasSuffix := strings.CutSuffix(old, suffix)
+		_, err := strconv.ParseUint(old, 10, 64)
+		return found && hasPrefix && hasSuffix && err == nil
+	})
+}
+
+func scalarText(v any) string {
+	if number, ok := v.(int64); ok {
+		return strconv.FormatInt(number, 10)
+	}
+	text, _ := v.(string)
+	return text
+}
+
+// stateOf returns a digest of what obj says, which leaves out what an empty echo may
+// change: times close to now, the order of lists, and the object's resourceVersion.
+func stateOf(e *Event) (jsontree.Digest, error) {
+	tree, err := contentOf(e.New)
+	version, now := e.Old.GetResourceVersion(), time.Now()
+	var digest func(v any) jsontree.Digest
+	digest = func(v any) (sum jsontree.Digest) {
+		switch v := v.(type) {
+		case jsontree.Object:
+			for name, child := range v {
+				sum += jsontree.HashString(name).Then(digest(child))
+			}
+		case []any:
+			for _, element := range v {
+				sum += digest(element).Then(0)
+			}
+		default:
+			if text, times := timesIn(v); slices.ContainsFunc(times, func(t time.Time) bool { return isCloseToNow(t, now) }) {
+				return jsontree.HashString(text)
+			}
+			if scalarText(v) != version {
+				return jsontree.Hash(v)
+			}
+		}
+		return sum
+	}
+	return digest(tree), err
+}
