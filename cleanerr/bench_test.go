@@ -52,7 +52,7 @@ func median(values []float64) float64 {
 // other work slows both alike, and reports the medians.
 func BenchmarkCorpus(b *testing.B) {
 	corpora := map[string][]string{"Golden": goldenMessages(b)}
-	for _, c := range scoredCorpus(b) {
+	for _, c := range sharedCorpus(b) {
 		corpora["Scored"] = slices.Concat(corpora["Scored"], c.Same, c.Different)
 		corpora["ScoredOnePerCase"] = append(corpora["ScoredOnePerCase"], c.Same[0])
 	}

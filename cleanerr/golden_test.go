@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -53,8 +55,8 @@ func TestEveryRuleIsCoveredBothWays(t *testing.T) {
 	}
 }
 
-// goldenMessages returns the messages in the golden files, as raw material for other tests.
-func goldenMessages(tb testing.TB) (messages []string) {
+// goldenCases returns the cases in the golden files. One has noise if its tries differ.
+func goldenCases(tb testing.TB) (cases []scoredCase) {
 	tb.Helper()
 	paths, _ := filepath.Glob(filepath.Join(goldenDir, "*.txt"))
 	for _, path := range paths {
@@ -64,13 +66,36 @@ func goldenMessages(tb testing.TB) (messages []string) {
 		}
 		text := strings.NewReplacer("\r", "", "\n| ", "\x00", "\n|", "\x00").Replace(string(data))
 		for line := range strings.SplitSeq(text, "\n") {
-			if key, message, _ := strings.Cut(line, ": "); key == "same" || key == "different" {
-				messages = append(messages, strings.ReplaceAll(message, "\x00", "\n"))
+			key, value, _ := strings.Cut(strings.ReplaceAll(line, "\x00", "\n"), ": ")
+			key, quoted := strings.CutSuffix(key, "-quoted")
+			if quoted {
+				if value, err = strconv.Unquote(value); err != nil {
+					tb.Fatalf("%s: %v in %s", path, err, line)
+				}
+			}
+			switch last := len(cases) - 1; key {
+			case "case":
+				cases = append(cases, scoredCase{ID: filepath.Base(path) + ": " + value})
+			case "same":
+				if cases[last].Same = append(cases[last].Same, value); len(cases[last].Same) > 1 {
+					cases[last].Volatile = []string{filepath.Base(path)}
+				}
+			case "different":
+				cases[last].Different = append(cases[last].Different, value)
 			}
 		}
 	}
-	if len(messages) == 0 {
-		tb.Fatalf("no messages in %s", goldenDir)
+	if len(cases) == 0 {
+		tb.Fatalf("no cases in %s", goldenDir)
+	}
+	return cases
+}
+
+// goldenMessages returns the messages in the golden files, as raw material for other tests.
+func goldenMessages(tb testing.TB) (messages []string) {
+	tb.Helper()
+	for _, c := range goldenCases(tb) {
+		messages = slices.Concat(messages, c.Same, c.Different)
 	}
 	return messages
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/statusquo/statusquo/cleanerr"
+	"github.com/statusquo/statusquo/internal/masking"
 )
 
 var splices = flag.Int("splices", 5000, "how many spliced messages to check")
@@ -30,6 +31,10 @@ func checkProperties(t *testing.T, s string) {
 		}
 		if utf8.ValidString(s) && !utf8.ValidString(cleaned) {
 			t.Fatalf("cleaner %d: String(%q) = %q, which is not UTF-8", i, s, cleaned)
+		}
+		rules := (*masking.Cleaner)(c)
+		if certain := rules.Certain(s); rules.Certain(certain) != certain {
+			t.Fatalf("cleaner %d: Certain is not idempotent on %q", i, s)
 		}
 		var rebuilt strings.Builder
 		at := 0
@@ -81,6 +86,8 @@ var worstCases = map[string]string{
 	"LetterIDs": "id qzvkwjxbnm ", "Marks": "id /", "Verdicts": "missing: b, a. ",
 	"Subjects": "APIs: b.io/v1), a.io/v1 ", "Diagnostics": "Error: b\nc\n\n", "Echoes": "port 50023 pid 50023 ", "Words": "a/",
 	"Clauses": `"cannot do b; `, "Roles": "assumed-role/a.b1234567/", "Quotas": "used 1 q ",
+	"Parts": "a1:", "Dumps": "0a ", "Humps": "aB", "Names": "keys: a, ", "Headings": "a:\n", "Blanks": "a  1", "Ports": ":50023->",
+	"Backslashes": `\`, "Equals": "?sig=a1=", "Semicolons": "cannot do: b; a\n",
 }
 
 // BenchmarkWorstCase shows that the time for these is linear.

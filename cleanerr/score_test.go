@@ -18,8 +18,8 @@ type scoredCase struct {
 	Volatile, Same, Different []string
 }
 
-// scoredCorpus returns the corpus that STATUSQUO_CORPUS names, or else the one beside the repository, or else nil.
-func scoredCorpus(tb testing.TB) (cases []scoredCase) {
+// sharedCorpus returns the corpus that STATUSQUO_CORPUS names, or else the one beside the repository, or else nil.
+func sharedCorpus(tb testing.TB) (cases []scoredCase) {
 	tb.Helper()
 	named := os.Getenv("STATUSQUO_CORPUS")
 	f, err := os.Open(cmp.Or(named, "../../shared/corpus/errors.jsonl"))
@@ -41,10 +41,21 @@ func scoredCorpus(tb testing.TB) (cases []scoredCase) {
 }
 
 func TestScores(t *testing.T) {
-	cases := scoredCorpus(t)
-	if cases == nil {
-		t.Skip("no corpus to score: set STATUSQUO_CORPUS to a file in JSON Lines")
+	t.Run("Golden", func(t *testing.T) { checkScores(t, goldenCases(t)) })
+	if cases := sharedCorpus(t); cases != nil {
+		t.Run("Corpus", func(t *testing.T) {
+			checkScores(t, cases)
+			for _, c := range cases {
+				if cleaned := cleanerr.String(c.Same[0]); len(c.Volatile) == 0 && cleaned != c.Same[0] {
+					t.Errorf("%s holds no noise, yet it cleans to %q", c.ID, cleaned)
+				}
+			}
+		})
 	}
+}
+
+func checkScores(t *testing.T, cases []scoredCase) {
+	t.Helper()
 	var noisy, settled, edits, kept int
 	for _, c := range cases {
 		cleaned := cleanerr.String(c.Same[0])
@@ -55,8 +66,6 @@ func TestScores(t *testing.T) {
 			} else {
 				settled++
 			}
-		} else if cleaned != c.Same[0] {
-			t.Errorf("%s holds no noise, yet it cleans to %q", c.ID, cleaned)
 		}
 		for _, s := range c.Different {
 			edits++
@@ -68,7 +77,7 @@ func TestScores(t *testing.T) {
 		}
 	}
 	t.Logf("settled %d/%d, kept %d/%d", settled, noisy, kept, edits)
-	if settled*100 < noisy*95 || kept*100 < edits*99 {
+	if noisy == 0 || edits == 0 || settled*100 < noisy*95 || kept*100 < edits*99 {
 		t.Error("want at least 95% settled and 99% kept")
 	}
 }

@@ -1,6 +1,10 @@
 package masking
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/statusquo/statusquo/internal/masking/rules"
+)
 
 // A Span is one stretch of a message that is replaced: s[Start:End] becomes Mask, by the rule of that name.
 type Span struct {
@@ -11,27 +15,22 @@ type Span struct {
 // Explain returns the spans of s that [Cleaner.String] replaces, in order.
 func (c *Cleaner) Explain(s string) []Span {
 	var all []Span
-	cleaned := c.settle(s, false, false, func(text string, spans []Span) { all = compose(all, text, spans) })
+	cleaned := c.clean(s, mode{}, func(text string, matches []rules.Match) { all = compose(all, text, matches) })
 	if cleaned == s {
 		return nil
 	}
 	return all
 }
 
-// replace returns s with each span's mask in its place.
-func replace(s string, spans []Span) string {
-	size := len(s)
-	for i := range spans {
-		size += spans[i].growth()
-	}
+// replace returns s with each match's mask in its place.
+func replace(s string, matches []rules.Match) string {
 	var b strings.Builder
-	b.Grow(size)
+	b.Grow(len(s) + len("<request-id>"))
 	at := 0
-	for i := range spans {
-		sp := &spans[i]
-		b.WriteString(s[at:sp.Start])
-		b.WriteString(sp.Mask)
-		at = sp.End
+	for _, m := range matches {
+		b.WriteString(s[at:m.Start])
+		b.WriteString(m.Mask)
+		at = m.End
 	}
 	b.WriteString(s[at:])
 	return b.String()
@@ -41,7 +40,7 @@ func (sp *Span) growth() int { return len(sp.Mask) - (sp.End - sp.Start) }
 
 // compose returns the spans of the original message that do the work of two passes: earlier, which turned it into
 // text, and later, whose offsets are into text. A later span swallows the earlier masks that it touches.
-func compose(earlier []Span, text string, later []Span) []Span {
+func compose(earlier []Span, text string, later []rules.Match) []Span {
 	var out []Span
 	shift := 0 // an offset into text, less the same place's offset into the original
 	for len(later) > 0 {

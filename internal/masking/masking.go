@@ -4,25 +4,50 @@
 // A mask is certain if the text that it replaces cannot name a thing or show progress: a labelled request id, a
 // pointer, a time, a measured duration, an ephemeral port. Others are doubtful: a generated name, a bare UUID, a
 // counter, a gauge, the order of a list.
+//
+// Package token reads a message, package rules says what in it is noise, and package order sorts its lists.
 package masking
 
 import (
 	"regexp"
 	"slices"
+	"sync"
+
+	"github.com/statusquo/statusquo/internal/masking/order"
+	"github.com/statusquo/statusquo/internal/masking/rules"
+	"github.com/statusquo/statusquo/internal/masking/token"
 )
 
 // A Cleaner is a set of rules. A nil or zero Cleaner has the default ones. Once set up, it is safe for concurrent use.
 type Cleaner struct {
 	custom []customRule
+	masks  []string // of the default and the custom rules; nil if there are no custom ones
 	off    []string
 	keep   []*regexp.Regexp
 }
 
-var defaultCleaner = &Cleaner{}
+var (
+	defaultCleaner = &Cleaner{}
+	defaultMasks   = rules.Masks()
+)
+
+// unordered is the name of the rule that sorts lists.
+const unordered = "unordered"
+
+// RuleNames returns the names of the default rules, sorted.
+func RuleNames() []string { return slices.Sorted(slices.Values(append(rules.Names(), unordered))) }
 
 // Add adds a rule that replaces what find returns with "<name>". Its masks are certain.
 func (c *Cleaner) Add(name string, find func(s string) [][2]int) {
-	c.custom = append(c.custom, customRule{name: name, mask: "<" + name + ">", find: find})
+	r := customRule{name: name, mask: "<" + name + ">", find: find}
+	c.custom, c.masks = append(c.custom, r), append(slices.Clip(c.knownMasks()), r.mask)
+}
+
+func (c *Cleaner) knownMasks() []string {
+	if c.masks == nil {
+		return defaultMasks
+	}
+	return c.masks
 }
 
 // Disable switches off the default rules with these names.
@@ -32,96 +57,112 @@ func (c *Cleaner) Disable(names ...string) { c.off = append(c.off, names...) }
 func (c *Cleaner) Protect(re *regexp.Regexp) { c.keep = append(c.keep, re) }
 
 // String returns s with all masks applied, and its lists in a fixed order.
-func (c *Cleaner) String(s string) string { return c.settle(s, false, false, nil) }
+func (c *Cleaner) String(s string) string { return c.clean(s, mode{}, nil) }
 
 // Certain returns s with only the certain masks applied.
-func (c *Cleaner) Certain(s string) string { return c.settle(s, false, true, nil) }
+func (c *Cleaner) Certain(s string) string { return c.clean(s, mode{certain: true}, nil) }
 
 // Rules returns the sorted names of the rules that [Cleaner.String] applies to s.
-func (c *Cleaner) Rules(s string) []string { return c.applied(s, false) }
+func (c *Cleaner) Rules(s string) []string { return c.applied(s, mode{}) }
 
 // CertainRules returns the sorted names of the rules that [Cleaner.Certain] applies to s.
-func (c *Cleaner) CertainRules(s string) []string { return c.applied(s, true) }
+func (c *Cleaner) CertainRules(s string) []string { return c.applied(s, mode{certain: true}) }
 
-func (c *Cleaner) applied(s string, certain bool) (names []string) {
-	c.settle(s, false, certain, func(_ string, spans []Span) {
-		for _, sp := range spans {
-			names = append(names, sp.Rule)
+func (c *Cleaner) applied(s string, m mode) (names []string) {
+	cleaned := c.clean(s, m, func(_ string, matches []rules.Match) {
+		for _, match := range matches {
+			names = append(names, match.Rule)
 		}
 	})
+	if cleaned == s {
+		return nil
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
 // MayReorder reports whether c allows the parts of s to change places.
 func (c *Cleaner) MayReorder(s string) bool {
-	return c == nil || !slices.Contains(c.off, unorderedRule) && c.protectedRanges(s) == nil
+	return c == nil || !slices.Contains(c.off, unordered) && c.protected(s) == nil
 }
 
-func isDoubtful(text string, sp Span) bool {
-	switch sp.Rule {
-	case "container-id", "counter", "gauge", "generated-name", "resource-version", "uuid":
-		return true
-	case "timestamp": // It may be part of a name, such as a backup's.
-		return is(text, sp.Start-1, joiner)
-	}
-	return false
+// A mode says how a message is cleaned.
+type mode struct {
+	certain  bool // doubtful masks are left out
+	unpacked bool // the message came out of a compressed blob
 }
+
+// A workspace is the memory for one call. Pooling it is what lets clean text pass without an allocation.
+type workspace struct {
+	text    token.Text
+	sorter  order.Sorter
+	matches [32]rules.Match
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // maxPasses bounds the work on text whose every pass uncovers more. Real messages take two or three.
-const maxPasses = 8
+const maxPasses = 12
 
-// settle rewrites s until no rule has anything left to change, which is what makes cleaning
-// idempotent. Text that does not come to rest is returned as it came: that is idempotent too, and loses no cause.
+// clean rewrites s until a pass finds nothing to change, so cleaning the result again changes nothing. Text that does
+// not come to rest is returned as it came, which is idempotent too and loses no cause.
 //
-// unpacked says that s came out of a compressed blob. If observe is not nil, it sees the spans of each pass.
-func (c *Cleaner) settle(s string, unpacked, certain bool, observe func(text string, spans []Span)) string {
+// If observe is not nil, it sees the text and the matches of each pass.
+func (c *Cleaner) clean(s string, m mode, observe func(text string, matches []rules.Match)) string {
 	if c == nil {
 		c = defaultCleaner
 	}
-	sc := newScanner(c, unpacked)
-	defer sc.release()
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
 
-	text, settled := s, false
+	text := s
 	for range maxPasses {
-		// Sets are put in order last, because noise must not decide the order.
-		var protected [][]int
-		var spans []Span
-		scanned := false
-		if len(c.keep)+len(c.custom) > 0 {
-			protected = c.protectedRanges(text)
-			spans = c.allowed(c.customSpans(text), protected)
-		}
-		if len(spans) == 0 && !settled {
-			spans, scanned = c.allowed(sc.scan(text), protected), true
-			if certain {
-				spans, scanned = slices.DeleteFunc(spans, func(sp Span) bool { return isDoubtful(text, sp) }), false
-			}
-		}
-		if len(spans) == 0 && !certain {
-			spans, scanned = c.allowed(sc.orderSets(text), protected), false
-		}
-		if len(spans) == 0 {
+		matches := c.pass(w, text, m)
+		if len(matches) == 0 {
 			return text
 		}
 		if observe != nil {
-			observe(text, spans)
+			observe(text, matches)
 		}
-		text = replace(text, spans)
-		settled = scanned && len(c.off) == 0 && len(protected) == 0 && sc.isSettled(text)
+		text = replace(text, matches)
 	}
 	return s
 }
 
-// allowed drops the spans of rules that are switched off, and those that touch protected text. Both lists are sorted.
-func (c *Cleaner) allowed(spans []Span, protected [][]int) []Span {
-	if len(c.off) == 0 && len(protected) == 0 {
-		return spans
+// pass returns the next changes to s: the user's masks, or else the default ones, or else the order of its lists.
+// Order comes last because noise must not decide it.
+func (c *Cleaner) pass(w *workspace, s string, m mode) []rules.Match {
+	protected := c.protected(s)
+	if matches := c.allowed(c.customMatches(s), protected, m); len(matches) > 0 {
+		return matches
 	}
-	return slices.DeleteFunc(spans, func(sp Span) bool {
-		for len(protected) > 0 && protected[0][1] <= sp.Start {
+	w.text.Reset(s, c.knownMasks())
+	matches := c.fingerprint(s, c.allowed(rules.Append(w.matches[:0], &w.text), protected, m), m)
+	if len(matches) > 0 || m.certain {
+		return matches
+	}
+	for _, edit := range w.sorter.Edits(&w.text) {
+		matches = append(matches, rules.Match{Range: edit.Range, Rule: unordered, Mask: edit.Text})
+	}
+	return c.allowed(matches, protected, m)
+}
+
+// allowed drops the matches that m or c rules out, and those that touch protected text. Both lists are sorted.
+func (c *Cleaner) allowed(matches []rules.Match, protected [][]int, m mode) []rules.Match {
+	return slices.DeleteFunc(matches, func(match rules.Match) bool {
+		for len(protected) > 0 && protected[0][1] <= match.Start {
 			protected = protected[1:]
 		}
-		return slices.Contains(c.off, sp.Rule) || len(protected) > 0 && protected[0][0] < sp.End
+		return m.certain && !match.Certain || slices.Contains(c.off, match.Rule) || len(protected) > 0 && protected[0][0] < match.End
 	})
+}
+
+// protected returns the stretches of s that no rule may change, sorted by their start.
+func (c *Cleaner) protected(s string) [][]int {
+	var ranges [][]int
+	for _, re := range c.keep {
+		ranges = append(ranges, re.FindAllStringIndex(s, -1)...)
+	}
+	slices.SortFunc(ranges, func(a, b []int) int { return a[0] - b[0] })
+	return ranges
 }

@@ -1,0 +1,178 @@
+// Package order finds the lists in a message whose order means nothing, and sorts them.
+//
+// Only what is plainly a set is sorted: a Go map, a list under a name such as "volumes", or several errors that are
+// worded or laid out alike. A command line or a stack trace keeps its order.
+package order
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/statusquo/statusquo/internal/masking/token"
+)
+
+// An Edit replaces a stretch of a message with Text.
+type Edit struct {
+	token.Range
+	Text string
+}
+
+// maxParts is the size of the largest set that is sorted. The bound keeps the time linear in the message.
+const maxParts = 256
+
+// A part is one member of a set.
+type part = token.Range
+
+// A Sorter finds the edits for one message at a time. The zero Sorter is ready for use.
+type Sorter struct {
+	text  *token.Text
+	s     string
+	edits []Edit
+	room  [maxParts]part
+}
+
+// Edits returns edits that sort sets in t. They are in order and do not overlap.
+// Inner sets come first, since their order decides that of the sets around them: call it again on the result until
+// it returns nothing.
+func (o *Sorter) Edits(t *token.Text) []Edit {
+	o.text, o.s, o.edits = t, t.S, nil
+	for _, sort := range [...]func(*Sorter){
+		(*Sorter).sortBracketed, (*Sorter).sortNames, (*Sorter).sortClauses,
+		(*Sorter).sortBullets, (*Sorter).sortParagraphs, (*Sorter).sortLines,
+	} {
+		if sort(o); o.edits != nil {
+			break
+		}
+	}
+	return o.edits
+}
+
+// after reports whether an entry of set introduces what starts at i.
+func (o *Sorter) after(i int, set *token.Set) bool {
+	o.text.Seek(i)
+	return o.text.After(set)
+}
+
+// textOf returns the text of p, less any blanks at its end.
+func (o *Sorter) textOf(p part) string { return strings.TrimRight(o.s[p.Start:p.End], " \t") }
+
+// repeats says what becomes of a part that is the same as another: a repeated error says nothing new, but a repeated
+// value may.
+type repeats bool
+
+const (
+	keepRepeats repeats = false
+	dropRepeats repeats = true
+)
+
+// sorted returns the texts of parts in order, or nil if they are in order as they stand.
+func (o *Sorter) sorted(parts []part, r repeats) []string {
+	inOrder := true
+	for i := 0; i < len(parts) && inOrder; i++ {
+		text := o.textOf(parts[i])
+		inOrder = len(text) == parts[i].End-parts[i].Start &&
+			(i == 0 || o.textOf(parts[i-1]) < text || o.textOf(parts[i-1]) == text && r == keepRepeats)
+	}
+	if inOrder || len(parts) < 2 || len(parts) == maxParts {
+		return nil
+	}
+	texts := make([]string, len(parts))
+	for i, p := range parts {
+		texts[i] = o.textOf(p)
+	}
+	if slices.Sort(texts); r == dropRepeats {
+		return slices.Compact(texts)
+	}
+	return texts
+}
+
+// join puts texts in the places of parts, whose separators stay where they are.
+func (o *Sorter) join(texts []string, parts []part) string {
+	var b strings.Builder
+	for i, text := range texts {
+		if i > 0 {
+			b.WriteString(o.s[parts[i-1].End:parts[i].Start])
+		}
+		b.WriteString(text)
+	}
+	return b.String()
+}
+
+func (o *Sorter) sort(parts []part, r repeats) {
+	if texts := o.sorted(parts, r); texts != nil {
+		o.edit(parts[0].Start, parts[len(parts)-1].End, o.join(texts, parts))
+	}
+}
+
+// edit adds an edit, unless it would overlap the last.
+func (o *Sorter) edit(start, end int, text string) {
+	if len(o.edits) == 0 || o.edits[len(o.edits)-1].End <= start {
+		o.edits = append(o.edits, Edit{token.Range{Start: start, End: end}, text})
+	}
+}
+
+// split cuts s[start:end] at each sep outside brackets and quotes where startsPart accepts the text that follows. It
+// returns nil if the brackets do not balance or there are too many parts.
+func (o *Sorter) split(start, end int, sep string, startsPart func(rest string) bool) []part {
+	s, parts := o.s[:end], o.room[:0]
+	depth, quoted := 0, false
+	for i := start; i < end; i++ {
+		switch b := s[i]; {
+		case b == '"':
+			quoted = !quoted
+		case quoted:
+		case nesting[b] != 0:
+			depth += int(nesting[b])
+		case b == sep[0] && depth == 0 && i >= start && strings.HasPrefix(s[i:], sep) && startsPart(s[i+len(sep):]):
+			if len(parts) == maxParts-1 {
+				return nil
+			}
+			parts, start = append(parts, part{Start: start, End: i}), i+len(sep)
+			if sep == "\n" && token.At(s, i-1) == '\r' && parts[len(parts)-1].Start < i {
+				parts[len(parts)-1].End--
+			}
+		}
+	}
+	if depth != 0 || quoted {
+		return nil
+	}
+	return append(parts, part{Start: start, End: end})
+}
+
+var nesting = [256]int8{'(': 1, '[': 1, '{': 1, ')': -1, ']': -1, '}': -1}
+
+func always(string) bool { return true }
+
+// index returns the offset of the first sub in s from i on, or len(s).
+func index(s string, i int, sub string) int {
+	if n := strings.Index(s[min(i, len(s)):], sub); n >= 0 {
+		return i + n
+	}
+	return len(s)
+}
+
+// head returns s up to the first sep, looking no further than [token.Reach].
+func head(s, sep string) string {
+	before, _, _ := strings.Cut(s[:min(len(s), token.Reach)], sep)
+	return before
+}
+
+// lastPartEnd returns the end of the last part of a set, which starts at i: where the brackets or the quotes close
+// that were open there, or else the end of the line. A full stop ends them all, and is left out.
+func lastPartEnd(s string, start int) int {
+	i := start
+	for depth, quoted := 0, false; i < len(s) && s[i] != '\n'; i++ {
+		if s[i] == '"' {
+			opens := strings.IndexByte(" \t:=#>\"'`\\([{</,;", token.At(s, i-1)) >= 0 || token.Is(s, i+1, token.Alnum)
+			if !quoted && !opens {
+				break
+			}
+			quoted = !quoted
+		} else if !quoted {
+			if depth += int(nesting[s[i]]); depth < 0 {
+				break
+			}
+		}
+	}
+	return start + len(strings.TrimRight(s[start:i], " \t\r."))
+}

@@ -1,0 +1,44 @@
+package rules
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/statusquo/statusquo/internal/masking/token"
+)
+
+// tryEach is what firstRule must amount to.
+func tryEach(t *token.Text) *rule {
+	for i, r := range table {
+		if r.token.Kinds&t.Kind != 0 && len(t.Name()) >= r.token.MinLen && t.Find(r.token) && r.matches(t) {
+			return &table[i]
+		}
+	}
+	return nil
+}
+
+func TestIndexOnlySavesTime(t *testing.T) {
+	paths, _ := filepath.Glob("../../../testdata/errors/*.txt")
+	used := map[*rule]bool{}
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var text token.Text
+		for text.Reset(string(data), Masks()); text.Next(); {
+			want, got := tryEach(&text), firstRule(&text)
+			if got != want {
+				t.Errorf("%s: at %q the index finds %+v, and the table %+v", path, text.Name(), got, want)
+			}
+			if got != nil {
+				used[got] = true
+				text.Mask(got.noise.mask)
+			}
+		}
+	}
+	if len(used) < len(table)/2 {
+		t.Errorf("the golden files use only %d of %d rules", len(used), len(table))
+	}
+}

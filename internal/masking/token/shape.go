@@ -1,0 +1,19 @@
+package token
+
+// A Shape finds one form of value at a token. The value may be a part of the token, or run on past either end.
+type Shape struct {
+	// Kinds are the tokens at which the value may be, and MinLen is their least length.
+	Kinds  Kind
+	MinLen int
+	// Next, if set, holds the bytes of which one must follow the token.
+	Next string
+
+	find func(t *Text) Range // returns the zero Range if there is no such value
+}
+
+func rangeIf(ok bool, start, end int) Range {
+	if !ok {
+		return Range{}
+	}
+	return Range{start, end}
+}

@@ -1,0 +1,223 @@
+package token
+
+// Name is the token itself.
+var Name = &Shape{Kinds: notWords, MinLen: 5, find: func(t *Text) Range { return t.Token }}
+
+// DottedName is the token, and any others that dots join to it.
+var DottedName = &Shape{Kinds: notWords, find: func(t *Text) Range {
+	end := t.Token.End
+	for end-t.Token.Start < Reach && At(t.S, end) == '.' && Is(t.S, end+1, Alnum) {
+		end = Skip(t.S, end+1, InName)
+	}
+	return rangeIf(At(t.S, t.Token.Start-1) != '.', t.Token.Start, end)
+}}
+
+// LastPart is the letters and digits that end the token, after any '-' or '_'.
+var LastPart = &Shape{Kinds: notWords, MinLen: 5, find: func(t *Text) Range {
+	return Range{SkipBack(t.S, t.Token.End, Alnum), t.Token.End}
+}}
+
+// Last returns the shape of the last n bytes of a name, counting any '_' at either end.
+func Last(n int) *Shape {
+	return &Shape{Kinds: notWords, MinLen: n - 2, find: func(t *Text) Range {
+		end := Skip(t.S, t.Token.End, Joiner)
+		return rangeIf(end-n >= SkipBack(t.S, t.Token.Start, Joiner), end-n, end)
+	}}
+}
+
+// EvenInWords returns a shape that is also looked for in a token that reads as plain words.
+func (shape Shape) EvenInWords() *Shape {
+	shape.Kinds |= Words
+	return &shape
+}
+
+// From returns the shape of the rest of a name that starts with one of prefixes.
+func From(prefixes ...string) *Shape {
+	return &Shape{Kinds: LetterFirst | Letters, MinLen: 7, find: func(t *Text) Range {
+		start := SkipAny(t.S, t.Token.Start, prefixes...)
+		return rangeIf(start > t.Token.Start, start, t.Token.End)
+	}}
+}
+
+// Opaque is a value whose form is unknown: base64, or parts joined by dots, colons or bars. It ends before a part that
+// is a plain word.
+var Opaque = &Shape{Kinds: anyKind, find: func(t *Text) Range {
+	s, start := t.S, t.Token.Start
+	if t.continuesPath() || t.Kind&withDigit == 0 && At(s, t.Token.End) == ':' && Holds(t.Name(), Lower) { // the key of a value
+		return Range{}
+	}
+	if start >= t.opaque.End { // Tokens within one value share its end.
+		t.opaque = Range{start, opaqueEnd(s, t.Token)}
+	}
+	if marks := SkipBack(s, start, Joiner|base64Mark); !Is(s, marks-1, Alnum) { // base64 may open with marks
+		if start = marks; At(s, start-1) == '|' && !Is(s, start-2, Alnum) {
+			start--
+		}
+	}
+	return Range{start, t.opaque.End}
+}}
+
+func opaqueEnd(s string, first Range) int {
+	start := first.Start
+	if i := start + uuidLen; At(s, i) == '/' && uuidAt(s, start) && !IsGenerated(s[i:Skip(s, i, inBase64)]) {
+		return i
+	}
+	for end := skipAll(s, first.End, inBase64); ; {
+		n, mark := escape(s, end)
+		if n == 0 {
+			n, mark = 1, At(s, end)
+		}
+		if !oneOf(mark, "=+/.:|~!$*") {
+			return end
+		}
+		next := skipAll(s, end+n, inBase64)
+		part := s[end+n : next]
+		switch mark {
+		case '+', '/':
+		case '=': // padding, unless a key's value follows
+			if part != "" {
+				return end
+			}
+		default:
+			if !Holds(part, Digit) && (len(part) < 4 || !Only(part, upperHex) && !Only(part, lowerHex)) && !isRandom(part) {
+				return end
+			}
+		}
+		end = next
+	}
+}
+
+// QueryValue is the value of a parameter in a URL.
+var QueryValue = &Shape{Kinds: anyKind, find: func(t *Text) Range {
+	s := t.S
+	if t.words[t.past-1].Gap&^(Slash|Join|Mark) != Assign {
+		return Range{}
+	}
+	start := SkipBack(s, t.Token.Start, Joiner|base64Mark)
+	if EndsWith(s, start, "%2B", "%2F") {
+		start -= len("%2B")
+	}
+	if key := SkipBack(s, start-1, InName); At(s, start-1) != '=' || !EndsWith(s, key, "?", "&", "&amp;") && !Fits(s, key-1, `\u0026`) {
+		return Range{}
+	}
+	end := start
+	for Is(s, end, inBase64) || oneOf(At(s, end), "%=~") || oneOf(At(s, end), ".:") && Is(s, end+1, InName) {
+		end++
+	}
+	return Range{start, end}
+}}
+
+// Gzip is a gzip stream in base64.
+var Gzip = &Shape{Kinds: LetterFirst, MinLen: 4, find: func(t *Text) Range {
+	if !Fits(t.S, t.Token.Start, "H4sI") {
+		return Range{}
+	}
+	return Range{t.Token.Start, SkipAny(t.S, skipAll(t.S, t.Token.Start, Alnum|base64Mark), "==", "=")}
+}}
+
+// HexDump is eight or more bytes in hex, with spaces between them.
+var HexDump = &Shape{Kinds: Digits | DigitFirst, Next: " ", find: func(t *Text) Range {
+	end := t.Token.Start
+	for Skip(t.S, end, hexDigit) == end+2 && At(t.S, end+2) == ' ' && At(t.S, t.Token.Start-1) != ' ' {
+		end += len("0a ")
+	}
+	return rangeIf(end-t.Token.Start >= 7*len("0a "), t.Token.Start, Skip(t.S, end, hexDigit))
+}}
+
+const uuidLen = 36
+
+// UUID is the first UUID in the token.
+var UUID = &Shape{Kinds: notWords, MinLen: uuidLen, find: func(t *Text) Range {
+	start := t.Token.Start + indexUUID(t.Name())
+	return rangeIf(start >= t.Token.Start && !Is(t.S, start+uuidLen, hexDigit), start, start+uuidLen)
+}}
+
+// HoldsUUID reports whether there is a UUID in s.
+func HoldsUUID(s string) bool { return indexUUID(s) >= 0 }
+
+func indexUUID(s string) int {
+	for i := 0; i+uuidLen <= len(s); i++ {
+		if s[i+8] == '-' && uuidAt(s, i) {
+			return i
+		}
+	}
+	return -1
+}
+
+func uuidAt(s string, i int) bool {
+	for _, group := range [...]int{8, 4, 4, 4} {
+		if At(s, i+group) != '-' || !IsHex(s[i:i+group]) {
+			return false
+		}
+		i += group + 1
+	}
+	return Skip(s, i, hexDigit) >= i+12
+}
+
+// LongNumber is the first run of six or more digits in the token that is no date, no account and no stretch of a
+// digest. It takes in the numbers that are joined to it: tmp-1699999999.12-123-456.
+var LongNumber = &Shape{Kinds: withDigit, MinLen: 6, find: func(t *Text) Range {
+	const accountLen, digestLen = 12, 32
+	s := t.S
+	for start := t.Token.Start; start < t.Token.End; start++ {
+		end := skipAll(s, start, Digit)
+		if end-start >= 6 && end-start != accountLen && (!IsDate(s[start:end]) || Fits(s, end, "-9")) &&
+			Skip(s, end, hexDigit)-SkipBack(s, start, hexDigit) < digestLen {
+			for end-start < Reach && oneOf(At(s, end), "-_.") && Is(s, end+1, Digit) && !Is(s, Skip(s, end+1, Digit), Letter) {
+				end = Skip(s, end+1, Digit)
+			}
+			return Range{start, Skip(s, end, Alnum)}
+		}
+		start = end
+	}
+	return Range{}
+}}
+
+// NumberInName is the longest number that is a part of a name: job-29800925-2.
+var NumberInName = &Shape{Kinds: DigitFirst | LetterFirst, MinLen: 5, find: func(t *Text) (longest Range) {
+	for start := t.Token.Start + 1; start < t.Token.End; start++ {
+		if t.S[start-1] != '-' {
+			continue
+		}
+		if end := Skip(t.S, start, Digit); end-start > longest.End-longest.Start && !Is(t.S, end, Letter) {
+			longest = Range{start, end}
+		}
+	}
+	return rangeIf(longest.End > 0 && !t.continuesNumber() && !HoldsUUID(t.Name()), longest.Start, longest.End)
+}}
+
+const suffixLen = 5
+
+// The alphabet of Kubernetes' generateName has no vowels, so as to spell no words.
+var inSuffixAlphabet = byteTable(false, map[bool]string{true: "bcdfghjklmnpqrstvwxz2456789"})
+
+// GeneratedSuffix is the first five characters in the token that generateName may have added.
+var GeneratedSuffix = &Shape{Kinds: notWords, MinLen: 5, find: func(t *Text) Range {
+	const n = suffixLen
+	s := t.S
+	for i := t.Token.Start; i+n <= t.Token.End; i++ {
+		if At(s, i-1) != '-' || Is(s, i+n, Alnum) || !inAlphabet(s[i:i+n]) || !Is(s, i-2, Alnum) && At(s, i-2) != '>' {
+			continue
+		}
+		// After a ReplicaSet's hash, even a number is random.
+		if hash := s[SkipBack(s, i-1, Alnum) : i-1]; !isChosenSuffix(s[i:i+n]) || len(hash) >= 8 && len(hash) <= 10 && inAlphabet(hash) {
+			return Range{i, i + n}
+		}
+	}
+	return Range{}
+}}
+
+func inAlphabet(s string) bool {
+	for i := range len(s) {
+		if !inSuffixAlphabet[s[i]] {
+			return false
+		}
+	}
+	return true
+}
+
+// isChosenSuffix reports whether a suffix from the alphabet is more likely a number, a size or an abbreviation.
+func isChosenSuffix(suffix string) bool {
+	return StartsWith(suffix, 0, "99999", "v9999", "999gb", "999mb", "999tb", "999kb", "999ms", "xxxxx",
+		"http", "smtp", "sftp", "pgsql", "mssql", "psql", "nfsv", "pkcs", "html", "grpc", "dhcp", "mqtt")
+}
