@@ -14,6 +14,10 @@ import (
 
 // A Controller is the brake's view of one controller and its work queue.
 type Controller struct {
+	// Throttled may be set before the first pass, if a rate limiter in front of the
+	// reconciler answers some passes with a RequeueAfter of its own, as Crossplane's does.
+	Throttled bool
+
 	brake *Brake
 	name  string
 	wake  func(types.NamespacedName)
@@ -58,7 +62,8 @@ func (c *Controller) Add(add Add) {
 			return // See [Brake.WakeReconcilersOf].
 		}
 	}
-	if !b.active() || add.Event == nil && (add.RateLimited || add.After >= keptDelay) {
+	scheduled := add.Event == nil && (add.RateLimited || add.After >= keptDelay)
+	if !b.active() || scheduled && !add.ByWorker {
 		add.Enqueue(0)
 		return
 	}
@@ -68,7 +73,12 @@ func (c *Controller) Add(add Add) {
 	}
 	r := c.lock(add.Request)
 	defer r.mu.Unlock()
+	if add.ByWorker && r.running != nil {
+		r.running.requeueAfter = add.After
+	}
 	switch {
+	case scheduled:
+		add.Enqueue(0)
 	case add.Event != nil:
 		r.addForEvent(add)
 	case add.FromSource:

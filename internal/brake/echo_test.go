@@ -166,6 +166,32 @@ func TestWhatStillWakesTheWriter(t *testing.T) {
 	}
 }
 
+// requeue runs a pass that writes nothing, and returns a RequeueAfter.
+func (r *rig) requeue(after time.Duration) {
+	pass := r.controller.Begin(subjectName)
+	r.controller.Add(Add{Request: subjectName, ByWorker: true, After: after, Enqueue: func(time.Duration) {}})
+	pass.End()
+	time.Sleep(after)
+}
+
+func TestPassThatWritesNothing(t *testing.T) {
+	// Behind a limiter such a pass may not have run the reconciler. Elsewhere it may
+	// have acted on the stamp, so the next stamp's echo is needed too.
+	for _, throttled := range []bool{true, false} {
+		run(t, nil, func(r *rig) {
+			r.controller.Throttled = throttled
+			for range 4 {
+				r.requeue(time.Second)
+				r.takeDelays()
+				r.pass(restamp())
+			}
+			if r.woken() == throttled {
+				t.Errorf("With Throttled = %v, want woken to be %v", throttled, !throttled)
+			}
+		})
+	}
+}
+
 func TestPollsThatRestampAreNeverHeld(t *testing.T) {
 	run(t, nil, func(r *rig) {
 		r.restampUntilWithheld()

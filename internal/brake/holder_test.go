@@ -168,6 +168,34 @@ func TestEditsThatTheControllerReportsAreNoLoop(t *testing.T) {
 	})
 }
 
+func TestTimerBetweenEventAndWrite(t *testing.T) {
+	const poll = 150 * time.Millisecond
+	for name, tc := range map[string]struct {
+		// afterEcho is the RequeueAfter of the pass that the echo starts, which writes nothing.
+		afterEcho time.Duration
+		isLoop    bool
+	}{
+		"PollThatFindsNews":  {afterEcho: poll},
+		"LoopBehindALimiter": {afterEcho: 200 * time.Millisecond, isLoop: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, nil, func(r *rig) {
+				for i := range 50 {
+					pass := r.controller.Begin(subjectName)
+					e := r.send(pass, status(`"count":%d`, i))
+					r.controller.Add(Add{Request: subjectName, ByWorker: true, After: poll, Enqueue: func(time.Duration) {}})
+					pass.End()
+					r.raise(e)
+					r.requeue(tc.afterEcho)
+				}
+				if (r.braked() == 1) != tc.isLoop {
+					t.Errorf("The gauge is %v, and the log has %q", r.braked(), r.log)
+				}
+			})
+		})
+	}
+}
+
 // advance runs a controller that takes one step for each event, and returns how long that took.
 func (r *rig) advance(steps int) (took, longestWait time.Duration) {
 	start := time.Now()

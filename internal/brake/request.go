@@ -26,6 +26,10 @@ type request struct {
 	running *Pass
 	// echoes has an entry for each object that the latest passes wrote to.
 	echoes map[ledger.Key]*echoes
+	// requeueAfter is that of the latest pass that wrote, and postponed is set if the
+	// latest pass of all put its work off.
+	requeueAfter time.Duration
+	postponed    bool
 	// failing is set from a failed write until a pass ends without one.
 	failing bool
 	// wakeAt is when the latest echo that was withheld is due, or zero.
@@ -112,9 +116,11 @@ type Pass struct {
 	cause   causes
 
 	// request.mu guards the rest.
-	ended    bool
-	inFlight int
-	failed   bool
+	ended        bool
+	wrote        bool
+	requeueAfter time.Duration
+	inFlight     int
+	failed       bool
 	// didMore is set if the pass may have done something that its echoes do not show.
 	didMore bool
 }
@@ -135,6 +141,9 @@ func (p *Pass) End() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	p.ended, r.running, r.failing, r.lastUsed = true, nil, p.failed, time.Now()
+	if r.noteIfPostponed(p) && r.controller.Throttled {
+		return // The reconciler has not run, so the pass says nothing about its loop.
+	}
 	p.didMore = p.didMore || p.inFlight > 0
 	for _, echoes := range r.echoes {
 		p.didMore = p.didMore || echoes.showProgressOf(p)
@@ -149,6 +158,19 @@ func (p *Pass) End() {
 		r.controller.wake(r.name)
 	}
 	r.removeIfBlank()
+}
+
+// noteIfPostponed reports whether p only put its work off until the next pass, which
+// then inherits its causes. That shows in a pass that follows one that wrote, writes
+// nothing itself, and asks for another delay than the controller's usual one.
+func (r *request) noteIfPostponed(p *Pass) bool {
+	r.postponed = !r.postponed && len(r.echoes) > 0 && !p.wrote && p.requeueAfter > 0 && p.requeueAfter != r.requeueAfter
+	if r.postponed {
+		r.next = causes{added: r.next.added || p.cause.added, outside: r.next.outside || p.cause.outside}
+	} else if p.wrote {
+		r.requeueAfter = p.requeueAfter
+	}
+	return r.postponed
 }
 
 // Ended reports whether the pass is over.
@@ -194,6 +216,7 @@ func (p *Pass) sending(key ledger.Key) func(ledger.Outcome) {
 	if p.ended {
 		return func(ledger.Outcome) {} // A goroutine has outlived the pass that started it.
 	}
+	p.wrote = true
 	p.inFlight++
 	written := r.echoesOf(key).writesOf(p)
 	return func(outcome ledger.Outcome) {

@@ -40,9 +40,10 @@ type queueWithPriorities struct {
 	real priorityQueue
 }
 
-func (a *Adapter) wrapQueue(name string, real plainQueue) plainQueue {
+func (a *Adapter) wrapQueue(name string, real plainQueue, throttled bool) plainQueue {
 	q := &queue{plainQueue: real, adapter: a}
 	q.controller = a.Brake.NewController(name, func(name types.NamespacedName) { real.Add(reconcile.Request{NamespacedName: name}) })
+	q.controller.Throttled = throttled
 	prioritised, ok := real.(priorityQueue)
 	if !ok {
 		return q // The controller hides any other queue from its sources anyway.

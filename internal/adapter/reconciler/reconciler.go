@@ -5,6 +5,7 @@ package reconciler
 import (
 	"context"
 	"reflect"
+	"strings"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/statusquo/statusquo/internal/brake"
 	"github.com/statusquo/statusquo/internal/goroutine"
+	"github.com/statusquo/statusquo/internal/methods"
 )
 
 type (
@@ -47,15 +49,22 @@ func (a *Adapter) Attach(runnable manager.Runnable) {
 	if _, attached := (*do).(passInContext); attached {
 		return
 	}
-	newReal := *newQueue
+	newReal, throttled := *newQueue, isCrossplanesLimiter(*do)
 	*do = passInContext{*do}
-	*newQueue = func(name string, limiter rateLimiter) plainQueue { return a.wrapQueue(name, newReal(name, limiter)) }
+	*newQueue = func(name string, limiter rateLimiter) plainQueue {
+		return a.wrapQueue(name, newReal(name, limiter), throttled)
+	}
 }
 
 // isController goes by the names of methods, because their types depend on the type of request.
 func isController(runnable manager.Runnable) bool {
 	value := reflect.ValueOf(runnable)
 	return value.IsValid() && value.MethodByName("Watch").IsValid() && value.MethodByName("Reconcile").IsValid()
+}
+
+func isCrossplanesLimiter(r reconcile.Reconciler) bool {
+	path := methods.PackageOf(r)
+	return strings.HasPrefix(path, "github.com/crossplane/crossplane-runtime/") && strings.HasSuffix(path, "/ratelimiter")
 }
 
 // fieldOf returns the address of a struct's exported field, or nil if it has none of type T.

@@ -96,7 +96,7 @@ func TestWhatCannotBeWrappedIsLeftAlone(t *testing.T) {
 
 	own := queueWithAPeek{priorityqueue.New[reconcile.Request]("own")}
 	defer own.ShutDown()
-	if _, kept := adapter.wrapQueue("own", own).(queueWithAPeek); !kept {
+	if _, kept := adapter.wrapQueue("own", own, false).(queueWithAPeek); !kept {
 		t.Error("A queue lost a method")
 	}
 }
