@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -41,6 +42,8 @@ type subject struct {
 	tb            testing.TB
 	typed, large  bool
 	bare, wrapped client.Client
+	// These are set for a wrapped config.
+	bareHTTP, wrappedHTTP *http.Client
 }
 
 func (s *subject) must(err error) {
@@ -192,29 +195,29 @@ func BenchmarkSkipUpdate(b *testing.B) {
 
 // BenchmarkNeededWrite has a second bare contestant as a control: how far that
 // is from 1 shows the noise.
-func BenchmarkNeededWrite(b *testing.B) {
-	forEachSubject(b, func(b *testing.B, s *subject) {
-		writes, last := 0, "w"
-		// Each has an object of its own. The wrapper then finds its own last answer
-		// in the cache, as in a controller, and does all of its work.
-		through := func(c client.Client, name string) func() func() error {
-			s.create(name)
-			counter := 1
-			return func() func() error {
-				s.current(last) // No turn pays for the watch event of the one before.
-				obj := s.empty()
-				s.must(c.Get(b.Context(), s.Key(name), obj))
-				writes, counter, last = writes+1, counter+1, name
-				s.setStatus(obj, counter)
-				return func() error { return c.Status().Update(b.Context(), obj) }
-			}
+func BenchmarkNeededWrite(b *testing.B) { forEachSubject(b, neededWrite) }
+
+func neededWrite(b *testing.B, s *subject) {
+	writes, last := 0, "w"
+	// Each has an object of its own. The wrapper then finds its own last response
+	// in the cache, as in a controller, and does all of its work.
+	through := func(c client.Client, name string) func() func() error {
+		s.create(name)
+		counter := 1
+		return func() func() error {
+			s.current(last) // No turn pays for the watch event of the one before.
+			obj := s.empty()
+			s.must(c.Get(b.Context(), s.Key(name), obj))
+			writes, counter, last = writes+1, counter+1, name
+			s.setStatus(obj, counter)
+			return func() error { return c.Status().Update(b.Context(), obj) }
 		}
-		contestants := []contestant{{"bare", through(s.bare, "a")}, {"wrapped", through(s.wrapped, "b")}, {"control", through(s.bare, "c")}}
-		s.current("c")
-		s.Requests.Reset()
-		closeRace(b, *rounds, contestants...)
-		s.wantWrites(b, writes)
-	})
+	}
+	contestants := []contestant{{"bare", through(s.bare, "a")}, {"wrapped", through(s.wrapped, "b")}, {"control", through(s.bare, "c")}}
+	s.current("c")
+	s.Requests.Reset()
+	closeRace(b, *rounds, contestants...)
+	s.wantWrites(b, writes)
 }
 
 func BenchmarkSkipApply(b *testing.B) {
