@@ -2,7 +2,7 @@ package transport
 
 import (
 	"bytes"
-	"encoding/json"
+	"math/rand/v2"
 	"net/url"
 	"slices"
 	"testing"
@@ -71,24 +71,39 @@ func TestProtobufWithAnUnknownFieldIsNotDecoded(t *testing.T) {
 	}
 }
 
-func FuzzScanning(f *testing.F) {
-	f.Add([]byte(widget("w", "1")))
-	f.Add([]byte(event("ADDED", widget(`w"\`, "1"))))
-	f.Add([]byte(widgetList("1", widget("w", "1"), "null")))
-	f.Add([]byte("\x00\x00\x00\x04k8s\x00\x12\x02\x0a\x00"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, format := range []format{jsonFormat{}, protobufFormat{}} {
-			format.scanList(data)
-			if _, _, size, _ := format.scanEvent(data); size > len(data) {
-				t.Errorf("An event of %d bytes in %d", size, len(data))
+func TestDamagedBodiesAreRefusedOrDecodedAsApimachineryWould(t *testing.T) {
+	samples := []string{
+		widget("w", "1"), event("ADDED", widget(`w"\`, "1")), widgetList("1", widget("w", "1"), "null"),
+		`{"a\n": [1, -2.5e3, 9007199254740993, true, null, [], {}], "b": "\u00e9\\é\ud800"}`,
+		"\x00\x00\x00\x0e\x12\x0c\x0a\x0ak8s\x00\x12\x04\x0a\x02\x0a\x00",
+	}
+	const alphabet = "{}[],:\"\\ \n01e.-n\x00\x12\xff"
+	random, decodedCount := rand.New(rand.NewPCG(1, 1)), 0
+	for range 20000 {
+		data := []byte(samples[random.IntN(len(samples))])
+		for range random.IntN(3) {
+			at := random.IntN(len(data))
+			data = slices.Replace(data, at, at+random.IntN(2), alphabet[random.IntN(len(alphabet))])
+		}
+		for _, f := range []format{jsonFormat{}, protobufFormat{}} {
+			f.scanList(data)
+			if _, _, size, _ := f.scanEvent(data); size > len(data) {
+				t.Fatalf("An event of %d bytes in %q", size, data)
 			}
 		}
-		if object, ok := (jsonFormat{}).scanObject(data); ok && json.Valid(data) {
-			if tree, err := jsontree.Parse(object.raw); err == nil && object.uid == "u" && jsontree.Child(tree, "metadata") == nil {
-				t.Errorf("Found a UID in %s", data)
-			}
+		object, ok := jsonFormat{}.scanObject(data)
+		decoded, _ := jsonFormat{}.decode(object, false).(runtime.Unstructured)
+		if !ok || decoded == nil {
+			continue
 		}
-	})
+		decodedCount++
+		if want, err := jsontree.Parse(data); err != nil || !jsontree.Equal(decoded.UnstructuredContent(), want) {
+			t.Fatalf("%q is decoded to %v; apimachinery gives %v, %v", data, decoded, want, err)
+		}
+	}
+	if decodedCount < 5000 {
+		t.Errorf("Only %d bodies were decoded", decodedCount)
+	}
 }
 
 func TestParseURL(t *testing.T) {

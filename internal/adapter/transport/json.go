@@ -22,7 +22,7 @@ func (jsonFormat) mediaType() string { return runtime.ContentTypeJSON }
 func (jsonFormat) scanObject(data []byte) (wireObject, bool) {
 	s := jsonScanner{data: data}
 	object := s.object(nil)
-	return object, !s.failed
+	return object, !s.failed && len(bytes.Trim(data[s.at:], " \n\t\r")) == 0
 }
 
 func (jsonFormat) scanList(data []byte) (list wireObject, items []wireObject, ok bool) {
@@ -98,8 +98,9 @@ func (s *jsonScanner) metadata(o *wireObject) {
 }
 
 func (jsonFormat) decode(object wireObject, _ bool) engine.Object {
-	tree, err := jsontree.Parse(object.raw)
-	if err != nil {
+	s := jsonScanner{data: object.raw}
+	tree, _ := s.value(0).(jsontree.Object)
+	if s.failed || tree == nil {
 		return nil
 	}
 	if object.untagged {

@@ -2,11 +2,17 @@ package transport
 
 import (
 	"bytes"
-	"encoding/json"
+	"slices"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
 // A jsonScanner walks over JSON without decoding or validating what it is told to
-// skip. encoding/json does both, which would add a quarter to the cost of a watch.
+// skip. encoding/json does both, and reads everything twice, so that watches and needed
+// writes would each cost a tenth more: see the transport's benchmarks in e2e/bench.
 //
 // After a failure every method does nothing. If the data was merely cut short, at is at its end.
 type jsonScanner struct {
@@ -18,7 +24,7 @@ type jsonScanner struct {
 // peek returns the next byte that is not white space, or 0.
 func (s *jsonScanner) peek() byte {
 	for ; !s.failed && s.at < len(s.data); s.at++ {
-		if c := s.data[s.at]; c > ' ' {
+		if c := s.data[s.at]; c != ' ' && c != '\n' && c != '\t' && c != '\r' {
 			return c
 		}
 	}
@@ -42,7 +48,7 @@ func (s *jsonScanner) fields(read func(name []byte)) {
 	s.sequence('{', '}', func() {
 		name := s.quoted()
 		if s.expect(':'); !s.failed {
-			read(name[1 : len(name)-1])
+			read(s.unquote(name))
 		}
 	})
 }
@@ -88,18 +94,45 @@ func (s *jsonScanner) quoted() []byte {
 	return nil
 }
 
-// text returns the next value, which must be a string.
-func (s *jsonScanner) text() string {
-	quoted := s.quoted()
+// unquote leaves escapes, and all that is not plain text, to encoding/json.
+func (s *jsonScanner) unquote(quoted []byte) []byte {
 	if s.failed {
-		return ""
+		return nil
 	}
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return string(quoted[1 : len(quoted)-1])
+	if !slices.ContainsFunc(quoted, func(c byte) bool { return c < ' ' || c == '\\' || c >= utf8.RuneSelf }) {
+		return quoted[1 : len(quoted)-1]
 	}
 	var text string
 	s.failed = json.Unmarshal(quoted, &text) != nil
-	return text
+	return []byte(text)
+}
+
+// text returns the next value, which must be a string.
+func (s *jsonScanner) text() string { return string(s.unquote(s.quoted())) }
+
+// maxDepth bounds the stack. Deeper objects are not judged.
+const maxDepth = 1000
+
+// value decodes the next value as [jsontree.Parse] would.
+func (s *jsonScanner) value(depth int) (value any) {
+	s.failed = s.failed || depth > maxDepth
+	switch s.peek() {
+	case '"':
+		return s.text()
+	case '{':
+		object := jsontree.Object{}
+		s.fields(func(name []byte) { object[string(name)] = s.value(depth + 1) })
+		return object
+	case '[':
+		list := []any{}
+		s.elements(func() { list = append(list, s.value(depth+1)) })
+		return list
+	default:
+		start := s.at
+		s.skip()
+		s.failed = s.failed || json.Unmarshal(s.data[start:s.at], &value) != nil
+		return value
+	}
 }
 
 // skip moves past the next value.
@@ -107,6 +140,7 @@ func (s *jsonScanner) skip() {
 	for depth := 0; !s.failed; {
 		switch s.peek() {
 		case 0:
+			s.failed = true
 			return
 		case '"':
 			s.quoted()
