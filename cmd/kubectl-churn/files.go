@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 
 	"github.com/statusquo/statusquo/internal/diagnose"
@@ -51,6 +52,9 @@ func readFiles(ctx context.Context, o *options, std stdio) (outcome, error) {
 }
 
 func readAuditLogs(ctx context.Context, inputs []*input, terminal io.Writer) (outcome, error) {
+	// Decoding makes much garbage and keeps little. memoryLimit still bounds the heap.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
+
 	var warnings warnings
 	var logs []*audit.Log
 	for _, in := range inputs {
