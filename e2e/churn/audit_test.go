@@ -73,6 +73,7 @@ func TestClusterAuditLog(t *testing.T) {
 	t.Cleanup(func() { must(t, c.Stop()) })
 
 	t.Run("Counts", c.testCounts)
+	t.Run("Fixes", c.testFixes)
 }
 
 // linesOf returns the lines about env's namespace, once all requests so far are among them.

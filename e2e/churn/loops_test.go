@@ -156,6 +156,14 @@ func TestEachLoopIsNamedAndItsFixEndsIt(t *testing.T) {
 // full server, since it asks for a list of all kinds.
 func observe(t *testing.T, env *harness.Env, kind schema.GroupVersionKind) diagnose.Report {
 	t.Helper()
+	return observeUntil(t, env, kind, "30 changes", func(tracker *diagnose.Tracker) bool {
+		changes, _ := tracker.Changes()
+		return changes >= 30
+	})
+}
+
+func observeUntil(t *testing.T, env *harness.Env, kind schema.GroupVersionKind, what string, enough func(*diagnose.Tracker) bool) diagnose.Report {
+	t.Helper()
 	cluster, err := live.Connect(env.Config)
 	must(t, err)
 	resource, err := live.Find(cluster.Discovery, kind)
@@ -167,11 +175,8 @@ func observe(t *testing.T, env *harness.Env, kind schema.GroupVersionKind) diagn
 	must(t, err)
 	done := make(chan error, 1)
 	go func() { done <- stream.Run(ctx) }()
-	harness.Eventually(t, "30 changes", func() bool {
-		changes, _ := tracker.Changes()
-		return changes >= 30
-	})
+	harness.Eventually(t, what, func() bool { return enough(tracker) })
 	cancel()
 	must(t, <-done)
-	return tracker.Report(diagnose.Criteria{MinChanges: 3})
+	return tracker.Report(diagnose.Criteria{MinChanges: diagnose.ChurnsAfter})
 }
