@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	mathrand "math/rand/v2"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -118,6 +119,9 @@ func TestEachLineOfGoEndsItsLoop(t *testing.T) {
 		}), diagnose.ReorderedList, wrap},
 		"QuotingMessage": {editStatus(func(w *harness.Widget) { w.Status.LastError = "cannot sync: " + w.Status.LastError }),
 			diagnose.GrowingValue, wrap},
+		"RandomIDInAFailure": {editStatus(func(w *harness.Widget) {
+			w.Status.LastError = fmt.Sprintf("instance i-0%016x failed", mathrand.Uint64())
+		}), diagnose.NoisyMessage, wrap},
 		"Deadline": {setDetail("nextRun", func(*harness.Widget) string { return time.Now().Add(time.Hour).Format(time.RFC3339Nano) }),
 			diagnose.RestampedTime, withStatus("IgnorePaths", statuswriter.IgnorePaths, "status.details.nextRun")},
 		"Nonce": {setDetail("nonce", func(*harness.Widget) string { return rand.Text() }),

@@ -4,6 +4,9 @@ package churn_test
 
 import (
 	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -11,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
@@ -49,6 +53,24 @@ func clientsetPass(t *testing.T, env *harness.Env, config *rest.Config) passFunc
 	}
 }
 
+// startProxy runs statusquo-proxy until the test ends, and returns the config that it hands out.
+func startProxy(t *testing.T, env *harness.Env) (config *rest.Config) {
+	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
+	proxy := exec.CommandContext(t.Context(), filepath.Join(build(t, audit.FixProxy), audit.FixProxy),
+		"--kubeconfig", env.Kubeconfig(), "--write-kubeconfig", kubeconfig)
+	must(t, proxy.Start())
+	t.Cleanup(func() { _ = proxy.Wait() }) // The end of the test has killed it.
+	harness.Eventually(t, "the proxy's kubeconfig", func() bool {
+		text, err := os.ReadFile(kubeconfig)
+		if err == nil {
+			config, err = clientcmd.RESTConfigFromKubeConfig(text)
+		}
+		return err == nil
+	})
+	config.QPS = -1
+	return config
+}
+
 // testFixes reads each fix from the log, follows it, and reads the log again.
 func (c auditedCluster) testFixes(t *testing.T) {
 	const passes = 20
@@ -60,6 +82,12 @@ func (c auditedCluster) testFixes(t *testing.T) {
 		"WrapConfig": {clientGoAgent, diagnose.FixWrapConfig, func(t *testing.T, env *harness.Env, fixed bool) passFunc {
 			if fixed {
 				return clientsetPass(t, env, statusquo.WrapConfig(env.Config))
+			}
+			return clientsetPass(t, env, env.Config)
+		}},
+		"Proxy": {pythonAgent, audit.FixProxy, func(t *testing.T, env *harness.Env, fixed bool) passFunc {
+			if fixed {
+				return clientsetPass(t, env, withAgent(startProxy(t, env), pythonAgent))
 			}
 			return clientsetPass(t, env, env.Config)
 		}},

@@ -15,13 +15,15 @@ import (
 	"github.com/statusquo/statusquo/internal/diagnose"
 )
 
-// buildPlugin builds kubectl-churn as go install would, and returns its directory.
-func buildPlugin(t *testing.T) string {
+func buildPlugin(t *testing.T) string { return build(t, "kubectl-churn") }
+
+// build builds a program as go install would, and returns its directory.
+func build(t *testing.T, program string) string {
 	t.Helper()
 	dir := t.TempDir()
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", dir, "./cmd/kubectl-churn")
-	build.Dir = filepath.Join("..", "..")
-	if out, err := build.CombinedOutput(); err != nil {
+	cmd := exec.CommandContext(t.Context(), "go", "build", "-o", dir, "./cmd/"+program)
+	cmd.Dir = filepath.Join("..", "..")
+	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, out)
 	}
 	return dir

@@ -53,6 +53,8 @@ type field struct {
 	applied bool
 	// mutated is set if the changes were made on the server, and not asked for.
 	mutated bool
+	// failing is set if the field is a text that tells of a failure.
+	failing bool
 	// stalled is set if nothing in the object moves towards an end.
 	stalled bool
 }
@@ -81,7 +83,7 @@ func (f *field) diagnose() Finding {
 	switch {
 	case f.path.Under(managedFieldsPath):
 		return Finding{Diagnosis: ManagedFieldsOnly, Fix: FixWrap,
-			Advice: "No value changes, only the record of who wrote what. Apply the same fields each time, and not what is already in place."}
+			Advice: "No value changes, only the record of who wrote what. Apply the same fields each time, and leave out those that are empty or null."}
 	case f.changes.mostly(isUnseen):
 		return Finding{Diagnosis: ChangingValue,
 			Advice: "A metadata-only watch does not show which field changes. Run kubectl churn on this kind to find it."}

@@ -36,6 +36,7 @@ func (h *history) findings(minChanges int) []Finding {
 		f := p.field(h.kind)
 		f.path, f.written, f.stalled = path, h.written, p.count > changesPerStep*steps
 		f.applied = slices.ContainsFunc(h.entries, managedEntry.isApply)
+		f.failing = reportsFailure(h.last, p.path(), p.recent.last().New)
 		finding := f.explain()
 		finding.Changes = p.count
 		return finding

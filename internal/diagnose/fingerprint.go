@@ -8,7 +8,8 @@ import (
 // A Fingerprint tells whether two versions of an object differ only in noise,
 // without keeping either.
 type Fingerprint struct {
-	// Normalized is the same for versions that the status writer takes as equal.
+	// Normalized is the same for versions that differ only in what the status writer
+	// takes for noise: masked text, and the times and order of conditions.
 	Normalized jsontree.Digest
 	// Heartbeats stands for the times of the heartbeats, which Normalized leaves out.
 	Heartbeats jsontree.Digest

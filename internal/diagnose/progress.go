@@ -29,6 +29,8 @@ var endpointKinds = []schema.GroupKind{{Kind: "Endpoints"}, {Group: "discovery.k
 var (
 	word   = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	digits = regexp.MustCompile(`\d+`)
+	// fraction tells progress from a serial number, where a message may be a failure's.
+	fraction = regexp.MustCompile(`\d+( of | out of |/)\d+|\d ?%`)
 )
 
 // hasWord reports whether a sentence, or a name in camel case, holds one of words.
@@ -40,7 +42,8 @@ func hasWord(text string, words []string) bool {
 func (f *field) isProgress() bool {
 	switch {
 	case f.isMessage():
-		return f.countsInText()
+		_, text, _ := texts(f.changes.last())
+		return f.countsInText() && (!f.failing || fraction.MatchString(text))
 	case !f.isNamedAsProgress() || f.changes.mostly(isReorder) || f.changes.mostly(isNewTime):
 		return false
 	case f.changes.flips(f.normalized):
@@ -74,7 +77,7 @@ func (f *field) countsInText() bool {
 		if !ok || hasWord(now, passWords) {
 			continue
 		}
-		old, now = f.cleaner.String(old), f.cleaner.String(now)
+		old, now = f.certain(old), f.certain(now)
 		if !slices.Equal(digits.Split(old, -1), digits.Split(now, -1)) {
 			continue
 		}

@@ -57,6 +57,36 @@ func TestGroupsByDiagnosisRuleAndFix(t *testing.T) {
 	wantOutline(t, f.report().Loops, "id-1@6 id-2@6"+finding, "pointer@6"+finding, "words@6"+finding)
 }
 
+func TestWrapIsAdvisedOnlyForTextThatItSkips(t *testing.T) {
+	instances := []any{"i-0fdafd346edadb4b5", "i-07c1e98b2a4f6d3e0", "i-0b93a7e51c28f04d6", "i-0e46d2c89b17a53f8", "i-05a8f31d7e9c62b40"}
+	pods := []any{"web-x7k2q", "web-m9z4t", "web-b5n8w", "web-q2r6v", "web-h4j7c"}
+	numbers := []any{1, 2, 3, 4, 5}
+	cases := map[string]struct {
+		reason, status string
+		messages       []any
+		want           Diagnosis
+		fix            string
+	}{
+		"RandomIDInAFailure": {"Wrap learns it.", "False", each("instance %s failed", instances...), NoisyMessage, FixWrap},
+		"RandomIDInSuccess":  {"Nothing is learnt from a healthy condition.", "True", each("runs on %s", instances...), NoisyMessage, "`on i-("},
+		"DoubtfulMask":       {"A generated name is masked only once it is learnt.", "True", each("served by pod %s", pods...), NoisyMessage, "WithPattern"},
+		"Fraction":           {"Not ready yet, but on the way.", "False", each("%d of 9 nodes are up", numbers...), Progress, ""},
+		"SerialNumber":       {"It is a loop, but a rule might hide progress.", "False", each("batch %d failed", numbers...), NoisyMessage, ""},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			f := newFeed(t)
+			for _, message := range tc.messages {
+				f.put("a", `{"status":{"conditions":[{"type":"Ready","status":%q,"message":%q}]}}`, tc.status, message)
+			}
+			got := f.report().Groups()[0].Findings[0]
+			if got.Diagnosis != tc.want || !strings.Contains(got.Fix, tc.fix) || (got.Fix == "") != (tc.fix == "") {
+				t.Errorf("got %+v\nwant %s and a fix with %q\n%s", got, tc.want, tc.fix, tc.reason)
+			}
+		})
+	}
+}
+
 func TestAdviceGoesToTheSourceOfAChange(t *testing.T) {
 	const stamped = `{"metadata":{"annotations":{"stamp":"x%d"},"managedFields":[{"manager":"m","operation":"OPERATION","fieldsV1":FIELDS}]}}`
 	version := func(operation, fields string) string {

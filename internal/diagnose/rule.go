@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/statusquo/statusquo/cleanerr"
+	"github.com/statusquo/statusquo/internal/masking"
 )
 
 const (
@@ -33,7 +34,7 @@ func (f *field) suggestRule() string {
 	for _, change := range f.changes {
 		if old, now, ok := texts(change); ok {
 			messages = append(messages, old, now)
-			cleaned = append(cleaned, f.cleaner.String(old), f.cleaner.String(now))
+			cleaned = append(cleaned, f.certain(old), f.certain(now))
 		}
 	}
 	prefix, suffix := frame(cleaned)
@@ -68,9 +69,9 @@ func (f *field) suggestRule() string {
 	}
 
 	// Offer only what is seen to work.
-	trial := cleanerr.New(cleanerr.WithPattern(ruleName, regexp.MustCompile(pattern)))
+	trial := (*masking.Cleaner)(cleanerr.New(cleanerr.WithPattern(ruleName, regexp.MustCompile(pattern))))
 	for _, message := range messages {
-		if !f.cleaner.Equal(trial.String(message), trial.String(messages[0])) {
+		if f.certain(trial.Certain(message)) != f.certain(trial.Certain(messages[0])) {
 			return ""
 		}
 	}
