@@ -4,6 +4,7 @@ package events_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -63,6 +64,18 @@ func (r *rig) warn(message string) { r.record(r.widget, "Warning", "Failed", mes
 func (r *rig) touch() {
 	r.widget.Annotations = map[string]string{"after": r.widget.ResourceVersion}
 	if err := r.env.Client.Update(r.t.Context(), r.widget); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// fail writes message to the Widget's status, in a pass of its own.
+func (r *rig) fail(message string) {
+	harness.Eventually(r.t, "the cache to catch up", func() bool {
+		cached := &harness.Widget{}
+		return r.client.Get(r.t.Context(), r.env.Key("web"), cached) == nil && cached.ResourceVersion == r.widget.ResourceVersion
+	})
+	r.widget.Status.LastError = message
+	if err := r.client.Status().Update(r.t.Context(), r.widget); err != nil {
 		r.t.Fatal(err)
 	}
 }
@@ -191,4 +204,33 @@ func TestClusterEachNameIsShown(t *testing.T) {
 			r.waitFor(pod)
 		}
 	})
+}
+
+func TestClusterWarningsFoldByWhatTheStatusTaught(t *testing.T) {
+	for name, writesStatus := range map[string]bool{"WithStatus": true, "EventsAlone": false} {
+		t.Run(name, func(t *testing.T) {
+			onEveryRecorder(t, func(t *testing.T, r *rig) {
+				const tries = 8
+				for range tries {
+					message := fmt.Sprintf("instance i-%016x is broken", rand.Uint64())
+					r.warn(message) // Crossplane records the Event first, and wraps the error for the condition.
+					if writesStatus {
+						r.fail("create failed: " + message)
+					} else {
+						r.touch()
+					}
+				}
+				r.warn("the quota is used up")
+				want := tries + 1
+				if r.wrapped && writesStatus {
+					want = 3 + 1
+				}
+				harness.Eventually(t, fmt.Sprint(want, " Events"), func() bool { return len(r.messages("web")) >= want })
+				r.drain()
+				if messages := r.messages("web"); len(messages) != want {
+					t.Errorf("Got %d Events, want %d: %q", len(messages), want, messages)
+				}
+			})
+		})
+	}
 }
