@@ -143,11 +143,11 @@ func TestClusterANewCauseShowsWhenTheStatusIsWrittenBetween(t *testing.T) {
 		for try := range 3 {
 			r.warn(noisy("AccessDenied", try))
 		}
+		r.waitFor("AccessDenied")
 		for try := range 5 {
 			r.warn(noisy("QuotaExceeded", try))
 			r.touch()
 		}
-		r.waitFor("AccessDenied")
 		r.waitFor("QuotaExceeded")
 	})
 }
