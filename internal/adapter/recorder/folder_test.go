@@ -194,6 +194,7 @@ func TestStoppingSendsWhatWaits(t *testing.T) {
 		r.emit("down", "ok", "down", "ok", "down", "ok", "down", "ok", "down")
 		r.stop()
 		r.wantNewest(t, "down")
+		time.Sleep(time.Second)
 		r.version++
 		r.emit(noisy("late", 1))
 		r.wantNewest(t, noisy("late", 1))

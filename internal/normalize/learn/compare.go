@@ -53,7 +53,8 @@ func Compare(cleaner *masking.Cleaner, earlier, message string) Difference {
 	}
 
 	d.changes = pair(takeOut(a, func(i int) bool { return !inB[a[i].text] }), takeOut(b, func(i int) bool { return !inA[b[i].text] }))
-	if !cleaner.MayReorder(message) || !isReordering(a, b) {
+	// The masking rules know some lists by their wording.
+	if !cleaner.MayReorder(message) || bagOf(a) != bagOf(b) || !isReordering(a, b) && cleaner.String(earlier) != cleaner.String(message) {
 		return Difference{}
 	}
 	d.changes = append(d.changes, change{kind: Order, from: digestOf(a), to: digestOf(b)})

@@ -82,6 +82,8 @@ func TestTemplate(t *testing.T) {
 		"Pool":           {"An address that was shown before stays noise.", "dial 10.0.0.%s:443: refused", "1 2 1 2 2 2 1 3 2", "WWW......"},
 		"NewAddress":     {"A new one that stays is news.", "dial 10.0.0.%s:443: refused", "1 2 3 4 4 1", "WWW.W."},
 		"IPv6":           {"It is one token.", "dial [fd00::%s]:443: refused", "1 a:2 3 b4", "WWW."},
+		"InHostName":     {"A node is often named by its address.", "no route to ip-10-0-%s.internal", "1-7 2-19 1-250 3-8", "WWW."},
+		"Decimals":       {"A measure is one value, however it is spelt.", "replica is unusable: lag %s", "3.5s 12s 1m4s 2.25s", "WWW."},
 		"Port":           {"It is no part of the address.", "dial 10.0.0.%s:%s: refused", "1+80 2+80 3+80 4+81", "WWWW"},
 		"Order":          {"It varied while learning.", "waiting for %s, %s and %s to start", "a+b+c b+c+a c+b+a a+c+b a+b+c a+b+d", "WWW..W"},
 		"SameOrderTwice": {"That happens by chance.", "missing: %s, %s, %s", "a+b+c b+c+a a+b+c c+b+a c+b+a", "WWW.."},

@@ -1,9 +1,9 @@
 package learn
 
-// isReordering reports whether b is a with the items of a list in another order.
+// isReordering reports whether b, which is as long as a, is a with the items of a list in another order.
 // An item stays whole, so "running 0, pending 1" is no reordering of "running 1, pending 0".
 func isReordering(a, b []token) bool {
-	return len(a) == len(b) && (isPermutation(a, b) || bracketsAsSets(a) == bracketsAsSets(b))
+	return isPermutation(a, b) || bracketsAsSets(a) == bracketsAsSets(b)
 }
 
 // rank returns how strongly tokens[i] separates the items of a list, or 0 if it does not.
@@ -134,6 +134,14 @@ func bracketsAsSets(tokens []token) digest {
 		d = then(d, open.byCommas.sum+open.byCommas.item)
 	}
 	return d
+}
+
+// bagOf returns a digest of tokens, whatever their order.
+func bagOf(tokens []token) (sum digest) {
+	for _, t := range tokens {
+		sum += hash(t.text)
+	}
+	return sum
 }
 
 func digestOf(tokens []token) (d digest) {

@@ -3,6 +3,7 @@ package learn
 import (
 	"hash/maphash"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/statusquo/statusquo/internal/masking"
@@ -17,7 +18,7 @@ const (
 	ID Kind = "id"
 	// Address is an IP address, which may come from a pool.
 	Address Kind = "address"
-	// Measure is a number that a masking rule takes for a counter or a gauge.
+	// Measure is a number that a masking rule takes for a counter, a gauge or a time left.
 	Measure Kind = "measure"
 	// Order is the order of a list.
 	Order Kind = "order"
@@ -105,9 +106,10 @@ func classify(s string, before []token) (string, Kind) {
 func leadingAddress(s string) string {
 	v4 := strings.TrimRight(leading(s, func(c byte) bool { return isDigit(c) || c == '.' }), ".")
 	v6 := strings.TrimRight(leading(s, func(c byte) bool { return isHex(c) || c == ':' }), ":")
-	for _, text := range [...]string{v4, v6} {
-		if strings.Count(text, ".") == 3 || strings.Count(text, ":") >= 2 {
-			if _, err := netip.ParseAddr(text); err == nil {
+	inHostName := strings.TrimRight(leading(s, func(c byte) bool { return isDigit(c) || c == '-' }), "-")
+	for _, text := range [...]string{v4, v6, inHostName} {
+		if dotted := strings.ReplaceAll(text, "-", "."); strings.Count(dotted, ".") == 3 || strings.Count(text, ":") >= 2 {
+			if _, err := netip.ParseAddr(dotted); err == nil {
 				return text
 			}
 		}
@@ -145,8 +147,10 @@ func tokenizeWith(cleaner *masking.Cleaner, s string) []token {
 	if cleaner != nil {
 		mark((*masking.Cleaner)(nil).Explain(s), never) // The user may have switched that rule off.
 	}
-	mark(cleaner.Explain(s), func(span masking.Span) Kind {
-		if span.Rule == "counter" || span.Rule == "gauge" {
+	spans := cleaner.Explain(s)
+	tokens = joinNumbers(s, tokens, spans)
+	mark(spans, func(span masking.Span) Kind {
+		if isMeasure(span) {
 			return Measure
 		}
 		return ID
@@ -155,14 +159,28 @@ func tokenizeWith(cleaner *masking.Cleaner, s string) []token {
 	return tokens
 }
 
+func isMeasure(span masking.Span) bool {
+	return span.Rule == "counter" || span.Rule == "gauge" || span.Rule == "duration"
+}
+
+// joinNumbers makes one token of each measure, which may or may not have decimals.
+func joinNumbers(s string, tokens []token, spans []masking.Span) []token {
+	joined := tokens[:0]
+	for _, t := range tokens {
+		for len(spans) > 0 && spans[0].End <= t.offset {
+			spans = spans[1:]
+		}
+		if n := len(joined); n > 0 && len(spans) > 0 && spans[0].Start <= joined[n-1].offset && isMeasure(spans[0]) {
+			joined[n-1].text = s[joined[n-1].offset : t.offset+len(t.text)]
+		} else {
+			joined = append(joined, t)
+		}
+	}
+	return joined
+}
+
 // Cause returns a digest of s less its order and any text that looks random. It
 // is seeded anew in each process.
 func Cause(s string) uint64 {
-	var sum digest
-	for _, t := range tokenize(s) {
-		if t.kind == "" {
-			sum += hash(t.text)
-		}
-	}
-	return sum
+	return bagOf(slices.DeleteFunc(tokenize(s), func(t token) bool { return t.kind != "" }))
 }
