@@ -1,0 +1,138 @@
+package causes_test
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/statusquo/statusquo"
+	"github.com/statusquo/statusquo/e2e/internal/harness"
+)
+
+const columns = 5
+
+// ways are the table's columns.
+var ways = [columns]struct {
+	name  string
+	start func(*run)
+}{
+	{"Manager as is", func(r *run) { r.startManager(r.NewManager(), predicate.Funcs{}) }},
+	{"GenerationChangedPredicate", func(r *run) { r.startManager(r.NewManager(), predicate.GenerationChangedPredicate{}) }},
+	{"Wrap", func(r *run) { r.startManager(statusquo.Wrap(r.NewManager()), predicate.Funcs{}) }},
+	{"client-go as is", func(r *run) { r.startClientGo(r.Config) }},
+	{"WrapConfig", func(r *run) { r.startClientGo(statusquo.WrapConfig(r.Config)) }},
+}
+
+// A run is one cause by one way.
+type run struct {
+	*harness.Env
+	t      *testing.T
+	cause  cause
+	passes atomic.Int64
+}
+
+func (r *run) count() int {
+	if r.cause.countsPasses {
+		return int(r.passes.Load())
+	}
+	return r.Requests.Count(harness.Write)
+}
+
+// reconcile runs a pass. After a conflict, the newer version's event brings the next one.
+func (r *run) reconcile(ctx context.Context, p pass, c writer, w *harness.Widget) {
+	r.passes.Add(1)
+	if err := p(ctx, c, w); err != nil && !apierrors.IsConflict(err) && ctx.Err() == nil {
+		r.t.Error(err)
+	}
+}
+
+type managerWriter struct{ client.Client }
+
+func (c managerWriter) update(ctx context.Context, w *harness.Widget) error { return c.Update(ctx, w) }
+
+func (c managerWriter) updateStatus(ctx context.Context, w *harness.Widget) error {
+	return c.Status().Update(ctx, w)
+}
+
+func (r *run) startManager(mgr ctrl.Manager, filter predicate.Predicate) {
+	c := managerWriter{mgr.GetClient()}
+	for _, p := range r.cause.controllers {
+		err := ctrl.NewControllerManagedBy(mgr).For(&harness.Widget{}).WithEventFilter(filter).
+			Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+				w := &harness.Widget{}
+				if err := c.Get(ctx, req.NamespacedName, w); err != nil {
+					return reconcile.Result{}, err
+				}
+				r.reconcile(ctx, p, c, w)
+				return reconcile.Result{RequeueAfter: r.cause.requeueAfter}, nil
+			}))
+		if err != nil {
+			r.t.Fatal(err)
+		}
+	}
+	r.Start(mgr)
+}
+
+type dynamicWriter struct{ dynamic.ResourceInterface }
+
+func (c dynamicWriter) update(ctx context.Context, w *harness.Widget) error { return c.put(ctx, w) }
+
+func (c dynamicWriter) updateStatus(ctx context.Context, w *harness.Widget) error {
+	return c.put(ctx, w, "status")
+}
+
+func (c dynamicWriter) put(ctx context.Context, w *harness.Widget, subresource ...string) error {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(w)
+	if err == nil {
+		_, err = c.Update(ctx, &unstructured.Unstructured{Object: content}, metav1.UpdateOptions{}, subresource...)
+	}
+	return err
+}
+
+// startClientGo runs an informer, and a work queue for each controller.
+func (r *run) startClientGo(cfg *rest.Config) {
+	ctx, widgets := r.t.Context(), harness.WidgetGVK.GroupVersion().WithResource("widgets")
+	dyn := dynamic.NewForConfigOrDie(cfg)
+	informer := dynamicinformer.NewFilteredDynamicInformer(dyn, widgets, r.Namespace, 0, nil, nil).Informer()
+	var running sync.WaitGroup
+	r.t.Cleanup(running.Wait)
+	for _, p := range r.cause.controllers {
+		queue := workqueue.NewTypedDelayingQueue[string]()
+		r.t.Cleanup(queue.ShutDown)
+		key := r.Key("w").String()
+		if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+			AddFunc: func(any) { queue.Add(key) }, UpdateFunc: func(_, _ any) { queue.Add(key) },
+		}); err != nil {
+			r.t.Fatal(err)
+		}
+		running.Go(func() {
+			for _, stop := queue.Get(); !stop; _, stop = queue.Get() {
+				cached, _, _ := informer.GetStore().GetByKey(key)
+				w := &harness.Widget{}
+				if err := runtime.DefaultUnstructuredConverter.FromUnstructured(cached.(*unstructured.Unstructured).Object, w); err != nil {
+					r.t.Error(err)
+				}
+				if r.reconcile(ctx, p, dynamicWriter{dyn.Resource(widgets).Namespace(r.Namespace)}, w); r.cause.requeueAfter > 0 {
+					queue.AddAfter(key, r.cause.requeueAfter)
+				}
+				queue.Done(key)
+			}
+		})
+	}
+	running.Go(func() { informer.RunWithContext(ctx) })
+}
