@@ -6,21 +6,20 @@ LINT               := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 # Packages run one at a time, because some measure loops against the clock.
 GO_TEST = go test -p 1 -timeout 30m $(RACE) $(TESTFLAGS)
-RACE   ?= $(shell hack/race-flag.sh)
 
 # $(call each,command) runs the command in every module, and fails at the end if any run did.
 each = failed=; for module in $(MODULES); do \
 	echo "== $$module"; (cd $$module && $(1)) || failed="$$failed $$module"; \
 	done; test -z "$$failed" || { echo "Failed in:$$failed" >&2; exit 1; }
 
-.PHONY: help demo test test-cluster test-newest test-outside lint generate bench scale model
+.PHONY: help demo test test-cluster test-newest test-outside lint generate bench causes scale model
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 	@echo
 	@echo "  MODULES=e2e              only these modules"
 	@echo "  TESTFLAGS='-v -count=1'  more flags for go test"
-	@echo "  RACE=                    no race detector"
+	@echo "  RACE=-race               with the race detector, as in .ci/run"
 	@echo "  KUBERNETES_VERSION=1.33  the cluster's version (default 1.34)"
 
 demo: ## Watch a Crossplane provider loop, and stop (needs only Go)
@@ -56,11 +55,14 @@ generate: ## Regenerate the example provider's CRD and deep copies
 bench: ## Run the benchmarks of all modules
 	@$(call each,go test -p 1 -timeout 60m -run '^$$' -bench . -benchmem $(TESTFLAGS) ./...)
 
+causes: ## Measure the README's table of causes
+	go -C e2e test -count=1 -v ./causes
+
 scale: ## Measure 1,000 and 10,000 managed resources (needs a kube-apiserver)
 	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") && export KUBEBUILDER_ASSETS && \
 	for run in "-size 1000 -window 1m" "-size 10000 -window 5m" "-size 10000 -window 2m -rate 1000"; do \
 		go -C e2e test -tags cluster -timeout 60m -count=1 -v ./scale $$run || exit; \
 	done
 
-model: ## Run 100,000 random steps of the status writer's model
+model: ## Run 100,000 random steps of the model of writes
 	go -C e2e test -timeout 0 -count=1 -v -run 'TestModel$$' ./status -rapid.checks 1000 -rapid.seed 0
