@@ -69,6 +69,7 @@ func TestAuditLogAsUsersHaveIt(t *testing.T) {
 	runOnFiles(t, whole[:len(whole)-100]).want(t, exitOK, "write requests", "is cut off and was left out")
 	runOnFiles(t, whole, lines[0][:40]).want(t, exitOK, "the last line, 1, is cut off")
 	runOnFiles(t, lines[0]+"oops\n"+whole).want(t, exitTrouble, "line 2: this is not valid JSON")
+	runOnFiles(t, whole[300:]).want(t, exitTrouble, "line 1: this is not valid JSON")
 	runOnFiles(t, whole, readFile(t, buckets)).want(t, exitTrouble, "read them one at a time")
 	runOnFiles(t, readFile(t, widgets), gzipped(t, readFile(t, buckets))).want(t, exitOK, "3 objects churned")
 }

@@ -58,16 +58,26 @@ func (in *input) identify() error {
 	text := recording.Text(in.Reader)
 
 	var start bytes.Buffer
-	var first metav1.TypeMeta
-	err := json.NewDecoder(io.TeeReader(io.LimitReader(text, recording.MaxObjectSize), &start)).Decode(&first)
 	in.Reader = io.MultiReader(&start, text)
-	switch {
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		in.format = formatUnknown
-	case first.Kind == "Event" && strings.HasPrefix(first.APIVersion, "audit.k8s.io/"):
+	source := io.TeeReader(io.LimitReader(text, recording.MaxObjectSize), &start)
+	isAuditLog, err := startsWithAuditEvent(source)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil
+	}
+	if err != nil {
+		// An audit log whose first line is damaged, as tail -c leaves it, must not be read as YAML.
+		again := bufio.NewReader(io.MultiReader(strings.NewReader(start.String()), source))
+		_, _ = again.ReadBytes('\n')
+		isAuditLog, _ = startsWithAuditEvent(again)
+	}
+	if in.format = formatRecording; isAuditLog {
 		in.format = formatAuditLog
-	default:
-		in.format = formatRecording
 	}
 	return nil
+}
+
+func startsWithAuditEvent(r io.Reader) (bool, error) {
+	var first metav1.TypeMeta
+	err := json.NewDecoder(r).Decode(&first)
+	return first.Kind == "Event" && strings.HasPrefix(first.APIVersion, "audit.k8s.io/"), err
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/statusquo/statusquo/internal/diagnose"
 )
 
-func buildPlugin(t *testing.T) string { return build(t, "kubectl-churn") }
+func buildPlugin(t testing.TB) string { return build(t, "kubectl-churn") }
 
 // build builds a program as go install would, and returns its directory.
-func build(t *testing.T, program string) string {
+func build(t testing.TB, program string) string {
 	t.Helper()
 	dir := t.TempDir()
 	cmd := exec.CommandContext(t.Context(), "go", "build", "-o", dir, "./cmd/"+program)
@@ -31,11 +31,11 @@ func build(t *testing.T, program string) string {
 
 // A shell has the real kubectl, the plugin on its PATH, and a kubeconfig for the test server.
 type shell struct {
-	t   *testing.T
+	t   testing.TB
 	env []string
 }
 
-func newShell(t *testing.T, pluginDir string, env *harness.Env) shell {
+func newShell(t testing.TB, pluginDir string, env *harness.Env) shell {
 	return shell{t, []string{"PATH=" + pluginDir, "HOME=" + t.TempDir(), "KUBECONFIG=" + env.Kubeconfig()}}
 }
 
@@ -67,7 +67,7 @@ func (s shell) report(args ...string) diagnose.Report {
 	return parseReport(s.t, s.kubectl(0, append([]string{"churn", "-o", "json"}, args...)...))
 }
 
-func parseReport(t *testing.T, text string) (report diagnose.Report) {
+func parseReport(t testing.TB, text string) (report diagnose.Report) {
 	t.Helper()
 	must(t, json.Unmarshal([]byte(text), &report))
 	return report

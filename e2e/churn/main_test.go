@@ -23,7 +23,7 @@ func must(t testing.TB, err error) {
 }
 
 // repeat calls write with 1, 2, 3 and so on, a pause apart, until the test ends.
-func repeat(t *testing.T, pause time.Duration, write func(ctx context.Context, n int) error) {
+func repeat(t testing.TB, pause time.Duration, write func(ctx context.Context, n int) error) {
 	ctx := t.Context()
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -63,7 +63,7 @@ func together(t *testing.T, tests map[string]func(*testing.T)) {
 
 // createWidget gives a Widget a spec: the server keeps no managedFields for an
 // object that was created without any field.
-func createWidget(t *testing.T, env *harness.Env, name string) *harness.Widget {
+func createWidget(t testing.TB, env *harness.Env, name string) *harness.Widget {
 	t.Helper()
 	w := &harness.Widget{Spec: harness.WidgetSpec{Size: 1}}
 	w.Namespace, w.Name = env.Namespace, name
@@ -72,7 +72,7 @@ func createWidget(t *testing.T, env *harness.Env, name string) *harness.Widget {
 }
 
 // top returns the first finding of a report.
-func top(t *testing.T, report diagnose.Report) diagnose.Finding {
+func top(t testing.TB, report diagnose.Report) diagnose.Finding {
 	t.Helper()
 	if len(report.Loops) == 0 || len(report.Loops[0].Findings) == 0 {
 		t.Fatalf("no finding in %+v", report)

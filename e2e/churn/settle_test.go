@@ -17,17 +17,17 @@ import (
 	"github.com/statusquo/statusquo/statusquotest"
 )
 
-// A verdict takes the place of a test that is meant to fail.
-type verdict struct {
+// A fakeTest takes the place of a test that is meant to fail.
+type fakeTest struct {
 	testing.TB
 	failure string
 }
 
-func (v *verdict) Errorf(format string, args ...any) { v.failure += fmt.Sprintf(format, args...) }
+func (v *fakeTest) Errorf(format string, args ...any) { v.failure += fmt.Sprintf(format, args...) }
 
 // settleFailure returns what AssertSettles says about env's Widgets, or "" if it passes.
 func settleFailure(t *testing.T, env *harness.Env, opts ...statusquotest.SettleOption) string {
-	v := &verdict{TB: t}
+	v := &fakeTest{TB: t}
 	statusquotest.AssertSettles(v, env.Config, harness.WidgetGVK,
 		append([]statusquotest.SettleOption{statusquotest.InNamespace(env.Namespace), statusquotest.QuietFor(2 * time.Second)}, opts...)...)
 	return v.failure
@@ -134,7 +134,7 @@ func TestAssertSettles(t *testing.T) {
 				harness.WidgetGVK.GroupVersion().WithKind("Gizmo"): `no kind "Gizmo"`,
 				{}: "lacks a kind or a version",
 			} {
-				v := &verdict{TB: t}
+				v := &fakeTest{TB: t}
 				statusquotest.AssertSettles(v, harness.New(t).Config, kind)
 				wantText(t, v.failure, want)
 			}

@@ -58,7 +58,7 @@ func readManagedFields(o jsontree.Object, previous managedFields) managedFields 
 			manager: jsontree.String(raw, "manager"), operation: jsontree.String(raw, "operation"),
 			subresource: jsontree.String(raw, "subresource"), fieldsDigest: jsontree.Hash(raw["fieldsV1"]),
 		}
-		entry.time, _ = time.Parse(time.RFC3339, jsontree.String(raw, "time"))
+		entry.time, _ = timeOf(raw["time"])
 		before, known := previous.entryOf(entry)
 		entry.stamped = !known || !before.time.Equal(entry.time)
 		if known && before.fieldsDigest == entry.fieldsDigest {

@@ -173,6 +173,17 @@ func TestRestampIsDiagnosedButNotPromisedASkip(t *testing.T) {
 	}
 }
 
+func TestRepeatedRequestThatChangesTheObjectNamesAWebhook(t *testing.T) {
+	var requests []request
+	for i, nonce := range []string{"a", "b", "c", "d", "e"} {
+		requests = append(requests, request{verb: "patch", request: `{"status":{"nonce":"mine"}}`, response: stored(i+1, `"nonce":"`+nonce+`"`)})
+	}
+	_, report, _, _ := analyze(logOf(requests...))
+	if got := report.Loops[0].Findings[0]; !strings.Contains(got.Advice, "mutating webhook") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestBadLines(t *testing.T) {
 	good := request{request: `{"data":{"password":"hunter"}}`}.line(0)
 	for name, tc := range map[string]struct{ text, want string }{

@@ -52,7 +52,7 @@ func Read(r io.Reader, observe func(diagnose.Version), warn func(string)) error 
 		event, _ := document.(jsontree.Object)
 		switch {
 		case errors.Is(err, io.EOF) && objects == 0:
-			return errors.New("the recording holds no object")
+			return errors.New("the file holds no object")
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errCutOff) && objects > 0:

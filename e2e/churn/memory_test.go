@@ -19,19 +19,16 @@ import (
 	"github.com/statusquo/statusquo/e2e/internal/harness"
 )
 
-// TestClusterScale measures the plugin's peak memory among 10,000 objects:
-// first while one loops, then while all the others change too.
-func TestClusterScale(t *testing.T) {
-	if os.Getenv("STATUSQUO_TEST_SCALE") == "" {
-		t.Skip("It takes minutes; set STATUSQUO_TEST_SCALE=1.")
-	}
+// BenchmarkClusterMemory measures the plugin's peak memory among 10,000 objects:
+// first while one loops, then while all the others change too. It takes minutes.
+func BenchmarkClusterMemory(b *testing.B) {
 	const (
 		objects = 10_000
 		rounds  = 4
 		limitMB = 200
 	)
-	env := harness.New(t)
-	sh := newShell(t, buildPlugin(t), env)
+	env := harness.New(b)
+	sh := newShell(b, buildPlugin(b), env)
 	data := map[string]string{}
 	for i := range 40 {
 		data[fmt.Sprintf("key-%d", i)] = strings.Repeat("x", 200)
@@ -44,9 +41,9 @@ func TestClusterScale(t *testing.T) {
 		var running sync.WaitGroup
 		for worker := range workers {
 			running.Go(func() {
-				for i := worker; i < objects && !t.Failed(); i += workers {
+				for i := worker; i < objects && !b.Failed(); i += workers {
 					if err := write(configMap(i)); err != nil {
-						t.Error(err)
+						b.Error(err)
 					}
 				}
 			})
@@ -55,26 +52,26 @@ func TestClusterScale(t *testing.T) {
 	}
 	forEach(func(cm *corev1.ConfigMap) error {
 		cm.Data = data
-		return env.Client.Create(t.Context(), cm)
+		return env.Client.Create(b.Context(), cm)
 	})
-	w := createWidget(t, env, "a")
-	repeat(t, pace, func(ctx context.Context, n int) error { return setCounter(ctx, env.Client, w, n) })
+	w := createWidget(b, env, "a")
+	repeat(b, pace, func(ctx context.Context, n int) error { return setCounter(ctx, env.Client, w, n) })
 
 	measure := func(what string, meanwhile func()) (reported int) {
 		var out bytes.Buffer
 		cmd := sh.command("churn", "-A", "--for", "1h", "-o", "json")
 		cmd.Stdout = &out
-		must(t, cmd.Start())
+		must(b, cmd.Start())
 		time.Sleep(10 * time.Second)
 		meanwhile()
 		time.Sleep(10 * time.Second)
-		must(t, cmd.Process.Signal(os.Interrupt))
+		must(b, cmd.Process.Signal(os.Interrupt))
 		peakMB := peakUntilExit(cmd.Process.Pid) / 1e6
-		must(t, cmd.Wait())
+		must(b, cmd.Wait())
 
-		report := parseReport(t, out.String())
-		if got := top(t, report); got.Path != "status.counter" {
-			t.Errorf("%s: top finding = %+v", what, got)
+		report := parseReport(b, out.String())
+		if got := top(b, report); got.Path != "status.counter" {
+			b.Errorf("%s: top finding = %+v", what, got)
 		}
 		explained := 0
 		for _, group := range report.Loops {
@@ -82,24 +79,24 @@ func TestClusterScale(t *testing.T) {
 				explained += len(group.Objects)
 			}
 		}
-		t.Logf("%s: peak %d MB in %gs; %d objects reported, %d with a diagnosis; warnings %q", what, peakMB, report.Seconds, reported, explained, report.Warnings)
+		b.Logf("%s: peak %d MB in %gs; %d objects reported, %d with a diagnosis; warnings %q", what, peakMB, report.Seconds, reported, explained, report.Warnings)
 		if peakMB == 0 || peakMB > limitMB {
-			t.Errorf("%s: peak memory is unknown, or over %d MB", what, limitMB)
+			b.Errorf("%s: peak memory is unknown, or over %d MB", what, limitMB)
 		}
 		return reported
 	}
 	if got := measure("one loops", func() {}); got != 1 {
-		t.Errorf("%d objects are reported, want 1", got)
+		b.Errorf("%d objects are reported, want 1", got)
 	}
 	got := measure("all change", func() {
 		for round := range rounds {
 			forEach(func(cm *corev1.ConfigMap) error {
-				return env.Client.Patch(t.Context(), cm, mergePatch(`{"data":{"round":"%d"}}`, round))
+				return env.Client.Patch(b.Context(), cm, mergePatch(`{"data":{"round":"%d"}}`, round))
 			})
 		}
 	})
 	if got != objects+1 {
-		t.Errorf("%d objects are reported, want %d", got, objects+1)
+		b.Errorf("%d objects are reported, want %d", got, objects+1)
 	}
 }
 
