@@ -58,9 +58,9 @@ bench: ## Run the benchmarks of all modules
 causes: ## Measure the README's table of causes
 	go -C e2e test -count=1 -v ./causes
 
-scale: ## Measure 1,000 and 10,000 managed resources (needs a kube-apiserver)
+scale: ## Measure fleets of 10,000 objects (needs a kube-apiserver)
 	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") && export KUBEBUILDER_ASSETS && \
-	for run in "-size 1000 -window 1m" "-size 10000 -window 5m" "-size 10000 -window 2m -rate 1000"; do \
+	for run in "-run Scale -size 10000 -window 5m" "-run Scale -size 10000 -window 2m -rate 1000" "-run Fleets -fleet 10000 -window 2m"; do \
 		go -C e2e test -tags cluster -timeout 60m -count=1 -v ./scale $$run || exit; \
 	done
 

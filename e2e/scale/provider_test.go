@@ -20,6 +20,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
@@ -59,8 +60,36 @@ type provider struct {
 	stop       func()
 }
 
-// startProvider takes rate as the limit of reconciles a second.
+// startProvider runs Crossplane's reconciler. rate is the limit of reconciles a second.
 func (c *cluster) startProvider(m mode, poll time.Duration, rate int, era *atomic.Int64) *provider {
+	return c.start(m, func(p *provider, mgr ctrl.Manager, _ *ctrl.Builder) reconcile.Reconciler {
+		return ratelimiter.NewReconciler("bucket", p.managedReconciler(mgr, poll, era), ratelimiter.NewGlobal(rate))
+	})
+}
+
+func (p *provider) managedReconciler(mgr ctrl.Manager, poll time.Duration, era *atomic.Int64) reconcile.Reconciler {
+	cloud := managed.ExternalClientFns{
+		ObserveFn: func(_ context.Context, mg resource.Managed) (managed.ExternalObservation, error) {
+			p.reconciles.Add(1)
+			p.visited.Store(indexOf(mg), nil)
+			if err := failure(indexOf(mg), era.Load()); err != nil {
+				return managed.ExternalObservation{}, err
+			}
+			mg.SetConditions(xpv2.Available())
+			return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}, nil
+		},
+		DisconnectFn: func(context.Context) error { return nil },
+	}
+	return managed.NewReconciler(mgr, resource.ManagedKind(v1alpha1.BucketGVK),
+		managed.WithExternalConnector(managed.ExternalConnectorFn(func(context.Context, resource.Managed) (managed.ExternalClient, error) { return cloud, nil })),
+		managed.WithManagementPolicies(),
+		managed.WithPollInterval(poll),
+		managed.WithRecorder(event.NewAPIRecorder(mgr.GetEventRecorderFor("provider"))), //nolint:staticcheck // Crossplane takes only the older recorder.
+	)
+}
+
+// start runs a controller of Buckets. setUp may add watches, and returns its reconciler.
+func (c *cluster) start(m mode, setUp func(*provider, ctrl.Manager, *ctrl.Builder) reconcile.Reconciler) *provider {
 	p := &provider{}
 	cfg := rest.CopyConfig(c.config)
 	cfg.Wrap(p.requests.Transport)
@@ -74,29 +103,11 @@ func (c *cluster) startProvider(m mode, poll time.Duration, rate int, era *atomi
 		ledger.Process = &ledger.Ledger{}
 		mgr = statusquo.Wrap(mgr)
 	}
-	cloud := managed.ExternalClientFns{
-		ObserveFn: func(_ context.Context, mg resource.Managed) (managed.ExternalObservation, error) {
-			p.reconciles.Add(1)
-			p.visited.Store(indexOf(mg), nil)
-			if err := failure(indexOf(mg), era.Load()); err != nil {
-				return managed.ExternalObservation{}, err
-			}
-			mg.SetConditions(xpv2.Available())
-			return managed.ExternalObservation{ResourceExists: true, ResourceUpToDate: true}, nil
-		},
-		DisconnectFn: func(context.Context) error { return nil },
-	}
-	reconciler := managed.NewReconciler(mgr, resource.ManagedKind(v1alpha1.BucketGVK),
-		managed.WithExternalConnector(managed.ExternalConnectorFn(func(context.Context, resource.Managed) (managed.ExternalClient, error) { return cloud, nil })),
-		managed.WithManagementPolicies(),
-		managed.WithPollInterval(poll),
-		managed.WithRecorder(event.NewAPIRecorder(mgr.GetEventRecorderFor("provider"))), //nolint:staticcheck // Crossplane takes only the older recorder.
-	)
 	builder := ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Bucket{}).WithOptions(controller.Options{MaxConcurrentReconciles: 10}.ForControllerRuntime())
 	if m == withPredicate {
 		builder = builder.WithEventFilter(resource.DesiredStateChanged())
 	}
-	c.must(builder.Complete(ratelimiter.NewReconciler("bucket", reconciler, ratelimiter.NewGlobal(rate))))
+	c.must(builder.Complete(setUp(p, mgr, builder)))
 
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)

@@ -104,8 +104,8 @@ func (c *cluster) measure(m mode, edited int, whileRunning func()) (r result) {
 	return r
 }
 
-// libraryBytes returns how much of the live heap the ledger, the alarms and the
-// Event folder have allocated.
+// libraryBytes returns how much of the live heap the ledger, the wake-ups, the brake
+// and the Event folder have allocated.
 func libraryBytes() (total float64) {
 	runtime.GC()
 	runtime.GC() // The profile lags by a cycle.
@@ -119,7 +119,7 @@ func libraryBytes() (total float64) {
 			if strings.Contains(frame.Function, "client-go/tools/record") {
 				break
 			}
-			if slices.ContainsFunc([]string{"ledger.", "events.", "brake.(*Brake)"}, func(owner string) bool {
+			if slices.ContainsFunc([]string{"ledger.", "normalize/learn.", "adapter/recorder.", "wakeup.", "brake."}, func(owner string) bool {
 				return strings.Contains(frame.Function, "statusquo/internal/"+owner)
 			}) {
 				// An object is sampled with a chance that grows with its size.
