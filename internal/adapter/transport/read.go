@@ -3,14 +3,12 @@ package transport
 import (
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
 // read sends a GET, and takes note of the objects in its response.
 func (x *exchange) read() (*http.Response, error) {
-	start := time.Now()
 	resp, err := x.send(x.req)
 	if err != nil || !x.target.isWholeObject() {
 		return resp, err
@@ -31,7 +29,7 @@ func (x *exchange) read() (*http.Response, error) {
 			if object, ok := x.objectIn(resp, f); ok {
 				c := storedCopy{wireObject: object, format: f}
 				if x.query.Get("resourceVersion") == "" {
-					c.readAt = start // With a resourceVersion, the server may answer from its cache.
+					c.readAt = x.start // With a resourceVersion, the server may answer from its cache.
 				}
 				x.note(c, nil)
 			}

@@ -28,7 +28,8 @@ func (w *write) storedObject(bool) (engine.Object, engine.Reason) {
 			if !ledger.AtLeast(c.resourceVersion, cached.GetResourceVersion()) {
 				return nil, engine.OtherVersion
 			}
-			watched = true
+			// A cache that is behind proves nothing: after a restore of storage, it is right.
+			watched = watched || cached.GetResourceVersion() == c.resourceVersion
 		}
 	}
 	justRead := !c.readAt.IsZero() && (w.request.HasPrecondition() || time.Since(c.readAt) < engine.MaxReadAge)

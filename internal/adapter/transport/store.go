@@ -62,6 +62,8 @@ type entry struct {
 	key             objectKey
 	uid             types.UID
 	resourceVersion string
+	// since is when that version became known.
+	since time.Time
 	// feeds have delivered the object, at this version or an earlier one.
 	feeds   []*feed
 	copies  []storedCopy
@@ -74,13 +76,13 @@ type storedCopy struct {
 	owner  owner
 	format format
 	// readAt is when the owner asked the server for the current object, unless it has
-	// tried to write since. writtenAt is when it got this copy in response to a write.
+	// tried to write since. writtenAt is when it sent the write that returned this copy.
 	readAt, writtenAt time.Time
 }
 
 const (
 	// These two are the memory that an entry and a copy take beside the object's own bytes.
-	entryOverhead = 450
+	entryOverhead = 480
 	copyOverhead  = 350
 	// maxPerEntry bounds an entry's copies, and its feeds without a watch.
 	maxPerEntry = 4
@@ -106,14 +108,19 @@ func (s *store) put(key objectKey, c storedCopy, from *feed, limit int) {
 		s.resources[key.Resource] = info
 	}
 	e := s.entries[key]
-	switch {
-	case e == nil:
+	if e != nil && !ledger.AtLeast(c.resourceVersion, e.resourceVersion) {
+		if !c.readAt.After(e.since) && !c.writtenAt.After(e.since) {
+			return // It was on its way while the object changed.
+		}
+		// The server has gone back to an older version, so its storage was restored.
+		s.remove(e)
+		e = nil
+	}
+	if e == nil {
 		e = &entry{key: key}
 		e.element = s.byUse.PushBack(e)
 		s.entries[key] = e
-	case !ledger.AtLeast(c.resourceVersion, e.resourceVersion):
-		return
-	default:
+	} else {
 		s.bytes -= e.size()
 	}
 	if info.written {
@@ -133,7 +140,8 @@ func (e *entry) update(c storedCopy, from *feed) {
 		e.feeds = nil
 	}
 	if e.uid != c.uid || e.resourceVersion != c.resourceVersion {
-		e.uid, e.resourceVersion, e.copies = c.uid, c.resourceVersion, slices.Delete(e.copies, 0, len(e.copies))
+		e.uid, e.resourceVersion, e.since = c.uid, c.resourceVersion, time.Now()
+		e.copies = slices.Delete(e.copies, 0, len(e.copies))
 	}
 	if from != nil && !slices.Contains(e.feeds, from) {
 		if i := slices.IndexFunc(e.feeds, func(f *feed) bool { return !f.isWatched() }); i >= 0 && len(e.feeds) >= maxPerEntry {

@@ -15,6 +15,7 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/lru"
@@ -81,7 +82,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if !ok || req.Header.Get("Upgrade") != "" || target.isEvent() {
 		return t.next.RoundTrip(req)
 	}
-	x := &exchange{transport: t, req: req, ctx: req.Context(), target: target, query: req.URL.Query()}
+	x := &exchange{transport: t, req: req, ctx: req.Context(), target: target, query: req.URL.Query(), start: time.Now()}
 	x.owner, x.user = t.ownerOf(req.Header)
 	switch req.Method {
 	case http.MethodGet:
@@ -114,6 +115,7 @@ type exchange struct {
 	query  url.Values
 	owner  owner
 	user   jsontree.Digest
+	start  time.Time
 }
 
 func (x *exchange) send(req *http.Request) (*http.Response, error) {

@@ -15,6 +15,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
@@ -98,6 +101,12 @@ func (s *script) watch(query string, events ...string) io.Closer {
 	return body
 }
 
+func (s *script) cacheHolds(version string) {
+	s.client.Cached = func(schema.GroupVersionKind, ledger.Key) engine.Object {
+		return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{UID: "u", ResourceVersion: version}}
+	}
+}
+
 const phaseA, lockedPhaseA = `{"status":{"phase":"A"}}`, `{"metadata":{"resourceVersion":"1"},"status":{"phase":"A"}}`
 
 // patch returns the reason of the decision about a patch of w's status.
@@ -161,11 +170,23 @@ func TestASkipNeedsEvidence(t *testing.T) {
 		"EventWithoutItsNewline": {"The client may have acted on it already.", func(s *script) {
 			s.watch("", event("ADDED", w), strings.TrimSpace(event("DELETED", widget("w", "2"))))
 		}, phaseA, engine.NotFound},
-		"ErrorEvent":  {"The watch is over.", func(s *script) { s.watch("", event("ADDED", w), event("ERROR", `{"kind":"Status"}`)) }, phaseA, engine.NotWatched},
-		"BrokenEvent": {"It may have been about the object.", func(s *script) { s.watch("", event("ADDED", w), "<html>\n") }, phaseA, engine.NotWatched},
-		"OtherClient": {"It may have other credentials beneath.", func(s *script) { informer(s); s.newClient() }, phaseA, engine.NotFound},
-		"OtherToken":  {"It may not be allowed to read.", func(s *script) { informer(s); s.header.Set("Authorization", "Bearer b") }, phaseA, engine.NotFound},
-		"OtherUser":   {"It may not be allowed to read.", func(s *script) { informer(s); s.header.Set("Impersonate-User", "b") }, phaseA, engine.NotFound},
+		"LateResponse": {"The watch has shown a newer version.", func(s *script) {
+			s.watch("", event("ADDED", widget("w", "2")))
+			s.get("/w", w)
+		}, lockedPhaseA, engine.OtherVersion},
+		"RestoredStorage": {"The server now has an older version, in another phase.", func(s *script) {
+			s.watch("", event("ADDED", widget("w", "9")))
+			time.Sleep(time.Millisecond)
+			s.get("/w", strings.Replace(w, `"A"`, `"B"`, 1))
+		}, phaseA, engine.Changed},
+		"ManagersCache":         {"It counts as a watch.", func(s *script) { s.get("", widgetList("5", w)); s.cacheHolds("1") }, phaseA, engine.Unchanged},
+		"ManagersCacheIsAhead":  {"The copy is out of date.", func(s *script) { s.get("/w", w); s.cacheHolds("2") }, phaseA, engine.OtherVersion},
+		"ManagersCacheIsBehind": {"Storage may have been restored.", func(s *script) { s.get("", widgetList("9", widget("w", "9"))); s.cacheHolds("1") }, phaseA, engine.NotWatched},
+		"ErrorEvent":            {"The watch is over.", func(s *script) { s.watch("", event("ADDED", w), event("ERROR", `{"kind":"Status"}`)) }, phaseA, engine.NotWatched},
+		"BrokenEvent":           {"It may have been about the object.", func(s *script) { s.watch("", event("ADDED", w), "<html>\n") }, phaseA, engine.NotWatched},
+		"OtherClient":           {"It may have other credentials beneath.", func(s *script) { informer(s); s.newClient() }, phaseA, engine.NotFound},
+		"OtherToken":            {"It may not be allowed to read.", func(s *script) { informer(s); s.header.Set("Authorization", "Bearer b") }, phaseA, engine.NotFound},
+		"OtherUser":             {"It may not be allowed to read.", func(s *script) { informer(s); s.header.Set("Impersonate-User", "b") }, phaseA, engine.NotFound},
 		"OwnCopyAndAnothersWatch": {"The process learns of a change, and the copy is the client's own.", func(s *script) {
 			informer(s)
 			s.newClient()

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"io"
 	"net/http"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -189,7 +188,7 @@ func (w *write) responseTo(resp *http.Response, err error, whole bool) engine.Re
 	if !ok {
 		return engine.Response{}
 	}
-	w.keep(storedCopy{wireObject: object, format: f, writtenAt: time.Now()}, nil)
+	w.keep(storedCopy{wireObject: object, format: f, writtenAt: w.start}, nil)
 	if whole && !object.isMetadataOnly() {
 		if decoded := f.decode(object, true); decoded != nil {
 			return engine.Response{Object: decoded, AsTyped: func() engine.Object { return asBuiltIn(decoded) }}
