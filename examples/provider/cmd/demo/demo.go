@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -21,14 +22,18 @@ const (
 	recoveryTimeout = 90 * time.Second
 )
 
-// A demo counts what its runs do during window, which starts after warmUp.
+// A timing says that runs are counted during window, which starts after warmUp. On a
+// slow machine the warm-up lasts longer: until the first burst under statusquo is over.
+type timing struct{ warmUp, window time.Duration }
+
+// A demo shows the failures, and then the busy loops.
 type demo struct {
-	out            io.Writer
-	warmUp, window time.Duration
+	out                 io.Writer
+	failures, busyLoops timing
 }
 
 func (d demo) play(ctx context.Context) error {
-	fmt.Fprintln(d.out, "Starting a Kubernetes API server, and S3 endpoints that deny access.")
+	fmt.Fprintln(d.out, "Starting a Kubernetes API server and S3 endpoints.")
 	server, err := apiserver.Start()
 	if err != nil {
 		return err
@@ -38,33 +43,23 @@ func (d demo) play(ctx context.Context) error {
 		return err
 	}
 
-	var runs []*run
-	for _, n := range []noise{requestIDs, randomWords} {
-		for _, v := range []variant{asIs, withPredicate, withStatusquo} {
-			r, err := startRun(ctx, server, fmt.Sprintf("run-%d", len(runs)), n, v)
-			if err != nil {
-				return fmt.Errorf("cannot start the run %q: %w", v, err)
-			}
-			defer r.stop()
-			runs = append(runs, r)
-		}
-	}
-	printIntroduction(d.out)
-
-	// At once, because the server delays each create while a CRD is new.
-	var creates errgroup.Group
-	for _, r := range runs {
-		creates.Go(func() error { return r.createBucket(ctx) })
-	}
-	if err := creates.Wait(); err != nil {
+	if err := d.showFailures(ctx, server); err != nil {
 		return err
 	}
+	return d.showBusyLoops(ctx, server)
+}
 
-	counted, err := d.measure(ctx, runs)
+func (d demo) showFailures(ctx context.Context, server *apiserver.Server) error {
+	printIntroduction(d.out, failuresIntroduction, failures)
+	runs, err := startRuns(ctx, server, failures, asIs, withPredicate, withStatusquo)
+	defer stopAll(runs)
 	if err != nil {
 		return err
 	}
-	printTable(d.out, d.window, d.warmUp, runs, counted)
+	if err := d.measure(ctx, d.failures, runs); err != nil {
+		return err
+	}
+	fmt.Fprint(d.out, failuresConclusion)
 
 	var wrapped []*run
 	for _, r := range runs {
@@ -78,10 +73,74 @@ func (d demo) play(ctx context.Context) error {
 	return d.liftDenial(ctx, wrapped)
 }
 
-// measure returns what each run did during the window.
-func (d demo) measure(ctx context.Context, runs []*run) ([]counts, error) {
-	if err := sleep(ctx, d.warmUp); err != nil {
-		return nil, err
+func (d demo) showBusyLoops(ctx context.Context, server *apiserver.Server) error {
+	printIntroduction(d.out, busyLoopsIntroduction, busyLoops)
+	runs, err := startRuns(ctx, server, busyLoops, asIs, withStatusquo)
+	defer stopAll(runs)
+	if err != nil {
+		return err
+	}
+	if err := d.measure(ctx, d.busyLoops, runs); err != nil {
+		return err
+	}
+	fmt.Fprint(d.out, busyLoopsConclusion)
+	return nil
+}
+
+// startRuns starts each scenario in each variant. After an error, too, the caller
+// must stop the runs that it returns.
+func startRuns(ctx context.Context, server *apiserver.Server, scenarios []scenario, variants ...variant) (runs []*run, err error) {
+	for _, s := range scenarios {
+		for _, v := range variants {
+			namespace := strings.ReplaceAll(s.name+" "+string(v), " ", "-")
+			r, err := startRun(ctx, server, namespace, s, v)
+			if err != nil {
+				return runs, fmt.Errorf("cannot start the run %s: %w", namespace, err)
+			}
+			runs = append(runs, r)
+		}
+	}
+	// At once, because the server delays each create while a CRD is new.
+	var creates errgroup.Group
+	for _, r := range runs {
+		creates.Go(func() error { return r.createBuckets(ctx) })
+	}
+	return runs, creates.Wait()
+}
+
+func stopAll(runs []*run) {
+	for _, r := range runs {
+		r.stop()
+	}
+}
+
+// warmUp waits for at least the given time, and until the runs under statusquo have
+// been nearly idle for a second. It returns how long that took.
+func warmUp(ctx context.Context, atLeast time.Duration, runs []*run) (waited time.Duration, err error) {
+	const fewReconciles, longest = 5, time.Minute
+	for before := int64(0); waited < longest; {
+		if err := sleep(ctx, time.Second); err != nil {
+			return 0, err
+		}
+		var reconciles int64
+		for _, r := range runs {
+			if r.variant == withStatusquo {
+				reconciles += r.reconciles.Load()
+			}
+		}
+		if waited += time.Second; waited >= atLeast && reconciles-before <= fewReconciles {
+			break
+		}
+		before = reconciles
+	}
+	return waited, nil
+}
+
+// measure prints what each run does during the window.
+func (d demo) measure(ctx context.Context, t timing, runs []*run) error {
+	var err error
+	if t.warmUp, err = warmUp(ctx, t.warmUp, runs); err != nil {
+		return err
 	}
 	start := time.Now()
 	before := make([]counts, len(runs))
@@ -92,16 +151,17 @@ func (d demo) measure(ctx context.Context, runs []*run) ([]counts, error) {
 	printProgressHeader(d.out, runs)
 	counted := make([]counts, len(runs))
 	for line := range time.Duration(progressLines) {
-		elapsed := d.window * (line + 1) / progressLines
+		elapsed := t.window * (line + 1) / progressLines
 		if err := sleep(ctx, time.Until(start.Add(elapsed))); err != nil {
-			return nil, err
+			return err
 		}
 		for i, r := range runs {
 			counted[i] = r.counts().minus(before[i])
 		}
 		printProgress(d.out, elapsed, counted)
 	}
-	return counted, nil
+	printTable(d.out, t, runs, counted)
+	return nil
 }
 
 // liftDenial allows access and reports each Bucket as it becomes Ready.
@@ -114,7 +174,7 @@ func (d demo) liftDenial(ctx context.Context, runs []*run) error {
 	for waiting := slices.Clone(runs); len(waiting) > 0; {
 		if time.Since(start) > recoveryTimeout {
 			r := waiting[0]
-			return fmt.Errorf("%s, %s: not Ready after %v: %s", r.noise.name, r.variant, recoveryTimeout, r.condition(xpv2.TypeSynced).Message)
+			return fmt.Errorf("%s, %s: not Ready after %v: %s", r.scenario.name, r.variant, recoveryTimeout, r.condition(xpv2.TypeSynced).Message)
 		}
 		if err := sleep(ctx, 50*time.Millisecond); err != nil {
 			return err

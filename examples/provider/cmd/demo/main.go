@@ -1,5 +1,6 @@
 // Command demo runs the provider's Bucket controller against an S3 endpoint that
-// denies access: as is, with Crossplane's event filter, and with statusquo.
+// denies access: as is, with Crossplane's event filter, and with statusquo. It then
+// does the same for loops in which nothing fails. The scenarios are in scenario.go.
 // Everything runs in this process, on loopback.
 package main
 
@@ -21,7 +22,11 @@ func main() {
 	// SIGPIPE is what "make demo | head" sends.
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 
-	err := demo{out: os.Stdout, warmUp: 3 * time.Second, window: 20 * time.Second}.play(ctx)
+	err := demo{
+		out:       os.Stdout,
+		failures:  timing{warmUp: 3 * time.Second, window: 20 * time.Second},
+		busyLoops: timing{warmUp: 5 * time.Second, window: 10 * time.Second},
+	}.play(ctx)
 	switch {
 	case ctx.Err() != nil:
 		fmt.Println("\nInterrupted. The servers are stopped and their files removed.")

@@ -12,27 +12,43 @@ import (
 // width is the longest line, one short of 80 so that no terminal wraps it.
 const width = 79
 
-func printIntroduction(w io.Writer) {
-	fmt.Fprint(w, `
-The same failing Crossplane Bucket runs three ways, side by side:
-  as is         Crossplane's managed reconciler and its rate limiters
-  predicate     the same, with Crossplane's DesiredStateChanged event filter
-  statusquo     the same, with mgr = statusquo.Wrap(mgr)
-Each way meets two kinds of noise in the error:
-  request ids   S3's own, which statusquo has rules for
-  random words  which no rule knows, so only statusquo's brake can help
-`)
+const (
+	failuresIntroduction = `
+A Crossplane Bucket that S3 denies runs three ways, side by side:
+  as is           Crossplane's managed reconciler and its rate limiters
+  predicate       the same, with Crossplane's DesiredStateChanged event filter
+  statusquo       the same, with mgr = statusquo.Wrap(mgr)
+Each way meets these kinds of noise in the error:
+`
+	failuresConclusion = `
+The predicate ends the loop too, whatever the noise. It still writes on every
+retry, and it hides all status changes from the controller.
+`
+	busyLoopsIntroduction = `
+Next come loops in which nothing fails, and which that predicate would not end:
+`
+	busyLoopsConclusion = `
+Under statusquo a restamp is still written, but starts no further reconcile.
+The perpetual diff is slowed to two updates a minute, and named in the log.
+`
+)
+
+func printIntroduction(w io.Writer, text string, scenarios []scenario) {
+	fmt.Fprint(w, text)
+	for _, s := range scenarios {
+		fmt.Fprintf(w, "  %-16s%s\n", s.name, s.about)
+	}
 }
 
 func printProgressHeader(w io.Writer, runs []*run) {
-	noises, variants := fmt.Sprintf("%-10s", "Reconciles"), fmt.Sprintf("%-10s", "so far")
+	names, variants := fmt.Sprintf("%-10s", "Reconciles"), fmt.Sprintf("%-10s", "so far")
 	for i, r := range runs {
-		if i == 0 || r.noise.name != runs[i-1].noise.name {
-			noises = fmt.Sprintf("%-*s%s:", len(variants)+11-len(r.variant), noises, r.noise.name)
+		if i == 0 || r.scenario.name != runs[i-1].scenario.name {
+			names = fmt.Sprintf("%-*s%s:", len(variants)+11-len(r.variant), names, r.scenario.name)
 		}
 		variants += fmt.Sprintf("%11s", r.variant)
 	}
-	fmt.Fprintf(w, "\n%s\n%s\n", noises, variants)
+	fmt.Fprintf(w, "\n%s\n%s\n", names, variants)
 }
 
 func printProgress(w io.Writer, elapsed time.Duration, counted []counts) {
@@ -43,19 +59,15 @@ func printProgress(w io.Writer, elapsed time.Duration, counted []counts) {
 	fmt.Fprintln(w)
 }
 
-func printTable(w io.Writer, window, warmUp time.Duration, runs []*run, counted []counts) {
-	const row = "  %-14s%-10s%11v%9v%11v%18v\n"
-	fmt.Fprintf(w, "\nIn %v, after the first %v:\n", window, warmUp)
+func printTable(w io.Writer, t timing, runs []*run, counted []counts) {
+	const row = "  %-16s%-10s%11v%9v%11v%18v\n"
+	fmt.Fprintf(w, "\nIn %v, after the first %v:\n", t.window, t.warmUp)
 	fmt.Fprintf(w, row, "", "", "", "cloud", "status", "resourceVersion")
-	fmt.Fprintf(w, row, "noise", "run", "reconciles", "calls", "requests", "changes")
+	fmt.Fprintf(w, row, "loop", "run", "reconciles", "calls", "requests", "changes")
 	for i, r := range runs {
 		c := counted[i]
-		fmt.Fprintf(w, row, r.noise.name, r.variant, c.reconciles, c.cloudCalls, c.statusRequests, c.versions)
+		fmt.Fprintf(w, row, r.scenario.name, r.variant, c.reconciles, c.cloudCalls, c.statusRequests, c.versions)
 	}
-	fmt.Fprint(w, `
-The predicate ends the loop too, whatever the noise. It still writes on every
-retry, and it hides all status changes from the controller.
-`)
 }
 
 func printCondition(w io.Writer, c xpv2.Condition) {
@@ -66,7 +78,7 @@ func printCondition(w io.Writer, c xpv2.Condition) {
 }
 
 func printReady(w io.Writer, r *run, after time.Duration) {
-	fmt.Fprintf(w, "  %-14sReady=True after %.1fs\n", r.noise.name, after.Seconds())
+	fmt.Fprintf(w, "  %-16sReady=True after %.1fs\n", r.scenario.name, after.Seconds())
 }
 
 // wrap breaks text at spaces into lines of at most limit bytes. A longer word

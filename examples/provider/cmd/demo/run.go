@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/controller"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/ratelimiter"
+	"github.com/crossplane/crossplane-runtime/v2/pkg/reconciler/managed"
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,12 +18,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/examples/provider/apis/v1alpha1"
@@ -42,38 +46,29 @@ const (
 	withStatusquo variant = "statusquo"
 )
 
-// A noise is what differs from one of S3's denials to the next.
-type noise struct {
-	name    string
-	message func() string
-}
-
-var (
-	requestIDs  = noise{"request ids", s3server.AccessDenied}
-	randomWords = noise{"random words", s3server.RandomWords}
-)
-
 type counts struct{ reconciles, cloudCalls, statusRequests, versions int64 }
 
 func (c counts) minus(o counts) counts {
 	return counts{c.reconciles - o.reconciles, c.cloudCalls - o.cloudCalls, c.statusRequests - o.statusRequests, c.versions - o.versions}
 }
 
-// A run is one Bucket with a namespace, a manager and an S3 endpoint of its own.
+// A run is one scenario in one variant, with a namespace, a manager and an S3 endpoint of its own.
 type run struct {
-	noise     noise
+	scenario  scenario
 	variant   variant
 	namespace string
 	s3        *s3server.Server
 	client    client.Client
 	stop      func()
+	// queue is the controller's. It is set before the first reconcile.
+	queue workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-	reconciles, statusRequests, versions atomic.Int64
-	stored                               atomic.Pointer[v1alpha1.Bucket] // As the watch last showed it.
+	reconciles, otherCloudCalls, statusRequests, versions atomic.Int64
+	stored                                                atomic.Pointer[v1alpha1.Bucket] // As the watch last showed it.
 }
 
-func startRun(ctx context.Context, server *apiserver.Server, namespace string, n noise, v variant) (*run, error) {
-	r := &run{noise: n, variant: v, namespace: namespace}
+func startRun(ctx context.Context, server *apiserver.Server, namespace string, s scenario, v variant) (*run, error) {
+	r := &run{scenario: s, variant: v, namespace: namespace}
 	r.stored.Store(&v1alpha1.Bucket{})
 	mgr, err := r.newManager(server)
 	if err != nil {
@@ -86,7 +81,9 @@ func startRun(ctx context.Context, server *apiserver.Server, namespace string, n
 	}
 
 	r.s3 = s3server.Start()
-	r.s3.Deny(n.message)
+	if s.denial != nil {
+		r.s3.Deny(s.denial)
+	}
 	if err := r.addController(mgr); err != nil {
 		r.s3.Stop()
 		return nil, err
@@ -129,8 +126,16 @@ func (r *run) addController(mgr manager.Manager) error {
 	if r.variant == withPredicate {
 		b = b.WithEventFilter(resource.DesiredStateChanged())
 	}
+	b = b.WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		r.queue = queue
+		return nil
+	}))
 
-	reconciler := bucket.NewReconciler(mgr, o, r.s3.Client())
+	var changes []managed.ReconcilerOption
+	if r.scenario.change != nil {
+		changes = append(changes, r.scenario.change(r, mgr))
+	}
+	reconciler := bucket.NewReconciler(mgr, o, r.s3.Client(), changes...)
 	counted := reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		r.reconciles.Add(1)
 		return reconciler.Reconcile(ctx, req)
@@ -143,21 +148,27 @@ func (r *run) watchVersions(ctx context.Context, informers cache.Informers) erro
 	if err != nil {
 		return err
 	}
-	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{UpdateFunc: func(_, obj any) {
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{UpdateFunc: func(old, obj any) {
 		b := obj.(*v1alpha1.Bucket)
-		if r.stored.Swap(b).ResourceVersion != b.ResourceVersion {
+		if r.stored.Store(b); old.(*v1alpha1.Bucket).ResourceVersion != b.ResourceVersion {
 			r.versions.Add(1)
 		}
 	}})
 	return err
 }
 
-func (r *run) createBucket(ctx context.Context) error {
-	return r.client.Create(ctx, &v1alpha1.Bucket{ObjectMeta: metav1.ObjectMeta{Namespace: r.namespace, Name: "photos"}})
+func (r *run) createBuckets(ctx context.Context) error {
+	for i := range max(r.scenario.buckets, 1) {
+		name := metav1.ObjectMeta{Namespace: r.namespace, Name: fmt.Sprint("photos-", i)}
+		if err := r.client.Create(ctx, &v1alpha1.Bucket{ObjectMeta: name}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *run) counts() counts {
-	return counts{r.reconciles.Load(), r.s3.Calls(), r.statusRequests.Load(), r.versions.Load()}
+	return counts{r.reconciles.Load(), r.s3.Calls() + r.otherCloudCalls.Load(), r.statusRequests.Load(), r.versions.Load()}
 }
 
 func (r *run) condition(t xpv2.ConditionType) xpv2.Condition { return r.stored.Load().GetCondition(t) }

@@ -29,18 +29,19 @@ func Setup(mgr manager.Manager, o controller.Options, cloud *s3.Client) error {
 		Complete(ratelimiter.NewReconciler(name, NewReconciler(mgr, o, cloud), o.GlobalRateLimiter))
 }
 
-// NewReconciler returns the reconciler that [Setup] runs.
-func NewReconciler(mgr manager.Manager, o controller.Options, cloud *s3.Client) reconcile.Reconciler {
+// NewReconciler returns the reconciler that [Setup] runs. Options in overrides come last.
+func NewReconciler(mgr manager.Manager, o controller.Options, cloud *s3.Client, overrides ...managed.ReconcilerOption) reconcile.Reconciler {
 	connect := func(context.Context, *v1alpha1.Bucket) (managed.TypedExternalClient[*v1alpha1.Bucket], error) {
 		return external{s3: cloud}, nil
 	}
 	recorder := mgr.GetEventRecorderFor(name) //nolint:staticcheck // Crossplane takes only the older recorder.
-	return managed.NewReconciler(mgr, resource.ManagedKind(v1alpha1.BucketGVK),
+	opts := []managed.ReconcilerOption{
 		managed.WithTypedExternalConnector(managed.TypedExternalConnectorFn[*v1alpha1.Bucket](connect)),
 		managed.WithDeterministicExternalName(true),
 		managed.WithManagementPolicies(),
 		managed.WithPollInterval(o.PollInterval),
 		managed.WithLogger(o.Logger.WithValues("controller", name)),
 		managed.WithRecorder(event.NewAPIRecorder(recorder)),
-	)
+	}
+	return managed.NewReconciler(mgr, resource.ManagedKind(v1alpha1.BucketGVK), append(opts, overrides...)...)
 }
