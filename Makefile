@@ -1,4 +1,4 @@
-MODULES            := . examples/provider e2e
+MODULES            := . examples/provider e2e e2e/upjet
 KUBERNETES_VERSION ?= 1.34
 CACHE              := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/statusquo
 LINT_VERSION       := v2.15.0
