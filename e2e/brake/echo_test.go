@@ -106,14 +106,15 @@ func TestEmptyEchoesEnd(t *testing.T) {
 
 func TestEmptyEchoesOfAFleetEnd(t *testing.T) {
 	t.Parallel()
-	const objects = 100
+	const objects = 300
 	r := start(t, controller{reconcile: writingStatus(stamp)})
 	for i := range objects {
 		r.CreateWidget(fmt.Sprint("w", i))
 	}
 	r.awaitDelayed("empty_echo", objects)
-	if passes, log := r.awaitQuiet(), r.logged(); passes > 4*objects || len(log) >= objects/2 {
-		t.Errorf("%d objects took %d passes and %d lines of the log", objects, passes, len(log))
+	passes, lines := r.awaitQuiet(), len(r.logged())
+	if t.Logf("%d objects took %d passes and %d lines of the log", objects, passes, lines); passes > 4*objects || lines >= objects/2 {
+		t.Error("Want at most four passes each, and a log that is not flooded")
 	}
 }
 
