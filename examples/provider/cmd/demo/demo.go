@@ -46,6 +46,9 @@ func (d demo) play(ctx context.Context) error {
 	if err := d.showFailures(ctx, server); err != nil {
 		return err
 	}
+	if err := d.showLearning(ctx, server); err != nil {
+		return err
+	}
 	return d.showBusyLoops(ctx, server)
 }
 

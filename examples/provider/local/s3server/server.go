@@ -20,7 +20,7 @@ import (
 type Server struct {
 	http    *httptest.Server
 	storage http.Handler
-	denial  atomic.Pointer[func() string]
+	denial  atomic.Pointer[func() (code, message string)]
 	calls   atomic.Int64
 }
 
@@ -51,7 +51,12 @@ func (s *Server) Client() *s3.Client {
 
 // Deny answers every call from now on with AccessDenied. Each answer's text
 // comes from a call of message.
-func (s *Server) Deny(message func() string) { s.denial.Store(&message) }
+func (s *Server) Deny(message func() string) {
+	s.Fail(func() (string, string) { return "AccessDenied", message() })
+}
+
+// Fail is like [Server.Deny], but failure chooses the error code too.
+func (s *Server) Fail(failure func() (code, message string)) { s.denial.Store(&failure) }
 
 // Allow ends a denial.
 func (s *Server) Allow() { s.denial.Store(nil) }
@@ -61,8 +66,9 @@ func (s *Server) Calls() int64 { return s.calls.Load() }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.calls.Add(1)
-	if message := s.denial.Load(); message != nil {
-		writeAccessDenied(w, (*message)())
+	if failure := s.denial.Load(); failure != nil {
+		code, message := (*failure)()
+		writeForbidden(w, code, message)
 		return
 	}
 	s.storage.ServeHTTP(w, r)
@@ -76,11 +82,11 @@ type errorBody struct {
 	HostID    string `xml:"HostId"`
 }
 
-func writeAccessDenied(w http.ResponseWriter, message string) {
+func writeForbidden(w http.ResponseWriter, code, message string) {
 	host := make([]byte, 56)
 	rand.Read(host)
 	body := errorBody{
-		Code:      "AccessDenied",
+		Code:      code,
 		Message:   message,
 		RequestID: rand.Text()[:16],
 		HostID:    base64.StdEncoding.EncodeToString(host),
