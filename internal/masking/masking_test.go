@@ -41,6 +41,9 @@ func TestCertainLeavesWhatMayBeNews(t *testing.T) {
 		"Lag is progress.":                          "replica lag is 47s",
 		"The time left is progress.":                "12 minutes remaining",
 		"Order may be a ranking.":                   "members: b, a",
+		"A short id may be a code.":                 "error id 10054",
+		"A connection may be a resource.":           "connection id 7c9e6679-7425-40de-944b-e07fc1f90ae7 failed",
+		"A sequence number is progress.":            "applied sequence 41",
 		"A long number may be an id.":               "stored 1760009045601",
 	} {
 		if got := c.Certain(in); got != in || c.CertainRules(in) != nil {

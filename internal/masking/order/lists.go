@@ -32,6 +32,7 @@ func (o *Sorter) sortBracketed() {
 	depth := 0
 	for i := min(index(o.s, 0, "["), index(o.s, 0, "{")); i < len(o.s); i++ {
 		switch b := o.s[i]; {
+		case nesting[b] == 0:
 		case b == '[' || b == '{':
 			if depth++; depth <= maxNesting {
 				starts[depth-1] = i + 1

@@ -93,7 +93,7 @@ var gaugeRules = []rule{
 	{noise: gauge, token: token.Quantity, unless: all{both(notReading, not(after(`only`))), aboutAllocation},
 		when: all{either(sized, both(atLeast(4), right(" in use"))), before(`used in-use free available remaining left active idle queued pending`), aboutLimit}},
 	// A size given twice, a reading's share, and a usage that is named further back
-	{noise: gauge, token: token.Quantity, unless: all{notReading}, when: all{atLeast(2), sized, either(is(isTwoSizes),
+	{noise: gauge, token: token.Quantity, unless: all{notReading}, when: all{sized, either(is(isTwoSizes),
 		both(ends("%"), either(both(left("[", "("), follows(`<n>`)), both(after(`at`), inClause(7, `usage utilization utilisation`)))),
 		both(left("="), decimals(2), ends("B"), not(inKey(settings+`capacity`)))), aboutLimit}},
 	// The speed of a transfer, and a figure with more decimals than anybody configures

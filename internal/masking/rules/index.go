@@ -2,75 +2,84 @@ package rules
 
 import (
 	"math/bits"
-	"slices"
 	"strings"
 
 	"github.com/statusquo/statusquo/internal/masking/token"
 )
 
-// A group holds rules of one shape, so that the shape is looked for once. Groups are built from the table, and only
-// save time: the result is that of trying each rule in turn.
+// An index is built from the table, and only saves time: the result is that of trying each rule in turn.
+type index struct {
+	groups []group // in the order of their first rules
+	// These have a bit for each group whose shape allows a token of that kind or length, or with that byte.
+	byKind, byLength, byPrev, byFirst, byNext [256]uint64
+}
+
+// A group holds the rules of one shape, so that the shape is looked for once.
 type group struct {
-	shape  token.Shape
-	rules  []int     // places in the table
-	first  int       // rules[0]
-	barred [4]uint64 // a bit for each byte that the shape does not allow after the token
+	shape *token.Shape
+	rules []int // places in the table
 
 	// These have a bit for each of rules: always if it needs no sign, and bySign for each sign that it may need.
 	always uint64
 	bySign *[token.SignCount]uint64
 }
 
-// groups holds, for each kind of token, the groups that apply to it, in the order of their first rules.
-var groups = func() (byKind [token.KindCount][]group) {
-	var list []group
-	open := map[*token.Shape]int{}
+var tableIndex = newIndex()
+
+func newIndex() *index {
+	x, open := &index{}, map[*token.Shape]int{}
 	for i, r := range table {
-		if n, ok := open[r.token]; !ok || len(list[n].rules) == 64 {
-			open[r.token] = len(list)
-			list = append(list, newGroup(r.token, i))
+		if n, ok := open[r.token]; !ok || len(x.groups[n].rules) == 64 {
+			open[r.token] = len(x.groups)
+			x.addGroup(r.token)
 		}
-		list[open[r.token]].add(i)
+		g := &x.groups[open[r.token]]
+		bit, signs := uint64(1)<<len(g.rules), both(r.when...).signs
+		if g.rules = append(g.rules, i); signs == nil {
+			g.always |= bit
+		}
+		for _, sign := range signs {
+			g.bySign[sign] |= bit
+		}
 	}
-	for kind := range byKind {
-		byKind[kind] = slices.DeleteFunc(slices.Clone(list), func(g group) bool { return g.shape.Kinds&(1<<kind) == 0 })
-	}
-	return byKind
-}()
+	return x
+}
 
-func newGroup(shape *token.Shape, first int) group {
-	g := group{shape: *shape, first: first, bySign: new([token.SignCount]uint64)}
+func (x *index) addGroup(shape *token.Shape) {
+	bit := uint64(1) << len(x.groups)
+	x.groups = append(x.groups, group{shape: shape, bySign: new([token.SignCount]uint64)})
 	for b := range 256 {
-		if shape.Next != "" && strings.IndexByte(shape.Next, byte(b)) < 0 {
-			g.barred[b/64] |= 1 << (b % 64)
+		mark := func(bits *[256]uint64, allowed bool) {
+			if allowed {
+				bits[b] |= bit
+			}
 		}
+		mark(&x.byKind, shape.Kinds&token.Kind(b) != 0)
+		mark(&x.byLength, b >= shape.MinLen)
+		mark(&x.byPrev, allows(shape.Prev, byte(b)))
+		mark(&x.byFirst, allows(shape.First, byte(b)))
+		mark(&x.byNext, allows(shape.Next, byte(b)))
 	}
-	return g
 }
 
-func (g *group) add(rule int) {
-	bit, signs := uint64(1)<<len(g.rules), both(table[rule].when...).signs
-	if g.rules = append(g.rules, rule); signs == nil {
-		g.always |= bit
-	}
-	for _, sign := range signs {
-		g.bySign[sign] |= bit
-	}
-}
+func allows(bytes string, b byte) bool { return bytes == "" || strings.IndexByte(bytes, b) >= 0 }
 
 // firstRule returns the first rule of the table that matches at the token, and leaves t at its value. It returns nil
 // if there is none.
-func firstRule(t *token.Text) *rule {
-	first := len(table)
-	length, next := t.Token.End-t.Token.Start, token.At(t.S, t.Token.End)
-	ofKind := groups[bits.TrailingZeros8(uint8(t.Kind))]
-	for n := 0; n < len(ofKind) && ofKind[n].first < first; n++ {
-		g := &ofKind[n]
-		if length < g.shape.MinLen || g.barred[next/64]&(1<<(next%64)) != 0 || !t.Find(&g.shape) {
+func (x *index) firstRule(t *token.Text) *rule {
+	start, end, first := t.Token.Start, t.Token.End, len(table)
+	groups := x.byKind[t.Kind] & x.byLength[min(end-start, 255)] &
+		x.byPrev[token.At(t.S, start-1)] & x.byFirst[t.S[start]] & x.byNext[token.At(t.S, end)]
+	for ; groups != 0; groups &= groups - 1 {
+		g := &x.groups[bits.TrailingZeros64(groups)]
+		if g.rules[0] > first {
+			break
+		}
+		if !t.Find(g.shape) {
 			continue
 		}
-		for candidates := g.always | t.Lookup(g.bySign); candidates != 0; candidates &= candidates - 1 {
-			if i := g.rules[bits.TrailingZeros64(candidates)]; i < first && table[i].matches(t) {
+		for rules := g.always | t.Lookup(g.bySign); rules != 0; rules &= rules - 1 {
+			if i := g.rules[bits.TrailingZeros64(rules)]; i < first && table[i].matches(t) {
 				first = i
 			}
 		}

@@ -11,7 +11,9 @@ import (
 // tryEach is what firstRule must amount to.
 func tryEach(t *token.Text) *rule {
 	for i, r := range table {
-		if r.token.Kinds&t.Kind != 0 && len(t.Name()) >= r.token.MinLen && t.Find(r.token) && r.matches(t) {
+		shape := r.token
+		if shape.Kinds&t.Kind != 0 && len(t.Name()) >= shape.MinLen && allows(shape.Prev, token.At(t.S, t.Token.Start-1)) &&
+			allows(shape.First, t.Name()[0]) && allows(shape.Next, token.At(t.S, t.Token.End)) && t.Find(shape) && r.matches(t) {
 			return &table[i]
 		}
 	}
@@ -19,6 +21,9 @@ func tryEach(t *token.Text) *rule {
 }
 
 func TestIndexOnlySavesTime(t *testing.T) {
+	if n := len(tableIndex.groups); n > 64 {
+		t.Fatalf("the table uses %d shapes, and the index has bits for 64", n)
+	}
 	paths, _ := filepath.Glob("../../../testdata/errors/*.txt")
 	used := map[*rule]bool{}
 	for _, path := range paths {
@@ -28,7 +33,7 @@ func TestIndexOnlySavesTime(t *testing.T) {
 		}
 		var text token.Text
 		for text.Reset(string(data), Masks()); text.Next(); {
-			want, got := tryEach(&text), firstRule(&text)
+			want, got := tryEach(&text), tableIndex.firstRule(&text)
 			if got != want {
 				t.Errorf("%s: at %q the index finds %+v, and the table %+v", path, text.Name(), got, want)
 			}

@@ -34,7 +34,7 @@ var tempRules = []rule{
 	// /tmp/payload_a7_k2xq9
 	{noise: tempPath, certain: true, token: last8, when: all{left("_", "-"), inTempDir, is(isPythonSuffix)}},
 
-	{noise: tempPath, certain: true, token: last8.EvenInWords(), when: all{starts("pip-"), left("-")}},
+	{noise: tempPath, certain: true, token: token.LastOf("pip-", 8), when: all{left("-")}},
 
 	// /tmp/render-417024090
 	{noise: tempPath, certain: true, token: token.LongNumber, when: all{either(inTempDir, saysTemporary)}, unless: all{endsInRandomSuffix}},
@@ -43,8 +43,9 @@ var tempRules = []rule{
 	{noise: tempPath, certain: true, token: token.LongNumber, when: all{leftOfToken("."), length(8, 10), only(token.Digit), followsExtension}},
 
 	// /tmp/build-Zq4hL8
-	{noise: tempPath, certain: true, token: token.LastPart, when: all{atLeast(6), inTempDir, is(token.IsRandomSuffix)}, unless: all{tokenHoldsUUID}},
-	{noise: tempPath, token: token.LastPart, when: all{atLeast(6), saysTemporary, either(both(has(token.Lower), is(token.IsRandomSuffix)), both(atLeast(10), is(token.IsRandomPart)))},
+	{noise: tempPath, certain: true, token: token.LastPart, when: all{either(follows(tempDirs), left(".")), inTempDir, is(token.IsRandomSuffix)}, unless: all{tokenHoldsUUID}},
+	{noise: tempPath, token: token.LastPart, when: all{either(left("-", "_", "."), right(".tmp")), atLeast(6), saysTemporary,
+		either(both(has(token.Lower), is(token.IsRandomSuffix)), both(atLeast(10), is(token.IsRandomPart)))},
 		unless: all{tokenHoldsUUID}},
 	{noise: tempPath, certain: true, token: token.LastPart, when: all{left("9-", ">-"), inTempDir, is(token.IsRandomPart)}, unless: all{tokenHoldsUUID}},
 }
@@ -96,8 +97,9 @@ var (
 
 // idOfThing holds after "<thing> id". The ids of requests and the like were taken by an earlier rule.
 var idOfThing = check(func(t *token.Text) bool {
-	return t.After(idLabels) && t.Gap(t.Label()+1)&^(token.Space|token.Join|token.Dot) == 0 &&
-		t.Gap(t.Label()+2)&^token.Join != token.Assign && t.Gap(t.Label()+3) != token.Assign // not "key=value id=…"
+	// In "source=web id=…", the word before "id" is the value of another key.
+	otherKey := t.Gap(0) == token.Assign && t.Gap(1) == token.Space && (t.Gap(2) == token.Assign || t.Gap(2) == token.Join && t.Gap(3) == token.Assign)
+	return t.After(idLabels) && t.Gap(t.Label()+1)&^(token.Space|token.Join|token.Dot) == 0 && !otherKey
 })
 
 // afterNoun holds in "for widget <value>".
@@ -114,7 +116,7 @@ var inResourceName = either(inPath, inName, startsName, right("/", "@", "::", "-
 
 // uuidRules mask a UUID unless its surroundings show that it names something that the user owns or configured.
 var uuidRules = []rule{
-	{noise: uuid, token: token.UUID, when: all{after(`uid uids uid-in-precondition uid-in-object-meta uid-in-record uid-in-the-precondition member-id`)}},
+	{noise: uuid, token: token.UUID, when: all{after(`uid uids uid-in-precondition uid-in-object-meta uid-in-record uid-in-the-precondition member-id memberid`)}},
 	// Programs put a fresh one in the name of a log, a network namespace, a client or a session.
 	{noise: uuid, token: token.UUID, when: all{either(right(".log", ".part"), left("netns/", "netns/cni-", "netns/cnitest-", "://client-", "<random>_"),
 		starts("consumer-"), near(3, `lsid`))}},
@@ -197,14 +199,14 @@ var nameRules = []rule{
 
 	// pod "runner-mpzom75wbbr4qmw2wxfo"
 	{noise: generatedName, token: token.LastPart, when: all{after(`job jobs pod pods`), left("-"), atLeast(16), is(token.IsSecret)}, unless: all{is(token.IsHex)}},
-	{noise: generatedName, token: token.LastPart, when: all{left("-"), atLeast(24), only(token.Lower), is(token.IsSecret)}},
+	{noise: generatedName, token: token.LastPart, when: all{atLeast(24), left("-"), only(token.Lower), is(token.IsSecret)}},
 	// A name that was refused for its random part: 'v-token-report-1zu9js9fdtss001tl' is too long
-	{noise: generatedName, token: token.LastPart, when: all{left("-"), atLeast(12), before(`is-too-long`), is(token.IsRandomPart)}},
+	{noise: generatedName, token: token.LastPart, when: all{before(`is-too-long`), left("-"), atLeast(12), is(token.IsRandomPart)}},
 	// An Event is named for its object, and the time in hex.
 	{noise: generatedName, token: token.LastPart,
 		when: all{length(16, 16), left("."), starts("17", "18", "19", "1a"), is(token.IsHex), mentions(`warning normal event events`)}},
 	// An instance that could not be created gets a new name on the next try.
-	{noise: generatedName, token: token.Last(len("e6bd6eda-nb0t")), when: all{left("-"), before(`creation-failed`), is(isHashAndSuffix)}},
+	{noise: generatedName, token: token.Last(len("e6bd6eda-nb0t")), when: all{before(`creation-failed`), left("-"), is(isHashAndSuffix)}},
 	// clientId=consumer-orders-12
 	{noise: generatedName, token: token.EndNumber, when: all{after(`client-id`), left("-"), starts("consumer-", "producer-", "adminclient-")}},
 }

@@ -1,6 +1,10 @@
 package rules
 
-import "github.com/statusquo/statusquo/internal/masking/token"
+import (
+	"strings"
+
+	"github.com/statusquo/statusquo/internal/masking/token"
+)
 
 const (
 	// exchanges before "id" name one exchange with a server, whatever the value looks like.
@@ -9,16 +13,17 @@ const (
 
 	// occasions before "id" name something that happens once for each try, if the value looks generated.
 	occasions = ` operation op session sess support incident error err errors exception fault diagnostic diagnostics
-		debug log query statement transaction txn tx trans txid exec call connection conn reference ref unique info
-		response rpc context attempt audit troubleshooting troubleshooter id-# amz sid edge problem failure retry
+		debug query transaction txn tx trans txid exec call client-connection info
+		response rpc attempt audit troubleshooting troubleshooter id-# amz sid edge problem failure retry
 		occurrence interaction crash panic dump loop eagle apigw refresh-token topology-description jsession phpsess scroll `
 
-	// works are like occasions, but a user may be waiting for one, or go and look it up.
+	// works are like occasions, but may be something that a user owns, waits for or looks up.
 	works = ` event message msg execution run job task upload ticket case change batch workflow flow lease lock command
-		action report sync build conversation delivery receipt dispatch submission evaluation eval scan insert work `
+		action report sync build conversation delivery receipt dispatch submission evaluation eval scan insert work
+		log statement connection conn reference ref unique context `
 
 	// traceLabels introduce a request's id without the word "id", if the value is long and random.
-	traceLabels = `request req trace traceparent tracestate correlation ray rid txid reference ref-no tracking cv
+	traceLabels = `request req trace traceparent tracestate correlation ray rid txid ref-no tracking cv
 		trace-context trace-id-root msedge-ref azure-ref fd-ref served-by varnish logref reference-number tracking-number
 		incident trace-token request-token client-token idempotency-key idempotency-token operation session lock-token
 		system-tracker correlation-vector x-timer error-ref error-reference error-instance diagnostic tracking-code
@@ -66,7 +71,7 @@ var requestRules = []rule{
 
 	// ?X-Amz-Signature=fb3a28…
 	{noise: signedURL, certain: true, token: token.QueryValue,
-		when: all{follows(signingParameters), atLeast(8), either(is(token.IsGenerated), has(token.Digit|token.Upper))}},
+		when: all{follows(signingParameters), atLeast(8), either(starts("9"), is(token.IsGenerated), is(token.IsSecret), is(isEncoded))}},
 	{noise: signedURL, certain: true, token: token.QueryValue, when: all{follows(`t c s h`), atLeast(16), is(token.IsGenerated)}},
 
 	// x-request-id: 7Q2M4X9K1B
@@ -74,6 +79,8 @@ var requestRules = []rule{
 	// "opId": 41
 	{noise: requestID, certain: true, token: token.Opaque,
 		when: all{after(idOf(`op operation rpc call query attempt`)), assigned, only(token.Digit)}},
+	// A number of a few digits may be a code.
+	{noise: requestID, token: token.Opaque, when: all{after(idOf(`error err exception fault failure problem`)), length(5, 6), only(token.Digit)}},
 	// errorId=oaeAtRFotAeTYS0U
 	{noise: requestID, certain: true, token: token.Opaque, when: all{after(idOf(occasions)), generated},
 		unless: all{missingNumber, both(starts("0x"), after(`sessionid`))}},
@@ -87,6 +94,7 @@ var requestRules = []rule{
 	// request "04a03e9f-…"
 	{noise: requestID, certain: true, token: token.Opaque, when: all{after(traceLabels), is(token.IsRandom)},
 		unless: all{standingRequest, namesAThing, both(only(token.Digit), multipleOf(1024)), missingNumber}},
+	{noise: requestID, token: token.Opaque, when: all{after(`reference`), is(token.IsRandom)}, unless: all{namesAThing, missingNumber}},
 	// Query 20260301_103768_52684_0wyoj failed
 	{noise: requestID, token: token.Opaque, when: all{after(`query execution upload run job`), either(atLeast(16), only(token.Digit)), is(token.IsRandom)},
 		unless: all{namesAThing, before(resourceStates)}},
@@ -109,9 +117,9 @@ var requestRules = []rule{
 		unless: all{inPath, inName, left("@"), multipleOf(1024), standingRequest, missingNumber}},
 
 	// /operations/8e95798c-…
-	{noise: requestID, certain: true, token: token.Name, when: all{inPath, follows(collections), generatedMember}},
-	{noise: requestID, token: token.Name, when: all{inPath, follows(workCollections), generatedMember}, unless: all{right("/9999999", "/<")}},
-	{noise: requestID, token: token.Name, when: all{left("<request-id>/"), length(6, 6), near(5, `chall challenge`)}, unless: all{is(token.IsWord)}},
+	{noise: requestID, certain: true, token: token.Name, when: all{follows(collections), inPath, generatedMember}},
+	{noise: requestID, token: token.Name, when: all{follows(workCollections), inPath, generatedMember}, unless: all{right("/9999999", "/<")}},
+	{noise: requestID, token: token.Name, when: all{length(6, 6), left("<request-id>/"), near(5, `chall challenge`)}, unless: all{is(token.IsWord)}},
 	// req-7e7bd3d2-…, and the ids of W3C tracing and its like
 	{noise: requestID, certain: true, token: token.Name,
 		when: all{starts("req-", "req_", "operation-", "00-", "1-", "tx"), atLeast(14), is(isPrefixedID)}},
@@ -126,6 +134,8 @@ var requestRules = []rule{
 	{noise: sessionName, certain: true, token: token.DottedName,
 		when: all{left("/"), under(`assumed-role`, 1, 1), is(token.IsGenerated)}, unless: all{starts("i-0"), right("@")}},
 }
+
+func isEncoded(s string) bool { return strings.Contains(s, "%") }
 
 func isHostName(s string) bool { return token.At(s, token.Skip(s, 0, token.InName)) == '.' }
 

@@ -88,7 +88,7 @@ type Match struct {
 // Append reads t to its end, and appends what the rules mask in it to matches, in order and without overlaps.
 func Append(matches []Match, t *token.Text) []Match {
 	for t.Next() {
-		switch r := firstRule(t); {
+		switch r := tableIndex.firstRule(t); {
 		case r == nil:
 		case r.noise == keep:
 			t.Keep()

@@ -88,14 +88,13 @@ var versionRules = []rule{
 
 const (
 	processes   = ` pid ppid pgid tid ospid process goroutine thread lwp spid child subprocess nid proc thread-handle `
-	connections = ` connection conn stream transaction txn xid txid session sessionid fd channel cid rid descriptor
-		correlation cursor seq sequence sequence-number call rpc `
-	logLevels = ` trace debug info notice note warn warning error err crit fatal emerg alert system log `
+	connections = ` connection conn stream transaction txn xid txid session sessionid fd descriptor correlation `
+	logLevels   = ` trace debug info notice note warn warning error err crit fatal emerg alert system log `
 )
 
 // numberOf holds for the number of one of things: "process 12", "pid=12", "Thread ID: 12".
 func numberOf(things string) context {
-	return either(after(phrases(things, idWords)), both(follows(things), after(things), not(either(
+	return either(after(idOf(things)), both(follows(things), after(things), not(either(
 		// In "error on stream: 404", a colon and a space start the next clause of a wrapped error.
 		both(left(": "), not(after(`pid ppid pgid tid spid ospid xid txid fd conn txn cid rid`))),
 		// "failed to process 12 items", "max connection 100"
@@ -124,15 +123,18 @@ var processRules = []rule{
 	{noise: processID, token: token.Integer, when: all{after(`worker task command job plugin`), atLeast(4), before(`exited died panicked killed terminated was-killed was-cancelled`)}},
 	{noise: processID, certain: true, token: token.Integer, when: all{after(`line-#`), before(`killed segmentation-fault aborted terminated bus-error illegal-instruction`)}},
 	// In a log line: "<time> sshd[812]:", "<time> [INFO][945]", "<time> #94]", "<time> ERROR 244 ---", "14:C <time>"
-	{noise: processID, certain: true, token: token.Integer, when: all{left("[", "[ "), right("]", " ]"),
+	{noise: processID, certain: true, token: token.Integer, when: all{either(left("["), both(afterTime, left("[ "))), right("]", " ]"),
 		either(near(2, `<time>`), both(right("]:", "] :"), atLeast(2), near(4, `<time>`)), both(right("]:"), atLeast(3), followsProgram), both(left("]["), follows(logLevels)))}},
-	{noise: processID, certain: true, token: token.Integer, when: all{near(2, `<time>`), either(left(" #"), both(left(",,"), right(",")), right(" --- "))}},
+	{noise: processID, certain: true, token: token.Integer, when: all{either(left(" #"), both(left(",,"), right(",")), both(follows(logLevels), right(" --- "))), near(2, `<time>`)}},
 	{noise: processID, certain: true, token: token.Integer, when: all{right(":M ", ":C ", ":S "), unlabelled}},
 	// Runtimes mark a pid or a thread with punctuation: (node:89), ==812==, 1402…:error:, 'main' (812) panicked
 	{noise: processID, certain: true, token: token.Integer, when: all{either(left("(node:", "[T#"), both(left("=="), right("==")),
 		right(") panicked"), both(left(" m="), near(2, `<pointer>`)), after(`<id>-serial-number`))}},
 
 	{noise: connectionID, certain: true, token: token.Integer, when: all{numberOf(connections)}, unless: all{right(":9", "/99/")}},
+	// These numbers may also name a thing, or count up as work is done.
+	{noise: connectionID, token: token.Integer, when: all{numberOf(`channel cid rid cursor seq sequence sequence-number call rpc`)},
+		unless: all{right(":9", "/99/")}},
 	// host:27017[-62], "881#881: *62", localValue:12
 	{noise: connectionID, certain: true, token: token.Integer, when: all{either(left("9[-"), both(left(": *"), follows(`<id>`)),
 		after(`local-value server-value query-id`), both(left("#"), near(9, `connection-accepted accepted-connection`)))}},
@@ -143,10 +145,10 @@ var processRules = []rule{
 	{noise: connectionID, certain: true, token: token.Hex, when: all{either(after(`cxid zxid`), both(atLeast(8), either(numberOf(connections), left("[id: "))))}},
 
 	// A thread's handle after the time or before ":error:", a pid with a line's number, and a session as start.pid
-	{noise: processID, certain: true, token: token.Name, when: all{either(both(length(12, 16), right(":error:")),
+	{noise: processID, certain: true, token: token.Name, when: all{either(both(right(":error:"), length(12, 16)),
 		both(afterTime, either(both(length(12, 12), starts("7f", "7e", "ffff"), is(token.IsHex)), both(left("["), right("]"), only(token.Digit|token.Joiner)))))}},
 	{noise: processID, token: token.Name, when: all{after(idOf(`process thread stream`)), is(token.IsGenerated)}},
-	{noise: connectionID, certain: true, token: token.DottedName, when: all{length(10, 14), follows(`<id>`), left(",", "] "), right(",", " "), is(isHexPair)}},
+	{noise: connectionID, certain: true, token: token.DottedName, when: all{follows(`<id>`), length(10, 14), left(",", "] "), right(",", " "), is(isHexPair)}},
 
 	// conn12, hs_err_pid12844, pool-3-thread-7, (Executor-61)
 	{noise: connectionID, certain: true, token: token.EndNumber, when: all{afterPart(`conn`), starts("conn9")}},

@@ -176,7 +176,8 @@ var durationRules = []rule{
 	{noise: duration, certain: true, token: token.Duration, when: all{either(right(" (x9", " (x<"), both(ends("minutes"), right("]:")),
 		both(left("  "), right("  "), near(6, `warning normal`)),
 		both(left("("), right(")"), after(`creating created updating updated deleting deleted replacing replaced refreshing failed`)))}},
-	{noise: duration, certain: true, token: token.Duration, unless: all{inClause(4, settings), before(settings)},
+	// With no label to go by, it takes a figure that nobody would choose.
+	{noise: duration, token: token.Duration, unless: all{inClause(4, settings), before(settings)},
 		when: all{either(unusual, both(left("("), right(")"), either(zero, both(subSecond, not(round)))))}},
 	// 500m may be millicores, which are for the gauge rules.
 	{noise: keep, token: token.Duration, unless: all{ends("9m")}},
@@ -196,7 +197,7 @@ var durationRules = []rule{
 	{noise: duration, certain: true, token: token.Number,
 		when: all{after(`initialization handshake authentication complete connect dns ttfb`), left("="), mentions(`spent timings`)}},
 	// The seconds after the number of a build's step: "#12 61.42 error"
-	{noise: duration, certain: true, token: token.Number, when: all{left("#9 ", "#99 "), decimals(1), right(" ")}},
+	{noise: duration, certain: true, token: token.Number, when: all{atLeast(4), left("#9 ", "#99 "), decimals(1), right(" ")}},
 }
 
 // opensClause holds if the value's label is the first word of its clause.

@@ -148,6 +148,9 @@ func escape(s string, i int) (n int, meaning byte) {
 		if j := strings.IndexByte(`nrt"/`, At(s, i+n)); j >= 0 {
 			return n + 1, "\n\n\t\"/"[j]
 		}
+		if Fits(s, i+n, "&quot;") {
+			return n + len("&quot;"), '"'
+		}
 		if b, ok := hexByte(s, i+n+len("u00")); ok && Fits(s, i+n, "u00") {
 			return n + len("u0026"), b
 		}
@@ -159,7 +162,7 @@ func escape(s string, i int) (n int, meaning byte) {
 		if Fits(s, i, "&#99;") {
 			return len("&#99;"), byte(Int(s[i+2 : i+4]))
 		}
-		for _, entity := range [...]string{`"&quot;`, "&&amp;", "<&lt;", ">&gt;", "'&apos;"} {
+		for _, entity := range [...]string{`"&quot;`, "&&amp;", "<&lt;", ">&gt;", "'&apos;", "'&#x27;"} {
 			if Fits(s, i, entity[1:]) {
 				return len(entity) - 1, entity[0]
 			}

@@ -5,8 +5,8 @@ type Shape struct {
 	// Kinds are the tokens at which the value may be, and MinLen is their least length.
 	Kinds  Kind
 	MinLen int
-	// Next, if set, holds the bytes of which one must follow the token.
-	Next string
+	// Prev, First and Next, if set, hold the bytes of which one must precede, start and follow the token.
+	Prev, First, Next string
 
 	find func(t *Text) Range // returns the zero Range if there is no such value
 }

@@ -4,12 +4,12 @@ package token
 var Name = &Shape{Kinds: notWords, MinLen: 5, find: func(t *Text) Range { return t.Token }}
 
 // DottedName is the token, and any others that dots join to it.
-var DottedName = &Shape{Kinds: notWords, find: func(t *Text) Range {
+var DottedName = &Shape{Kinds: notWords, Prev: "/, ", find: func(t *Text) Range {
 	end := t.Token.End
 	for end-t.Token.Start < Reach && At(t.S, end) == '.' && Is(t.S, end+1, Alnum) {
 		end = Skip(t.S, end+1, InName)
 	}
-	return rangeIf(At(t.S, t.Token.Start-1) != '.', t.Token.Start, end)
+	return Range{t.Token.Start, end}
 }}
 
 // LastPart is the letters and digits that end the token, after any '-' or '_'.
@@ -17,23 +17,30 @@ var LastPart = &Shape{Kinds: notWords, MinLen: 5, find: func(t *Text) Range {
 	return Range{SkipBack(t.S, t.Token.End, Alnum), t.Token.End}
 }}
 
-// Last returns the shape of the last n bytes of a name, counting any '_' at either end.
+// Last returns the shape of the last n bytes of a name, counting any '_' at its end.
 func Last(n int) *Shape {
 	return &Shape{Kinds: notWords, MinLen: n - 2, find: func(t *Text) Range {
 		end := Skip(t.S, t.Token.End, Joiner)
-		return rangeIf(end-n >= SkipBack(t.S, t.Token.Start, Joiner), end-n, end)
+		return rangeIf(end-n >= t.Token.Start, end-n, end)
 	}}
 }
 
-// EvenInWords returns a shape that is also looked for in a token that reads as plain words.
-func (shape Shape) EvenInWords() *Shape {
-	shape.Kinds |= Words
-	return &shape
+// LastOf is like [Last] for a name that starts with prefix, even if it reads as plain words.
+func LastOf(prefix string, n int) *Shape {
+	last := Last(n)
+	return &Shape{Kinds: anyKind, MinLen: len(prefix), First: prefix[:1], find: func(t *Text) Range {
+		value := last.find(t)
+		return rangeIf(Fits(t.S, t.Token.Start, prefix), value.Start, value.End)
+	}}
 }
 
 // From returns the shape of the rest of a name that starts with one of prefixes.
 func From(prefixes ...string) *Shape {
-	return &Shape{Kinds: LetterFirst | Letters, MinLen: 7, find: func(t *Text) Range {
+	first := ""
+	for _, prefix := range prefixes {
+		first += prefix[:1]
+	}
+	return &Shape{Kinds: LetterFirst | Letters, MinLen: 7, First: first, find: func(t *Text) Range {
 		start := SkipAny(t.S, t.Token.Start, prefixes...)
 		return rangeIf(start > t.Token.Start, start, t.Token.End)
 	}}
@@ -88,7 +95,7 @@ func opaqueEnd(s string, first Range) int {
 }
 
 // QueryValue is the value of a parameter in a URL.
-var QueryValue = &Shape{Kinds: anyKind, find: func(t *Text) Range {
+var QueryValue = &Shape{Kinds: anyKind, Prev: "=+/-_BF", find: func(t *Text) Range {
 	s := t.S
 	if t.words[t.past-1].Gap&^(Slash|Join|Mark) != Assign {
 		return Range{}
@@ -108,7 +115,7 @@ var QueryValue = &Shape{Kinds: anyKind, find: func(t *Text) Range {
 }}
 
 // Gzip is a gzip stream in base64.
-var Gzip = &Shape{Kinds: LetterFirst, MinLen: 4, find: func(t *Text) Range {
+var Gzip = &Shape{Kinds: LetterFirst, MinLen: 4, First: "H", find: func(t *Text) Range {
 	if !Fits(t.S, t.Token.Start, "H4sI") {
 		return Range{}
 	}

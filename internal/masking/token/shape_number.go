@@ -10,8 +10,8 @@ var Integer = &Shape{Kinds: Digits, find: func(t *Text) Range {
 func (t *Text) continuesNumber() bool { return EndsWith(t.S, t.Token.Start, "9.") }
 
 // PaddedInteger is an [Integer] after a space, with any further spaces that pad it.
-var PaddedInteger = &Shape{Kinds: Digits, find: func(t *Text) Range {
-	return rangeIf(At(t.S, t.Token.Start-1) == ' ', SkipBack(t.S, t.Token.Start, Blank)+1, Integer.find(t).End)
+var PaddedInteger = &Shape{Kinds: Digits, Prev: " ", find: func(t *Text) Range {
+	return Range{SkipBack(t.S, t.Token.Start, Blank) + 1, Integer.find(t).End}
 }}
 
 // Number is a number with no unit, such as 12, 1.5 or 10,019, or a span such as 00:01:07.5.
@@ -141,10 +141,10 @@ var HighPort = &Shape{Kinds: notWords, Next: ".:] ", find: func(t *Text) Range {
 }}
 
 // LocalPort is the first port in "local:port->remote:port", unless the second shows that a server is speaking.
-var LocalPort = &Shape{Kinds: Digits, MinLen: 4, Next: "- ", find: func(t *Text) Range {
+var LocalPort = &Shape{Kinds: Digits, MinLen: 4, Next: "- ", Prev: ":", find: func(t *Text) Range {
 	s, port := t.S, t.Name()
 	remote := SkipAny(s, t.Token.End, "->", " -> ", " --> ", "-->", `-\u003e`, "-&gt;", `-\\u003e`, " => ", " <-> ")
-	if At(s, t.Token.Start-1) != ':' || remote == t.Token.End || len(port) > 5 {
+	if remote == t.Token.End || len(port) > 5 {
 		return Range{}
 	}
 	address := s[remote:min(len(s), remote+maxAddressLen)]

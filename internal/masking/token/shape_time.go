@@ -52,16 +52,16 @@ func IsReading(clock string) bool {
 }
 
 // LogTime is the time that follows the level at the head of a line from klog: E0102 15:04:05.000000.
-var LogTime = &Shape{Kinds: LetterFirst, MinLen: 5, Next: " ", find: func(t *Text) Range {
+var LogTime = &Shape{Kinds: LetterFirst, MinLen: 5, Next: " ", First: "IWEF", find: func(t *Text) Range {
 	s, i := t.S, t.Token.Start
-	if !Fits(s, i+1, "9999 99:99:99.9") || !oneOf(s[i], "IWEF") {
+	if !Fits(s, i+1, "9999 99:99:99.9") {
 		return Range{}
 	}
 	return Range{i + 1, clockEnd(s, i+len("E0102 "))}
 }}
 
 // DateArguments is the arguments of a call that starts with a year: (2027, time.May, 3, 4, 5, 6, 0, time.UTC).
-var DateArguments = &Shape{Kinds: Digits, MinLen: 4, Next: ",", find: func(t *Text) Range {
+var DateArguments = &Shape{Kinds: Digits, MinLen: 4, Next: ",", Prev: "(", find: func(t *Text) Range {
 	s, start := t.S, t.Token.Start
 	if !Fits(s, start-1, "(9999,") {
 		return Range{}
@@ -70,7 +70,7 @@ var DateArguments = &Shape{Kinds: Digits, MinLen: 4, Next: ",", find: func(t *Te
 }}
 
 // UnixTime is a time from 2014 to 2036 in seconds, milliseconds, microseconds or nanoseconds.
-var UnixTime = &Shape{Kinds: Digits, find: func(t *Text) Range {
+var UnixTime = &Shape{Kinds: Digits, First: "12", find: func(t *Text) Range {
 	s, start, digits := t.S, t.Token.Start, t.Name()
 	end := decimalEnd(s, start)
 	if exponent := SkipAny(s, end, "e+09", "e+12"); exponent > end && digits == "1" && end-start > 10 {

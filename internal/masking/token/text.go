@@ -21,9 +21,6 @@ const (
 	Letters                      // no digit, and does not read as words
 	Words                        // plain words, which may yet be the start or the end of something random
 
-	// KindCount is the number of kinds.
-	KindCount = iota
-
 	withDigit = Digits | DigitFirst | LetterFirst
 	notWords  = withDigit | Letters
 	anyKind   = notWords | Words
@@ -68,7 +65,8 @@ func (t *Text) Reset(s string, masks []string) {
 	if t.words == nil || cap(t.words) > max(1<<15, 2*len(s)) {
 		t.words = t.wordRoom[:]
 	}
-	t.S, t.words, t.mentions = s, appendWords(t.words[:0], s, masks), t.mentionRoom[:0]
+	const bytesPerWord = 3
+	t.S, t.words, t.mentions = s, appendWords(slices.Grow(t.words[:0], len(s)/bytesPerWord), s, masks), t.mentionRoom[:0]
 	t.past, t.next, t.after, t.floor, t.opaque = 1, 1, 1, 0, Range{}
 	t.before = nil
 }
@@ -133,18 +131,20 @@ func (t *Text) continuesPath() bool {
 	return (b == '/' || b == '.') && Is(t.S, t.Token.Start-2, Alnum)
 }
 
+var idKey = keyOf("id")
+
 // readsAsWords reports whether the token's letters follow each other as they do in English. It errs towards "no".
 func (t *Text) readsAsWords() bool {
-	odd := 0
+	odd, classes := 0, Class(0)
 	for _, w := range t.words[t.next:t.after] {
-		if w.end-w.start <= 2 && w.classes&Upper != 0 || w.end-w.start == suffixLen && inAlphabet(t.S[w.start:w.end]) {
-			odd++
+		if classes |= w.classes; w.end-w.start <= 2 && w.classes&Upper != 0 && w.key != idKey || w.end-w.start == suffixLen && inAlphabet(t.S[w.start:w.end]) {
+			return false
 		}
 		for i := w.start + 1; i < w.end; i++ {
 			odd += int(^commonAfter[t.S[i-1]&0x1f] >> (t.S[i] & 0x1f) & 1)
 		}
 	}
-	return odd == 0 && !IsHex(t.Name())
+	return odd == 0 && classes&^hexDigit != 0
 }
 
 // pass moves the words before words[to] into the past.

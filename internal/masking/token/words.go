@@ -71,18 +71,8 @@ func appendWords(words []Word, s string, masks []string) []Word {
 	for i := 0; i < len(s); {
 		b := s[i]
 		if classOf[b]&Alnum != 0 {
-			w := Word{start: i}
-			for ; i < len(s) && classOf[s[i]]&Alnum != 0; i++ {
-				w.classes, w.key = w.classes|classOf[s[i]], w.key.with(s[i])
-			}
-			if w.end = i; w.classes&^Lower == 0 || w.classes == Digit || classOf[b] != Digit && skipAll(s, w.start+1, Lower) == i {
-				if w.classes == Digit {
-					w.key = numberKey
-				}
-				words = append(words, w)
-			} else {
-				words = appendHumps(words, s, w)
-			}
+			words = appendRun(words, s, i)
+			i = words[len(words)-1].end
 			continue
 		}
 		n, gap := 1, gapOf[b]
@@ -111,29 +101,51 @@ func appendWords(words []Word, s string, masks []string) []Word {
 	return words
 }
 
-// appendHumps appends the words in run, which holds capitals or digits: HTTPRequestID has three, and sha256 two.
-func appendHumps(words []Word, s string, run Word) []Word {
-	s = s[:run.end]
-	letters := skipAll(s, run.start, Letter)
-	for i := run.start; i < letters; {
-		w := Word{start: i, end: skipAll(s, i+1, Lower), classes: run.classes &^ Digit}
-		if w.end == i+1 && Is(s, i, Upper) {
-			if w.end = skipAll(s, i, Upper); At(s, w.end) == 's' && !Is(s, w.end+1, Lower) { // APIs
-				w.end++
-			} else if Is(s, w.end, Lower) {
-				w.end--
-			}
+// appendRun appends the words in the run of letters and digits at start: HTTPRequestID has three, sha256 two, and
+// a1b2c3 one.
+func appendRun(words []Word, s string, start int) []Word {
+	run := Word{start: start, end: start + 1, key: key(0).with(s[start])}
+	var rest Class // of all bytes but the first
+	for ; run.end < len(s) && classOf[s[run.end]]&Alnum != 0; run.end++ {
+		rest, run.key = rest|classOf[s[run.end]], run.key.with(s[run.end])
+	}
+	run.classes = rest | classOf[s[start]]
+	letters := run.end
+	switch {
+	case run.classes == Digit:
+		run.key = numberKey
+		return append(words, run)
+	case run.classes&Digit != 0:
+		if letters = SkipBack(s, run.end, Digit); !Only(s[start:letters], Letter) {
+			run.key = otherKey
+			return append(words, run)
 		}
-		w.key, i = keyOf(s[i:w.end]), w.end
-		words = append(words, w)
+	case rest&Upper == 0:
+		return append(words, run)
+	}
+	for i := start; i < letters; {
+		end := humpEnd(s[:letters], i)
+		words, i = append(words, Word{start: i, end: end, key: keyOf(s[i:end]), classes: run.classes &^ Digit}), end
 	}
 	if letters < run.end {
-		if run.start, run.key = letters, otherKey; skipAll(s, letters, Digit) == run.end {
-			run.key = numberKey
-		}
-		words = append(words, run)
+		words = append(words, Word{start: letters, end: run.end, key: numberKey, classes: Digit})
 	}
 	return words
+}
+
+// humpEnd returns the end of the word or the acronym that starts at i in camelCase.
+func humpEnd(s string, i int) int {
+	if !Is(s, i, Upper) || !Is(s, i+1, Upper) {
+		return skipAll(s, i+1, Lower)
+	}
+	switch end := skipAll(s, i, Upper); {
+	case At(s, end) == 's' && !Is(s, end+1, Lower): // APIs
+		return end + 1
+	case Is(s, end, Lower):
+		return end - 1
+	default:
+		return end
+	}
 }
 
 // MaskEnd returns the end of the mask that starts at s[i], or i. Each of masks is a whole mask or the start of one.
