@@ -61,7 +61,7 @@ func BenchmarkCorpus(b *testing.B) {
 			messages := corpora[name]
 			var own, ratios []float64
 			for b.Loop() {
-				t := timeAll(25, cleanerr.String, messages...)
+				t := timeAll(5, cleanerr.String, messages...)
 				own, ratios = append(own, t), append(ratios, timeAll(1, maskWithRegexps, messages...)/t)
 			}
 			b.ReportMetric(0, "ns/op")

@@ -83,7 +83,7 @@ func (c *Cleaner) applied(s string, m mode) (names []string) {
 
 // MayReorder reports whether c allows the parts of s to change places.
 func (c *Cleaner) MayReorder(s string) bool {
-	return c == nil || !slices.Contains(c.off, unordered) && c.protected(s) == nil
+	return c == nil || !slices.Contains(c.off, unordered) && c.Protected(s) == nil
 }
 
 // A mode says how a message is cleaned.
@@ -132,7 +132,7 @@ func (c *Cleaner) clean(s string, m mode, observe func(text string, matches []ru
 // pass returns the next changes to s: the user's masks, or else the default ones, or else the order of its lists.
 // Order comes last because noise must not decide it.
 func (c *Cleaner) pass(w *workspace, s string, m mode) []rules.Match {
-	protected := c.protected(s)
+	protected := c.Protected(s)
 	if matches := c.allowed(c.customMatches(s), protected, m); len(matches) > 0 {
 		return matches
 	}
@@ -148,21 +148,11 @@ func (c *Cleaner) pass(w *workspace, s string, m mode) []rules.Match {
 }
 
 // allowed drops the matches that m or c rules out, and those that touch protected text. Both lists are sorted.
-func (c *Cleaner) allowed(matches []rules.Match, protected [][]int, m mode) []rules.Match {
+func (c *Cleaner) allowed(matches []rules.Match, protected []Span, m mode) []rules.Match {
 	return slices.DeleteFunc(matches, func(match rules.Match) bool {
-		for len(protected) > 0 && protected[0][1] <= match.Start {
+		for len(protected) > 0 && protected[0].End <= match.Start {
 			protected = protected[1:]
 		}
-		return m.certain && !match.Certain || slices.Contains(c.off, match.Rule) || len(protected) > 0 && protected[0][0] < match.End
+		return m.certain && !match.Certain || slices.Contains(c.off, match.Rule) || len(protected) > 0 && protected[0].Start < match.End
 	})
-}
-
-// protected returns the stretches of s that no rule may change, sorted by their start.
-func (c *Cleaner) protected(s string) [][]int {
-	var ranges [][]int
-	for _, re := range c.keep {
-		ranges = append(ranges, re.FindAllStringIndex(s, -1)...)
-	}
-	slices.SortFunc(ranges, func(a, b []int) int { return a[0] - b[0] })
-	return ranges
 }

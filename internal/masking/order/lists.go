@@ -89,7 +89,8 @@ func (o *Sorter) sortList(start, end int) {
 
 // isProse reports whether text, cut out at sep, is a word of a sentence and not a name or a value.
 func isProse(text, sep string) bool {
-	return text == "" || text != strings.TrimSpace(text) || sep == " " && (strings.HasSuffix(text, ":") || token.Only(text, token.Letter) && proseWords.Has(text))
+	return text == "" || text != strings.TrimSpace(text) ||
+		sep == " " && (strings.HasSuffix(text, ":") || token.Only(text, token.Letter) && proseWords.Has(text))
 }
 
 // startsWithKey reports whether s starts as an entry of a Go map does in %v: with "key:" and no space after it.

@@ -137,7 +137,9 @@ var idKey = keyOf("id")
 func (t *Text) readsAsWords() bool {
 	odd, classes := 0, Class(0)
 	for _, w := range t.words[t.next:t.after] {
-		if classes |= w.classes; w.end-w.start <= 2 && w.classes&Upper != 0 && w.key != idKey || w.end-w.start == suffixLen && inAlphabet(t.S[w.start:w.end]) {
+		classes |= w.classes
+		// Random letters fall into very short humps, and a generated suffix has no vowel.
+		if n := w.end - w.start; n <= 2 && w.classes&Upper != 0 && w.key != idKey || n == suffixLen && inAlphabet(t.S[w.start:w.end]) {
 			return false
 		}
 		for i := w.start + 1; i < w.end; i++ {

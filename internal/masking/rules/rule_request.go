@@ -75,12 +75,14 @@ var requestRules = []rule{
 	{noise: signedURL, certain: true, token: token.QueryValue, when: all{follows(`t c s h`), atLeast(16), is(token.IsGenerated)}},
 
 	// x-request-id: 7Q2M4X9K1B
-	{noise: requestID, certain: true, token: token.Opaque, when: all{after(idOf(exchanges)), is(token.IsNotWords)}, unless: all{standingRequest}},
+	{noise: requestID, certain: true, token: token.Opaque,
+		when: all{after(idOf(exchanges)), is(token.IsNotWords)}, unless: all{standingRequest}},
 	// "opId": 41
 	{noise: requestID, certain: true, token: token.Opaque,
 		when: all{after(idOf(`op operation rpc call query attempt`)), assigned, only(token.Digit)}},
 	// A number of a few digits may be a code.
-	{noise: requestID, token: token.Opaque, when: all{after(idOf(`error err exception fault failure problem`)), length(5, 6), only(token.Digit)}},
+	{noise: requestID, token: token.Opaque,
+		when: all{after(idOf(`error err exception fault failure problem`)), length(5, 6), only(token.Digit)}},
 	// errorId=oaeAtRFotAeTYS0U
 	{noise: requestID, certain: true, token: token.Opaque, when: all{after(idOf(occasions)), generated},
 		unless: all{missingNumber, both(starts("0x"), after(`sessionid`))}},
@@ -96,39 +98,49 @@ var requestRules = []rule{
 		unless: all{standingRequest, namesAThing, both(only(token.Digit), multipleOf(1024)), missingNumber}},
 	{noise: requestID, token: token.Opaque, when: all{after(`reference`), is(token.IsRandom)}, unless: all{namesAThing, missingNumber}},
 	// Query 20260301_103768_52684_0wyoj failed
-	{noise: requestID, token: token.Opaque, when: all{after(`query execution upload run job`), either(atLeast(16), only(token.Digit)), is(token.IsRandom)},
+	{noise: requestID, token: token.Opaque,
+		when:   all{after(`query execution upload run job`), either(atLeast(16), only(token.Digit)), is(token.IsRandom)},
 		unless: all{namesAThing, before(resourceStates)}},
 	// [txn: a80b21ea]
 	{noise: requestID, certain: true, token: token.Opaque,
-		when: all{either(after(`txn transaction trace request req correlation error-ref`), follows(`txn-meta-id`)), length(8, 8), assigned, is(token.IsHex)}},
+		when: all{either(after(`txn transaction trace request req correlation error-ref`), follows(`txn-meta-id`)),
+			length(8, 8), assigned, is(token.IsHex)}},
 	// Ref A: 2179837DE27B9A61. In lower case it is a commit.
-	{noise: requestID, certain: true, token: token.Opaque, when: all{after(`ref`), is(token.IsRandom)}, unless: all{has(token.Lower), inPath, left("<")}},
+	{noise: requestID, certain: true, token: token.Opaque,
+		when: all{after(`ref`), is(token.IsRandom)}, unless: all{has(token.Lower), inPath, left("<")}},
 	// Please include D137:1C171:49D4395 in your report
 	{noise: requestID, certain: true, token: token.Opaque,
-		when: all{after(`include provide quote mention support following`), near(8, `please contact contacting`), is(token.IsRandom)}, unless: all{namesAThing, is(token.HoldsUUID)}},
+		when:   all{after(`include provide quote mention support following`), near(8, `please contact contacting`), is(token.IsRandom)},
+		unless: all{namesAThing, is(token.HoldsUUID)}},
 	// contact Support. (Code: '60E1A2B3C4D5E.A1B2C3'), and the parent of a span
 	{noise: requestID, certain: true, token: token.Opaque,
 		when: all{either(both(follows(`code`), near(2, `support`), atLeast(12)), both(after(`parent`), near(4, `trace-id`))), generated}},
 	// request: { id: a4c123b1…
-	{noise: requestID, certain: true, token: token.Opaque, when: all{after(`id`), inClause(2, exchanges), is(token.IsRandom)}, unless: all{standingRequest}},
+	{noise: requestID, certain: true, token: token.Opaque,
+		when: all{after(`id`), inClause(2, exchanges), is(token.IsRandom)}, unless: all{standingRequest}},
 	// incident 2895559. A shorter number may be an error's code, and a round one a size.
 	{noise: requestID, token: token.Opaque,
-		when:   all{after(`incident incident-number request-number reference-number tracking-number action task operation request`), atLeast(7), only(token.Digit)},
+		when: all{after(`incident incident-number request-number reference-number tracking-number action task operation request`),
+			atLeast(7), only(token.Digit)},
 		unless: all{inPath, inName, left("@"), multipleOf(1024), standingRequest, missingNumber}},
 
 	// /operations/8e95798c-…
 	{noise: requestID, certain: true, token: token.Name, when: all{follows(collections), inPath, generatedMember}},
 	{noise: requestID, token: token.Name, when: all{follows(workCollections), inPath, generatedMember}, unless: all{right("/9999999", "/<")}},
-	{noise: requestID, token: token.Name, when: all{length(6, 6), left("<request-id>/"), near(5, `chall challenge`)}, unless: all{is(token.IsWord)}},
+	{noise: requestID, token: token.Name,
+		when: all{length(6, 6), left("<request-id>/"), near(5, `chall challenge`)}, unless: all{is(token.IsWord)}},
 	// req-7e7bd3d2-…, and the ids of W3C tracing and its like
 	{noise: requestID, certain: true, token: token.Name,
 		when: all{starts("req-", "req_", "operation-", "00-", "1-", "tx"), atLeast(14), is(isPrefixedID)}},
 	{noise: requestID, token: token.Name, when: all{starts("job_", "bqjob_"), atLeast(14), is(isPrefixedID)}},
 	// (locked, b5aa666347428c3d) and https://api.test/rules#611088d013782257
 	{noise: requestID, token: token.Name,
-		when: all{either(length(16, 16), length(32, 32)), either(both(left(", "), right(")")), left("#")), is(token.IsHex)}, unless: all{near(3, idWords+checksums)}},
+		when:   all{either(length(16, 16), length(32, 32)), either(both(left(", "), right(")")), left("#")), is(token.IsHex)},
+		unless: all{near(3, idWords+checksums)}},
 	// region::e27e7-1760000099484-d25967580541
-	{noise: requestID, token: token.Name, when: all{either(left("::"), right("::")), atLeast(25), is(token.IsRandom)}, unless: all{is(token.HoldsUUID), has(token.Upper)}},
+	{noise: requestID, token: token.Name,
+		when:   all{either(left("::"), right("::")), atLeast(25), is(token.IsRandom)},
+		unless: all{is(token.HoldsUUID), has(token.Upper)}},
 
 	// assumed-role/deploy/sdk-1801628078486315915. An instance's id or a person's address says who was refused.
 	{noise: sessionName, certain: true, token: token.DottedName,
@@ -145,32 +157,4 @@ func isPrefixedID(s string) bool {
 		return token.IsRandom(s[prefix+1:])
 	}
 	return len(s) > 30 && token.IsHex(s[3:10]) && token.IsHex(s[11:22])
-}
-
-// secretLabels introduce a value that is issued for one use.
-const secretLabels = `token nonce signature sig challenge assertion bearer failure-message diagnostic-message
-	encoded-message authorization-message authorization cookie csrf salt request-hash signature-provided jti`
-
-// secretRules mask nonces, signatures and encoded messages. Keys and certificates are configuration, and stay.
-var secretRules = []rule{
-	// bad nonce jo071I2-JAfwKeu4xpm…
-	{noise: secret, certain: true, token: token.Opaque, when: all{after(secretLabels), is(token.IsSecret)}, unless: all{after(`key-token`)}},
-	// Set-Cookie: SID=6FFDCF35A60B5BCC…
-	{noise: secret, certain: true, token: token.Opaque, when: all{left("="), atLeast(16), near(4, `set-cookie`), is(token.IsSecret)}},
-	// A cursor moves on as work is done.
-	{noise: secret, token: token.Opaque, when: all{after(`cursor continue marker ticket receipt-handle state inbox`), is(token.IsSecret)}},
-	{noise: keep, token: token.Opaque, when: all{atLeast(72), either(
-		near(3, `key rsa ed-# nistp-# certificate cert ca bundle data pem secret password`+checksums),
-		both(assigned, after(`value`)), starts("sha999-", "MII", "LS0t")), is(token.IsBlob)}},
-	{noise: secret, token: token.Opaque, when: all{either(atLeast(72), starts("eyJ")), is(token.IsBlob)}},
-
-	// /acme-challenge/C0dzzBkzyUESd…, and a blob deep in a path
-	{noise: secret, certain: true, token: token.Name, when: all{after(secretLabels), atLeast(16), inPath, is(token.IsSecret)}},
-	{noise: secret, token: token.Name, when: all{atLeast(72), is(token.IsBlob)}},
-	// The hash of the request, which a server shows when a signature does not match
-	{noise: secret, certain: true, token: token.Name, when: all{follows(`#-request`), atLeast(40), is(token.IsHex)}},
-	// The access key of one session
-	{noise: secret, token: token.Name, when: all{length(20, 20), starts("ASIA"), only(token.Upper | token.Digit)}},
-	// What was signed, once more as bytes
-	{noise: secret, certain: true, token: token.HexDump, when: all{after(`sign-bytes request-bytes`)}},
 }

@@ -7,94 +7,6 @@ import (
 	"github.com/statusquo/statusquo/internal/masking/token"
 )
 
-var (
-	// fixedTimes introduce a moment that belongs to the thing, such as a certificate's expiry, and not to this try.
-	fixedTimes = token.NewSet(`expire expires expired expiry expiration expiring exp nbf not-after not-before notafter
-		notbefore valid validity is-after is-before scheduled schedule maintenance retain retention restore restorable
-		recovery released deprecated sunset retired revoked revocation issued mint maxt earliest deletion deleted
-		effective creation modified point-in-time window expiration-timestamp creation-timestamp deletion-timestamp
-		expiry-timestamp`)
-
-	// presentTimes introduce the moment of this try, even with a word of expiry further back.
-	presentTimes = token.NewSet(`current now currently today timestamp server-time request-time signature-expired ts <time>`)
-	articles     = token.NewSet(`is was of the a an`)
-)
-
-// fixedTime lets the nearest telling word of the clause say whether a time belongs to the thing.
-var fixedTime = check(func(t *token.Text) bool {
-	for n, limit := 0, 4; n < min(limit, 8) && t.Gap(n)&token.Break == 0 && (n < 2 || t.Gap(n) != token.Assign|token.Space); n++ {
-		switch {
-		case t.WordIs(n, fixedTimes) && (n > 0 || !t.WordIs(n, signatureExpired)):
-			return true
-		case t.WordIs(n, presentTimes), n > 0 && t.Gap(n)&token.Assign != 0:
-			return false
-		case t.WordIs(n, articles):
-			limit++
-		}
-	}
-	return false
-})
-
-// A signature that has expired is that of this try.
-var signatureExpired = token.NewSet(`signature-expired`)
-
-// chosenTime holds for a time that is part of the cause.
-var chosenTime = either(fixedTime, after(rejectedInput), starts("0001-01-01", "1970-01-01"),
-	before(`must-be-in is-invalid is-not-valid is-not-a is-in-the-past is-outside violates`),
-	both(follows(`start starts start-time begin`), mentions(`expiry expires expiration`)))
-
-var startsName = check(func(t *token.Text) bool {
-	return hasExtension.holds(t) || token.Is(t.S, t.Value.End, token.Joiner) && token.Is(t.S, t.Value.End+1, token.Letter)
-})
-
-var namesLogFile = check(func(t *token.Text) bool {
-	return token.Fits(t.S, token.Skip(t.S, t.Value.End, token.InName), ".log")
-})
-
-var opensLine = check(func(t *token.Text) bool {
-	return t.Value.Start == 0 || token.EndsWith(t.S, t.Value.Start, "\n", "[")
-})
-
-var timeRules = []rule{
-	{noise: keep, token: token.Time, when: all{chosenTime}},
-	// A time in a name tells one backup or image from another. Only a log file is new for each try.
-	{noise: timestamp, certain: true, token: token.Time, when: all{namesLogFile}},
-	{noise: tempPath, certain: true, token: token.Time, when: all{left("/..")}},
-	{noise: keep, token: token.Time, when: all{either(inPath, inName, startsName)}},
-	{noise: timestamp, certain: true, token: token.Time},
-
-	// By itself, 01:00:00 may be a configured span of time.
-	{noise: timestamp, certain: true, token: token.Clock, unless: all{chosenTime}, when: all{is(token.IsReading),
-		either(decimals(1), opensLine, has(token.Upper), after(`at time timestamp now since until`))}},
-	// 5:08PM ERR, and "retrying attempt 3 at 3:04PM"
-	{noise: timestamp, certain: true, token: token.Clock, unless: all{chosenTime},
-		when: all{either(both(opensLine, has(token.Upper)), both(after(`at`), near(4, `attempt retry retrying`)))}},
-
-	{noise: timestamp, certain: true, token: token.LogTime},
-	{noise: timestamp, certain: true, token: token.DateArguments, when: all{follows(`time-date datetime-datetime`)}, unless: all{chosenTime}},
-}
-
-const unixTimeLabels = `time timestamp ts at now current date deadline since until reset epoch unix created updated
-	started start end iat than ms millis sec secs seconds nanos after before t heartbeat seen renewed acquired
-	received sent clock starttime endtime`
-
-var unixTimeRules = []rule{
-	// Timestamp(1767323045, 3)
-	{noise: timestamp, certain: true, token: token.Pair, when: all{left("Timestamp(")}},
-	{noise: keep, token: token.UnixTime, when: all{either(chosenTime, before(`b byte bytes`))}},
-	{noise: timestamp, certain: true, token: token.UnixTime, when: all{either(decimals(1), after(unixTimeLabels))}},
-	// With no word of time, it may be an id.
-	{noise: timestamp, token: token.UnixTime, when: all{either(length(13, 13), length(19, 19))},
-		unless: all{ends("000"), left("/", "@"), after(idWords + ownedThings)}},
-	{noise: timestamp, token: token.UnixTime, when: all{length(10, 10), unlabelled}, unless: all{left(" "), multipleOf(100), multipleOf(1024)}},
-
-	// The insides of Go's time.Time, and the second half of a time in two fields
-	{noise: timestamp, certain: true, token: token.Number, when: all{either(left(" m=+"), both(after(`wall ext`), left(":"), atLeast(4)))}},
-	{noise: timestamp, certain: true, token: token.Number, when: all{follows(phrases(`<time> <duration>`, `i inc increment nanos nsec`)), assigned}},
-	// FATA[0012]
-	{noise: timestamp, certain: true, token: token.Number, when: all{length(4, 4), left("FATA[", "ERRO[", "WARN[", "INFO[", "DEBU[")}},
-}
-
 const (
 	// measuredLabels introduce a time that was measured or that counts down to the next try, however round it is.
 	measuredLabels = `took taken elapsed elapsed-time waited waited-for spent latency rtt uptime ago expired-by
@@ -161,9 +73,11 @@ var durationRules = []rule{
 	{noise: duration, certain: true, token: token.Duration, when: all{either(precise(3), right(" > "))}},
 	// timeout of 30s, and an interval that is given as the time of the next try
 	{noise: keep, token: token.Duration, when: all{either(setting, both(after(`next-try-in next-run-in`), ends("m0s")))}},
-	{noise: duration, certain: true, token: token.Duration, when: all{either(precise(2), after(measuredLabels+` exceeded-by`), before(measuredSuffixes))}},
+	{noise: duration, certain: true, token: token.Duration,
+		when: all{either(precise(2), after(measuredLabels+` exceeded-by`), before(measuredSuffixes))}},
 	// after 317 ms, after 3.00 seconds, in 0s
-	{noise: duration, certain: true, token: token.Duration, when: all{after(vagueLabels), either(not(round), decimals(2), zero)}, unless: all{both(round, before(settings))}},
+	{noise: duration, certain: true, token: token.Duration,
+		when: all{after(vagueLabels), either(not(round), decimals(2), zero)}, unless: all{both(round, before(settings))}},
 	// "Failed to connect after 100 ms" gave up by itself, so even a round figure was measured.
 	{noise: duration, certain: true, token: token.Duration, when: all{after(`after`), subSecond}, unless: all{timedOut}},
 	{noise: duration, certain: true, token: token.Duration, when: all{after(`after`), ends("ms"), near(7, `not-available`)}},
@@ -171,7 +85,9 @@ var durationRules = []rule{
 	{noise: duration, certain: true, token: token.Duration, unless: all{timedOut},
 		when: all{after(`wait wait-for waiting`), mentions(`rate ratelimit throttled throttling again retrying`)}},
 	// Duration: 45s
-	{noise: duration, token: token.Duration, when: all{after(`duration time delay`), assigned, either(opensClause, decimals(1))}, unless: all{ends("m0s", "m", "h")}},
+	{noise: duration, token: token.Duration,
+		when:   all{after(`duration time delay`), assigned, either(opensClause, decimals(1))},
+		unless: all{ends("m0s", "m", "h")}},
 	// The age of an Event, of a goroutine or of a step: "10s (x55 over 6m)", "[select, 12 minutes]:", "creating (3s)"
 	{noise: duration, certain: true, token: token.Duration, when: all{either(right(" (x9", " (x<"), both(ends("minutes"), right("]:")),
 		both(left("  "), right("  "), near(6, `warning normal`)),
@@ -185,14 +101,18 @@ var durationRules = []rule{
 	{noise: duration, certain: true, token: token.Number, when: all{after(`timeout-seconds`), inWatchURL}},
 	// Retry-After: 30, "elapsed_ms": 12
 	{noise: duration, certain: true, token: token.Number, when: all{after(`limit-reset ratelimit-reset`)}},
-	{noise: duration, certain: true, token: token.Number, when: all{after(bareLabels + phrases(bareLabels, keyUnits) + phrases(`duration time delay`, smallUnits))},
-		unless: all{inKey(settings), both(not(assigned), precedesWord), both(inKey(`duration time delay`), not(inKey(bareLabels)), atLeast(3), multipleOf(50))}},
+	{noise: duration, certain: true, token: token.Number,
+		when: all{after(bareLabels + phrases(bareLabels, keyUnits) + phrases(`duration time delay`, smallUnits))},
+		unless: all{inKey(settings), both(not(assigned), precedesWord),
+			both(inKey(`duration time delay`), not(inKey(bareLabels)), atLeast(3), multipleOf(50))}},
 	// duration=0.482, TimeSinceStarted=2440.631
-	{noise: duration, certain: true, token: token.Number, when: all{atLeast(4), decimals(2), inKey(`duration time delay`)}, unless: all{inKey(settings)}},
+	{noise: duration, certain: true, token: token.Number,
+		when: all{atLeast(4), decimals(2), inKey(`duration time delay`)}, unless: all{inKey(settings)}},
 	// queued_nanos=412870300
 	{noise: duration, token: token.Number, when: all{after(keyUnits), assigned, atLeast(4)},
 		unless: all{multipleOf(1000), both(length(4, 7), multipleOf(50)), inKey(settings), fixedTime}},
-	{noise: duration, token: token.Number, when: all{after(phrases(`duration time delay`, keyUnits)), assigned}, unless: all{multipleOf(5), inKey(settings)}},
+	{noise: duration, token: token.Number,
+		when: all{after(phrases(`duration time delay`, keyUnits)), assigned}, unless: all{multipleOf(5), inKey(settings)}},
 	// time spent: handshake=512; authentication=25
 	{noise: duration, certain: true, token: token.Number,
 		when: all{after(`initialization handshake authentication complete connect dns ttfb`), left("="), mentions(`spent timings`)}},

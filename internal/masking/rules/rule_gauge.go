@@ -2,47 +2,6 @@ package rules
 
 import "github.com/statusquo/statusquo/internal/masking/token"
 
-const (
-	attemptLabels = `attempt try retry retries tries attempts retried retry-count attempt-count attempt-number
-		retry-number attempt-no restart-count restarts failure-count fail-count error-count failures iteration
-		retries-left attempts-left retries-remaining attempts-remaining receive-count reconciliation request-number
-		retry-times retry-num attempt-num try-count try-number retry-total failed-count delivery-count redelivery-count
-		dequeue-count requeues requeue-count reconnect-count reconnects num-dropped dropped-count part-number`
-
-	// runningCounts follow a count that is still going.
-	runningCounts = `consecutive more-times more-attempts retries-left attempts-left retries-remaining attempts-remaining
-		times-in-a-row tries-left more-tries more-retries remaining-attempts remaining-retries identical-error
-		identical-errors similar-errors similar-messages successive update-failure update-failures sync-failures
-		reconcile-failures install-failures upgrade-failures #-attempts #-tries #-retries of-#-attempts of-#-tries
-		of-#-retries out-of-#-attempts out-of-#-tries out-of-#-retries`
-)
-
-// beforeNextKey holds if the word after the value is the key of another, as in "delay: 10 retries: 3".
-var beforeNextKey = check(func(t *token.Text) bool {
-	return assigned.holds(t) && token.StartsWith(t.S, token.Skip(t.S, t.Value.End+1, token.InName), "=", ": 9", ": <")
-})
-
-// counterRules mask the count of tries so far, and leave the limit beside it.
-var counterRules = []rule{
-	// attempt 4/5. After a colon, 503 is more likely the status that the tries ended in.
-	{noise: counter, token: token.Integer, when: all{follows(attemptLabels)},
-		unless: all{unlabelled, inClause(4, limits), both(left(": "), between(400, 599))}},
-	{noise: counter, token: token.Integer, when: all{after(`failure`), left("e "), opensClause, length(1, 2)}},
-	{noise: counter, token: token.Integer, when: all{inPath, follows(`updates builds runs previews overlayfs-snapshots`)}},
-	// will retry in 2s [1/5]
-	{noise: counter, token: token.Integer, when: all{right("/9"), left("[", "("), inClause(4, `retry retrying again attempt`)}},
-	// 17 retries left
-	{noise: counter, token: token.Integer, when: all{before(runningCounts)}, unless: all{left("/"), inClause(3, limits), beforeNextKey}},
-	// "failed 12 times". "After 3 attempts" is a limit, unless the number is odd or something else ended the tries.
-	{noise: counter, token: token.Integer, when: all{before(`attempt attempts tries retries times failures failed-attempts restarts`)}, unless: all{
-		unlabelled, left("/", "of "), inClause(4, limits), beforeNextKey,
-		both(after(`after`), either(between(0, 5), multipleOf(5)), not(both(right(" attempt(s)"), near(6, `timed-out`))),
-			not(mentions(`retrying trying-again will-retry will-try-again`)))}},
-	{noise: counter, token: token.Ordinal, when: all{before(`attempt try retry time`)}},
-	// An Event's "x12 over 5m", and a container's name_pod_namespace_uid_attempt
-	{noise: counter, token: token.EndNumber, when: all{either(both(starts("x9"), right(" over ")), both(left("_"), tokenHoldsUUID))}},
-}
-
 // gaugeLabels introduce a reading that moves by itself.
 const gaugeLabels = ` used usage would-use in-use current currently available free remaining queued active completed
 	busy idle pending measured observed inflight in-flight waiting allocated allocate reserved consumed running
@@ -71,7 +30,10 @@ var gaugeRules = []rule{
 		bytes-written bytes-sent bytes-transferred slow-ops slow-requests connections-now-open connection-now-open
 		more-expected out-of-#-bytes bytes-left`)}},
 	// unexpected EOF after 95253 bytes
-	{noise: gauge, token: token.Integer, unless: all{mentions(limits)}, when: all{after(`after read wrote copied transferred downloaded uploaded`), before(`b byte bytes`), mentions(`eof reset broken closed interrupted aborted`)}},
+	{noise: gauge, token: token.Integer,
+		unless: all{mentions(limits)},
+		when: all{after(`after read wrote copied transferred downloaded uploaded`), before(`b byte bytes`),
+			mentions(`eof reset broken closed interrupted aborted`)}},
 	// too many clients (101/100), 98 of 100 in use, exceeded: (1048999/1048576)
 	{noise: gauge, token: token.Integer, when: all{right("/9", " of 9", " out of 9"), either(
 		after(phrases(`many simultaneous concurrent`, `connections clients requests queries sessions open-files`)),
@@ -79,9 +41,12 @@ var gaugeRules = []rule{
 		unless: all{aboutAllocation}},
 	{noise: gauge, token: token.Integer, when: all{after(`many-parts simultaneous-queries`), left("(")}},
 	// The calls that are left, and a quota that its other users move
-	{noise: gauge, token: token.Integer, when: all{after(`remaining used reads writes deletes requests tokens`), inKey(`limit-remaining limit-used ratelimit-remaining`)}},
+	{noise: gauge, token: token.Integer,
+		when: all{after(`remaining used reads writes deletes requests tokens`), inKey(`limit-remaining limit-used ratelimit-remaining`)}},
 	{noise: gauge, token: token.Integer, when: all{near(2, `retry-quota`), before(`available`)}},
-	{noise: gauge, token: token.Quantity, when: all{after(`already-used using`), either(assigned, sized, after(`used`)), aboutLimit}, unless: all{ends("Gi", "Ti")}},
+	{noise: gauge, token: token.Quantity,
+		when:   all{after(`already-used using`), either(assigned, sized, after(`used`)), aboutLimit},
+		unless: all{ends("Gi", "Ti")}},
 
 	// would use 3.23 GiB, idleConnections=4, qs: 74, 120 MB free
 	{noise: gauge, token: token.Quantity, when: all{after(gaugeLabels), aboutLimit}, unless: all{notReading}},
@@ -91,13 +56,15 @@ var gaugeRules = []rule{
 		both(after(`connections conns threads tasks requests operations items count size bytes cursors transactions sessions
 			workers jobs messages memory space rate value`), inKey(gaugeLabels))), aboutLimit}},
 	{noise: gauge, token: token.Quantity, unless: all{both(notReading, not(after(`only`))), aboutAllocation},
-		when: all{either(sized, both(atLeast(4), right(" in use"))), before(`used in-use free available remaining left active idle queued pending`), aboutLimit}},
+		when: all{either(sized, both(atLeast(4), right(" in use"))),
+			before(`used in-use free available remaining left active idle queued pending`), aboutLimit}},
 	// A size given twice, a reading's share, and a usage that is named further back
 	{noise: gauge, token: token.Quantity, unless: all{notReading}, when: all{sized, either(is(isTwoSizes),
 		both(ends("%"), either(both(left("[", "("), follows(`<n>`)), both(after(`at`), inClause(7, `usage utilization utilisation`)))),
 		both(left("="), decimals(2), ends("B"), not(inKey(settings+`capacity`)))), aboutLimit}},
 	// The speed of a transfer, and a figure with more decimals than anybody configures
-	{noise: gauge, token: token.Quantity, when: all{right("/s"), sized, decimals(1), either(unlabelled, left("(", "| ", "at "))}, unless: all{near(4, limits)}},
+	{noise: gauge, token: token.Quantity,
+		when: all{right("/s"), sized, decimals(1), either(unlabelled, left("(", "| ", "at "))}, unless: all{near(4, limits)}},
 	{noise: gauge, token: token.Quantity, when: all{left("="), decimals(8)}, unless: all{inKey(limits), after(rejectedInput)}},
 }
 
