@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -16,11 +17,11 @@ func TestStoppedManagerIsFreed(t *testing.T) {
 	t.Parallel()
 	for _, m := range []mode{unwrapped, observing, wrapped} {
 		var cached atomic.Int64
-		count := func(obj any) (any, error) {
+		count := toolscache.TransformFunc(func(obj any) (any, error) {
 			cached.Add(1)
 			runtime.AddCleanup(obj.(*harness.Widget), func(c *atomic.Int64) { c.Add(-1) }, &cached)
 			return obj, nil
-		}
+		})
 		s := scenario{subject: widgets, manager: func(_ *run, o *manager.Options) { o.Cache.DefaultTransform = count }}
 		// The end of the subtest stops the manager, and drops all that refers to it.
 		t.Run(string(m), func(t *testing.T) {
