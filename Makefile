@@ -1,4 +1,4 @@
-MODULES            := . examples/provider e2e e2e/upjet
+MODULES            := . internal/testservers examples/provider e2e e2e/upjet
 KUBERNETES_VERSION ?= 1.34
 CACHE              := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/statusquo
 LINT_VERSION       := v2.15.0
@@ -12,7 +12,7 @@ each = failed=; for module in $(MODULES); do \
 	echo "== $$module"; (cd $$module && $(1)) || failed="$$failed $$module"; \
 	done; test -z "$$failed" || { echo "Failed in:$$failed" >&2; exit 1; }
 
-.PHONY: help demo test test-cluster test-newest test-outside lint generate bench causes scale model
+.PHONY: help demo vet test test-cluster test-newest test-outside test-alerts lint generate bench causes scale model
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,7 +33,8 @@ test-cluster: ## Run the tests that need a full kube-apiserver
 	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") || exit; \
 	: "$${KUBEBUILDER_ASSETS_1_33:=$$(KUBEBUILDER_ASSETS= hack/kubernetes-assets.sh 1.33 "$(CACHE)" || \
 		echo "Going on without the test that needs Kubernetes 1.33." >&2)}"; \
-	export KUBEBUILDER_ASSETS KUBEBUILDER_ASSETS_1_33; \
+	$(if $(filter e2e,$(MODULES)),PYTHON_ASSETS=$$(hack/python-assets.sh "$(CACHE)") || exit;) \
+	export KUBEBUILDER_ASSETS KUBEBUILDER_ASSETS_1_33 PYTHON_ASSETS; \
 	"$$KUBEBUILDER_ASSETS/kube-apiserver" --version || exit; \
 	$(call each,"$(CURDIR)/hack/test-cluster.sh" $(GO_TEST))
 
@@ -41,8 +42,15 @@ test-newest: ## Test the library on the newest controller-runtime (needs a kube-
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && hack/newest-modfile.sh "$$dir" && \
 	$(MAKE) --no-print-directory test test-cluster MODULES=. TESTFLAGS="$(TESTFLAGS) -modfile=$$dir/go.mod"
 
-test-outside: ## Use the library and the plugin from another module
+test-outside: ## Use the library and the commands from another module
 	@hack/test-outside.sh
+
+test-alerts: ## Check the alert rules (needs promtool, or apt-get to fetch it)
+	@hack/promtool.sh "$(CACHE)" check rules deploy/alerts.yaml
+	@hack/promtool.sh "$(CACHE)" test rules deploy/testdata/alerts_test.yaml
+
+vet: ## Build and vet all modules
+	@$(call each,go build ./... && go vet -tags cluster ./...)
 
 lint: ## Lint all modules
 	@test -x "$(LINT)" || { echo "Building golangci-lint $(LINT_VERSION), once."; \

@@ -23,7 +23,7 @@ mkdir -p "$versions"
 echo v0.0.1 >"$versions/list"
 echo '{"Version":"v0.0.1"}' >"$versions/v0.0.1.info"
 cp go.mod "$versions/v0.0.1.mod"
-repo archive --format=zip --prefix="$module@v0.0.1/" --output="$versions/v0.0.1.zip" HEAD -- . ':!e2e' ':!examples/provider'
+repo archive --format=zip --prefix="$module@v0.0.1/" --output="$versions/v0.0.1.zip" HEAD -- . ':!e2e' ':!examples/provider' ':!internal/testservers'
 
 # The README's first example goes where the program says so.
 example=$(awk '/^```go/ { inside = 1; next } inside && /^```/ { exit } inside' README.md)
@@ -50,8 +50,9 @@ use() {
 	[ -z "$others" ] || { echo "Importing cleanerr also compiles: $others" >&2; exit 1; }
 
 	rm -rf "$GOBIN"
-	go install "$module/cmd/kubectl-churn@$2" 2>"$work/log" || { cat "$work/log" >&2; exit 1; }
+	go install "$module/cmd/...@$2" 2>"$work/log" || { cat "$work/log" >&2; exit 1; }
 	echo 'bad pointer 0xc000123456' | "$GOBIN/kubectl-churn" clean | grep '<pointer>'
+	"$GOBIN/statusquo-proxy" --help | grep -e '--observe --'
 }
 
 use zip v0.0.1

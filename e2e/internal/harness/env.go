@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/statusquo/statusquo/examples/provider/local/apiserver"
+	"github.com/statusquo/statusquo/internal/testservers/apiserver"
 )
 
 // An Env is one test's share of a server. Its methods fail the test on error.

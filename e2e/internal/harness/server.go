@@ -31,7 +31,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/statusquo/statusquo/examples/provider/local/apiserver"
+	"github.com/statusquo/statusquo/internal/testservers/apiserver"
 )
 
 // A Server is a running API server that serves [Widget].

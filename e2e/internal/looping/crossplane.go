@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/statusquo/statusquo/examples/provider/apis/v1alpha1"
-	"github.com/statusquo/statusquo/examples/provider/local/s3server"
+	"github.com/statusquo/statusquo/internal/testservers/s3server"
 )
 
 const syncedMessage = "status.conditions[Synced].message"

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/statusquo/statusquo/examples/provider/crds"
-	"github.com/statusquo/statusquo/examples/provider/local/apiserver"
+	"github.com/statusquo/statusquo/internal/testservers/apiserver"
 )
 
 // terminal collects the demo's output, and interrupts it at a given text.

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/statusquo/statusquo/examples/provider/local/apiserver"
+	"github.com/statusquo/statusquo/internal/testservers/apiserver"
 )
 
 // errorCodes has S3's error code for each try of the learning scenario.

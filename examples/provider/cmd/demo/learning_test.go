@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/statusquo/statusquo/examples/provider/crds"
-	"github.com/statusquo/statusquo/examples/provider/local/apiserver"
+	"github.com/statusquo/statusquo/internal/testservers/apiserver"
 )
 
 func TestANewResourceIDOnEachTryIsLearnt(t *testing.T) {

@@ -30,8 +30,8 @@ import (
 	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/examples/provider/apis/v1alpha1"
 	"github.com/statusquo/statusquo/examples/provider/internal/bucket"
-	"github.com/statusquo/statusquo/examples/provider/local/apiserver"
-	"github.com/statusquo/statusquo/examples/provider/local/s3server"
+	"github.com/statusquo/statusquo/internal/testservers/apiserver"
+	"github.com/statusquo/statusquo/internal/testservers/s3server"
 )
 
 // maxReconcileRate is the default of the provider's flag of that name.

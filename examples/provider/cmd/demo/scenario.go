@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/statusquo/statusquo/examples/provider/local/s3server"
+	"github.com/statusquo/statusquo/internal/testservers/s3server"
 )
 
 // A scenario is one cause of a loop.

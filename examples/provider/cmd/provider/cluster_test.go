@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/statusquo/statusquo/examples/provider/apis/v1alpha1"
-	"github.com/statusquo/statusquo/examples/provider/local/s3server"
+	"github.com/statusquo/statusquo/internal/testservers/s3server"
 )
 
 // TestClusterByKubeconfig follows the README: install the CRD, run the provider, apply the sample.

@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
 
-	"github.com/statusquo/statusquo/examples/provider/local/s3server"
+	"github.com/statusquo/statusquo/internal/testservers/s3server"
 )
 
 func Example() {
