@@ -65,10 +65,10 @@ func (v view) means(other view, rules *normalize.Rules) bool {
 	if v.fields == nil || other.fields == nil {
 		return reflect.DeepEqual(v.original, other.original)
 	}
-	return jsontree.Equal(v.essence(rules), other.essence(rules))
+	return jsontree.Equal(v.normalized(rules), other.normalized(rules))
 }
 
-func (v view) essence(rules *normalize.Rules) jsontree.Object {
+func (v view) normalized(rules *normalize.Rules) jsontree.Object {
 	timeless := make(jsontree.Object, len(v.fields))
 	for name, value := range v.fields {
 		_, isTime := normalize.Time(value)

@@ -179,7 +179,7 @@ func (r *run) needless(f func()) {
 	var sent []harness.Request
 	var lastRead time.Time
 	for _, request := range r.env.Requests.List()[before:] {
-		// A read vouches for a write for one second only, which a busy machine can overrun.
+		// A read can justify a skip for one second only, which a busy machine can overrun.
 		overran := !lastRead.IsZero() && request.Time.Sub(lastRead) >= time.Second
 		if harness.Read(request) {
 			lastRead = request.Time

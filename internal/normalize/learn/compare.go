@@ -34,7 +34,7 @@ func Compare(cleaner *masking.Cleaner, earlier, message string) Difference {
 	if len(a) != len(b) {
 		return Difference{}
 	}
-	// One id that looks random vouches for the other, as long as the messages run side by side.
+	// If one of two ids looks random, both count as random, as long as the messages run side by side.
 	for i := 0; i < len(a) && looksAlike(a[i], b[i]); i++ {
 		if a[i].text != b[i].text && (a[i].kind == "" || b[i].kind == "") {
 			a[i].kind, b[i].kind = ID, ID
