@@ -37,6 +37,30 @@ func TestBaselineMayNotLagBehindWhatTheControllerSaw(t *testing.T) {
 	}
 }
 
+func TestBaselineMayNotLagBehindTheAPIReader(t *testing.T) {
+	t.Parallel()
+	for name, read := range map[string]func(*rig, client.Reader) error{
+		"None": nil,
+		"Get":  func(r *rig, c client.Reader) error { return c.Get(t.Context(), r.key, &widget{}) },
+		"List": func(r *rig, c client.Reader) error {
+			return c.List(t.Context(), &harness.WidgetList{}, client.InNamespace(r.Namespace))
+		},
+	} {
+		r := newRig(t)
+		mgr := r.startWrapped(func(o *manager.Options) { o.Client.Cache = &client.CacheOptions{Reader: r.cache} })
+		c := mgr.GetClient()
+		r.settle(c, apply, phase("A"))
+		r.must(update(r, r.Client, phase("drift")))
+		if read != nil {
+			r.must(read(r, mgr.GetAPIReader()))
+		}
+		r.must(apply(r, c, phase("A")))
+		if repaired := r.stored().Status.Phase == "A"; repaired != (read != nil) {
+			t.Errorf("The controller's read: %s; repaired: %t", name, repaired)
+		}
+	}
+}
+
 type metadataFrom struct {
 	client.Client
 	fresh client.Reader

@@ -23,7 +23,7 @@ func (j applyJudge) compare(stored *storedObject) comparison {
 	return comparison{reason: reason, paths: func() []string { return fieldpath.Strings(changesBy(j.req.body, stored.tree)) }}
 }
 
-func (applyJudge) rewrite(*storedObject, bool) jsontree.Object { return nil }
+func (applyJudge) rewrite(*storedObject) jsontree.Object { return nil }
 
 func (j applyJudge) remember(entry *ledger.Response, _ *storedObject, response *response) {
 	rememberApply(j.req, entry, jsontree.Hash(j.req.body), response)
@@ -56,7 +56,8 @@ func compareApply(req *Request, stored *storedObject, intent jsontree.Digest) Re
 func rememberApply(req *Request, entry *ledger.Response, intent jsontree.Digest, response *response) {
 	entry.RequestKey, entry.LastWrite.Intent = req.senderKey(), intent
 	entry.LastWrite.Proof, entry.LastWrite.TypedProof = response.proofs(func(s *snapshot) *ledger.Proof {
-		return &ledger.Proof{Owned: applierOf(req).Remember(req.body, ownership.Object{Tree: s.tree, ManagedFields: response.managedFields()})}
+		owned := applierOf(req).Remember(req.body, ownership.Object{Tree: s.tree, ManagedFields: response.managedFields()})
+		return &ledger.Proof{Owned: owned, Rest: s.restDigest()}
 	})
 }
 

@@ -18,8 +18,8 @@ type Decision struct {
 	// Noise is like Paths for a skip. It says what was taken for noise in each message.
 	Noise func() []string
 
-	// Covered is set if the options ask for such writes to be judged, and Judged
-	// if this one was. No adapter further down judges it again.
+	// Covered is set if the options ask for such writes to be judged. Judged is set if
+	// the engine could read this one, so that no adapter further down decides again.
 	Covered, Judged bool
 	// Untouched is set if a judged write must go out byte for byte.
 	Untouched bool
@@ -28,8 +28,9 @@ type Decision struct {
 	req     *Request
 	options Options
 	judge   judge
-	// landsOn is the stored object, if the write is known to land on it.
-	landsOn *storedObject
+	// baseline is the copy that the write most likely lands on, or nil. Only a
+	// request with a resourceVersion is sure to.
+	baseline *storedObject
 	// seenVersion is the resourceVersion of the caller's object, before the response replaces it.
 	seenVersion string
 	// unreadable is set if the adapter had no way to read the object.
@@ -61,7 +62,7 @@ const (
 	Remembered Reason = "remembered"
 )
 
-// Reasons to send.
+// Reasons to send. docs/metrics.md says what each means.
 const (
 	Changed       Reason = "changed"
 	Drifted       Reason = "drifted"
@@ -86,9 +87,8 @@ type judge interface {
 	// key says which earlier write this one repeats or replaces. stored may be nil.
 	key(stored *snapshot) ledger.RequestKey
 	compare(stored *storedObject) comparison
-	// rewrite returns the body to send, or nil for the caller's own. stored is nil
-	// unless the write is known to land on it.
-	rewrite(stored *storedObject, isRefresh bool) jsontree.Object
+	// rewrite returns the body to send, or nil for the caller's own. stored may be nil.
+	rewrite(stored *storedObject) jsontree.Object
 	// remember adds to entry what the next write needs to know of this one.
 	remember(entry *ledger.Response, stored *storedObject, response *response)
 }

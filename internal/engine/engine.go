@@ -8,7 +8,8 @@
 //
 //  1. There is a copy of the object that can be trusted (stored.go).
 //  2. A comparison with that copy finds the write needless (status*.go, object.go, apply.go).
-//  3. The ledger agrees that nothing in the write is due (package ledger, skip.go).
+//  3. The caller is due no error and no more than the copy, and the ledger agrees that
+//     nothing in the write is due ([Decision.skip]).
 //
 // The engine sees only plain data and talks to no server, so the tables in its
 // tests state the library's promises.
@@ -110,7 +111,7 @@ func (d *Decision) evaluate(ctx context.Context, source Source) {
 		}
 	}
 	if d.Outcome == Sent && !d.Untouched {
-		d.Body = d.judge.rewrite(d.landsOn, d.Reason == Refresh)
+		d.Body = d.judge.rewrite(d.baseline)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
@@ -41,7 +42,7 @@ func (j *repeatJudge) key(stored *snapshot) ledger.RequestKey {
 	}
 	// The annotation is not part of the proof, because caches strip it.
 	parts := []any{req.body["apiVersion"], req.body["kind"], stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation]}
-	if req.Verb == Update {
+	if req.Verb == Update || req.Patch.Type == types.JSONPatchType { // A JSON patch may copy from status.
 		parts = append(parts, jsontree.Without(jsontree.Strip(wanted, "resourceVersion"), "status"))
 	}
 	if !jsontree.Equal(wanted["status"], stored.tree["status"]) && !stored.hasStatusWriter() {
@@ -110,7 +111,7 @@ func hasFreshStamp(wanted jsontree.Object) bool {
 	return false
 }
 
-func (*repeatJudge) rewrite(*storedObject, bool) jsontree.Object { return nil }
+func (*repeatJudge) rewrite(*storedObject) jsontree.Object { return nil }
 
 // remember keeps a proof if the server returned the version that it already had.
 func (j *repeatJudge) remember(entry *ledger.Response, stored *storedObject, response *response) {

@@ -48,6 +48,8 @@ func TestAnUpdateIsSkippedOnlyAsARepeat(t *testing.T) {
 			step{write: merge(""), want: engine.Unproven}, step{write: merge(wanted), want: engine.Remembered}, step{write: merge(""), want: engine.Remembered}),
 		"FailingTest": proved("The caller is due the error.", operations("{op: test, path: /status/phase, value: A}"),
 			step{cached: at("2", defaulted+", "+phaseB), write: operations("{op: test, path: /status/phase, value: A}"), want: engine.PassedThrough}),
+		"CopiesFromStatus": proved("It now copies another value.", operations("{op: copy, from: /status/phase, path: /spec/color}"),
+			step{cached: at("2", defaulted+", "+phaseB), write: operations("{op: copy, from: /status/phase, path: /spec/color}"), want: engine.Unproven}),
 		"ClearsManagedFields": proved("Any write adds to them.", merge("metadata: {managedFields: [{}]}"),
 			step{cached: at("2", defaulted+", "+phaseB), write: merge("metadata: {managedFields: [{}]}"), want: engine.Unproven}),
 		"RemovesLastApplied": proved("The annotation is back.", merge(lastApplied+"null}}"),
@@ -100,6 +102,10 @@ func TestAnApplyIsSkippedWhileItStillOwnsItsValues(t *testing.T) {
 	ours := func(version, text string) *unstructured.Unstructured {
 		return owning(at(version, text), "us", "Apply", "", `{"f:spec":{"f:size":{}}}`)
 	}
+	const label = "metadata: {labels: {a: b}}"
+	labelled := func(version, text string) *unstructured.Unstructured {
+		return owning(at(version, label+", "+text), "us", "Apply", "", `{"f:metadata":{"f:labels":{"f:a":{}}}}`)
+	}
 	write, dropped := apply("us", wanted), apply("us", "spec: {size: 1, gated: 1}")
 	applied := func(reason string, write engine.Request, steps ...step) testCase {
 		return testCase{reason: reason, steps: append([]step{{cached: at("1", wanted), write: write, returns: ours("2", wanted), want: engine.Unproven}}, steps...)}
@@ -123,6 +129,13 @@ func TestAnApplyIsSkippedWhileItStillOwnsItsValues(t *testing.T) {
 			step{cached: ours("3", wanted+", "+phaseA), write: dropped, want: engine.Remembered},
 			step{cached: ours("4", "spec: {size: 1, color: red}"), write: dropped, want: engine.Drifted}),
 		"TrustFor": trusting,
+		"TrimmedCache": {reason: "A skip would hand the caller an object without its size, until a copy has proved whole again.", steps: []step{
+			{cached: typed(at("1", "")), write: apply("us", label), returns: labelled("2", wanted), want: engine.Unproven},
+			{cached: typed(labelled("2", "")), write: apply("us", label), returns: labelled("2", wanted), want: engine.Misleading},
+			{cached: typed(labelled("3", phaseB)), write: apply("us", label), returns: labelled("3", wanted+", "+phaseB), want: engine.Misleading},
+			{cached: typed(labelled("4", wanted)), write: apply("us", label), want: engine.Misleading},
+			{cached: typed(labelled("5", wanted+", "+phaseB)), write: apply("us", label), want: engine.Remembered},
+		}},
 	})
 }
 

@@ -32,6 +32,21 @@ func TestAMeaningfulChangeIsWrittenAtOnce(t *testing.T) {
 		"NewCause": {reason: "Only noise is masked.", steps: []step{
 			{cached: at("1", "status: {message: $NOISE1}"), write: status(merge("status: {message: denied}")), want: engine.Changed},
 		}},
+		"GrowingList": {reason: "A generated name may be news, so one more is not the same text once more.", steps: []step{{
+			cached: at("1", "status: {message: 'pod web-7d9f8b6c5d-x7k2q is down; pod web-7d9f8b6c5d-b9m4z is down'}"),
+			write:  status(merge("status: {message: 'pod web-7d9f8b6c5d-x7k2q is down; pod web-7d9f8b6c5d-b9m4z is down; pod web-7d9f8b6c5d-t5w8c is down'}")),
+			want:   engine.Changed,
+		}}},
+		"History": {reason: "In conditions with a repeated type, the order tells the latest state.", steps: []step{{
+			cached: at("1", "status: {conditions: [{type: Failed}, {type: Running}, {type: Failed}, {type: Running}]}"),
+			write:  status(merge("status: {conditions: [{type: Running}, {type: Failed}, {type: Running}, {type: Failed}]}")),
+			want:   engine.Changed,
+		}}},
+		"SameOperationAgain": {reason: "The first removal did not land on the stale copy.", steps: []step{
+			{cached: at("1", "status: {queue: [a, b]}"), write: status(merge("status: {queue: [z, a, b]}")), returns: at("2", "status: {queue: [z, a, b]}"), want: engine.Changed},
+			{cached: at("1", "status: {queue: [a, b]}"), write: status(operations("{op: remove, path: /status/queue/0}")), returns: at("3", "status: {queue: [a, b]}"), want: stale},
+			{write: status(operations("{op: remove, path: /status/queue/0}")), want: engine.Changed},
+		}},
 		"ObservedGeneration": {
 			reason: "Others wait on it, so no option hides it.",
 			status: func(o *engine.StatusOptions) { o.Rules.Ignored = paths("status.*") },
@@ -110,6 +125,7 @@ func TestWhenInDoubtItWrites(t *testing.T) {
 		"NoVersion":      one("The server may refuse it.", status(update(at("", phaseA))), engine.PassedThrough),
 		"MetadataOnly":   one("The response would be metadata.", with(writeA, func(r *engine.Request) { r.Object = &metav1.PartialObjectMetadata{} }), engine.PassedThrough),
 		"UnknownOptions": one("Their effect is not known.", with(writeA, func(r *engine.Request) { r.Opaque = true }), engine.PassedThrough),
+		"ForcedMerge":    one("The caller is due the error.", with(writeA, func(r *engine.Request) { r.ForceOwnership = true }), engine.PassedThrough),
 		"FailingTest":    one("The caller is due the error.", status(operations("{op: test, path: /status/phase, value: B}")), engine.PassedThrough),
 		"MissingPath":    one("The caller is due the error.", status(operations("{op: remove, path: /status/other}")), engine.PassedThrough),
 		"LockByOperation": one("The caller is due a Conflict.",
@@ -270,6 +286,10 @@ func TestNothingIsRewrittenOnAGuess(t *testing.T) {
 		"Forced":         one("It goes out byte for byte.", with(status(update(at("1", restamped))), force), engine.Forced, ""),
 		"Overlong":       one("The server would refuse the whole status.", overlong, engine.Changed, long(strings.Repeat("é", 32753)+"... [truncated]")),
 		"ForcedOverlong": one("It goes out byte for byte.", with(overlong, force), engine.Forced, ""),
+		"SelfQuoting": {reason: "That the text says nothing new is a guess, and no refresh would correct it.", steps: []step{{
+			cached: at("1", "status: {count: 1, message: 'still failing: x'}"),
+			write:  status(update(at("1", "status: {count: 2, message: 'still failing: still failing: x'}"))), want: engine.Changed,
+		}}},
 		"Observed": {
 			reason: "Observe mode changes nothing, and says what it would skip.",
 			status: func(o *engine.StatusOptions) { o.ObserveOnly = true },

@@ -94,17 +94,21 @@ func (d *Decision) entryFor(resp Response) ledger.Response {
 	obj := resp.Object
 	entry := ledger.Response{
 		UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(), HasFinalizers: len(obj.GetFinalizers()) > 0,
-		Before: d.seenVersion, Read: d.landsOn != nil, WroteStatus: d.req.Subresource == "status",
+		Before: d.seenVersion, HadCopy: d.baseline != nil, WroteStatus: d.req.Subresource == "status",
 	}
-	if d.landsOn != nil && !ledger.AtLeast(entry.Before, d.landsOn.version) {
-		entry.Before = d.landsOn.version
+	if d.baseline != nil && !ledger.AtLeast(entry.Before, d.baseline.version) {
+		entry.Before = d.baseline.version
 	}
 	if !d.Judged {
 		return entry
 	}
 	if whole := snapshotOf(obj, d.req.GVK); whole != nil {
 		entry.Fingerprint, entry.LastWrite.Status = whole.fingerprint(), whole.statusDigest()
-		d.judge.remember(&entry, d.landsOn, &response{whole, resp})
+		d.judge.remember(&entry, d.baseline, &response{whole, resp})
+		if d.Reason == Misleading && d.baseline != nil {
+			rest, typed := d.baseline.restDigest(), entry.LastWrite.TypedProof
+			entry.CopyWasTrimmed = rest != entry.Fingerprint.Rest && (typed == nil || rest != typed.Rest)
+		}
 		if d.unreadable && d.options.TrustFor > 0 {
 			entry.LastWrite.Response = obj.DeepCopyObject()
 		}

@@ -76,6 +76,8 @@ func (r *Request) canBeJudged() bool {
 	switch {
 	case r.Opaque || r.DryRun || r.ManyObjects || isMetadataOnly(r.Object):
 		return false
+	case r.ForceOwnership && r.Verb != Apply:
+		return false // The server refuses that.
 	case r.Verb != Update:
 		r.body = r.Patch.Fields
 		return r.Patch.Type != ""

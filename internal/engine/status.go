@@ -47,14 +47,13 @@ func (w *statusWrite) body() normalize.Normalized {
 	return *w.normalizedBody
 }
 
-// rewrite takes values over from stored only if the request carries its
+// rewrite takes transition times over from stored only if the request carries its
 // resourceVersion. Any other request may land on a version that is not known here.
-func (w *statusWrite) rewrite(stored *storedObject, isRefresh bool) jsontree.Object {
+func (w *statusWrite) rewrite(stored *storedObject) jsontree.Object {
 	var tree jsontree.Object
 	var keep normalize.Keep
 	if stored != nil {
-		landsOnStored := w.req.precondition() != ""
-		tree, keep = stored.tree, normalize.Keep{TransitionTimes: landsOnStored, Messages: landsOnStored && !isRefresh}
+		tree, keep.TransitionTimes = stored.tree, w.req.precondition() != ""
 	}
 	if body, changed := w.options.Rules.ForStorage(w.req.body, tree, keep); changed {
 		return body

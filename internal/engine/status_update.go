@@ -89,7 +89,8 @@ func (j *statusUpdateJudge) changes() []fieldpath.Change {
 	return fieldpath.Diff(j.before, j.wanted)
 }
 
-// normalizedResult is like wanted, but with messages as they would be stored, and less its noise.
+// normalizedResult is like wanted, but less its noise. A message that only wraps the
+// stored one once more is noise too.
 func (j *statusUpdateJudge) normalizedResult(stored *storedObject) normalize.Normalized {
 	rules := &j.options.Rules
 	if body, changed := rules.ForStorage(j.req.body, stored.tree, normalize.Keep{Messages: true}); changed {
@@ -111,7 +112,9 @@ func (j *statusUpdateJudge) repeatsLastWrite(stored *storedObject) bool {
 }
 
 // mayHideChange reports whether the write may change something that the stored copy
-// cannot show. A Go type decodes absent and zero alike, and drops unknown fields.
+// cannot show. A Go type drops unknown fields, and decodes absent and zero alike: it
+// shows "ready: false" whether or not that is stored. So a write that holds such a zero
+// is needless only if managedFields or an earlier write show that the server has it.
 func (j *statusUpdateJudge) mayHideChange(stored *storedObject) bool {
 	req, last, before := j.req, stored.LastWrite, j.before["status"]
 	sent := req.body["status"]
@@ -151,6 +154,9 @@ func clearsZero(patch, stored any) bool {
 }
 
 func (j *statusUpdateJudge) remember(entry *ledger.Response, stored *storedObject, _ *response) {
+	if stored == nil {
+		j.wanted, j.intentDigest = nil, 0 // What a JSON patch made of a stale copy says nothing.
+	}
 	entry.RequestKey, entry.LastWrite.Intent = j.key(nil), j.intent()
 	j.restartClocks(entry, stored, j.changes)
 }

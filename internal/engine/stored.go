@@ -39,7 +39,7 @@ func (d *Decision) load(source Source) (*storedObject, Reason) {
 	}
 	if doubt == "" || req.precondition() != "" {
 		// With a precondition, the write lands on this version or fails.
-		d.landsOn = stored
+		d.baseline = stored
 	}
 	if doubt != "" {
 		return nil, Reason(doubt)
@@ -67,10 +67,14 @@ func (r *Request) matches(stored Object) bool {
 // trimmed one, and its next update would delete what was dropped.
 func (d *Decision) mayBeTrimmed(stored *storedObject) bool {
 	req := d.req
-	if stored.hasFingerprint() {
+	switch {
+	case stored.hasFingerprint():
 		return !stored.restIsConfirmed()
-	}
-	if req.Subresource != "status" || req.Verb == Apply || req.Object == nil || req.Object.GetResourceVersion() != stored.version {
+	case stored.isAtLastWrite() && stored.proof() != nil:
+		return stored.proof().Rest != stored.restDigest()
+	case stored.CopyWasTrimmed:
+		return true // No response shows this version, so go by the last copy.
+	case req.Subresource != "status" || req.Verb == Apply || req.Object == nil || req.Object.GetResourceVersion() != stored.version:
 		return false
 	}
 	// Fields that only the caller has may be unsaved edits, but no response can tell.

@@ -37,9 +37,9 @@ type LastWrite struct {
 
 // A Proof is the state of an object in which a write is known to change nothing.
 type Proof struct {
-	// Owned is set for an apply.
+	// Owned is set for an apply, which stays needless while that much is unchanged.
 	Owned ownership.Owned
-	// Rest is set for any other write. It is as in a [Fingerprint].
+	// Rest is as in a [Fingerprint]. Any other write stays needless while it is unchanged.
 	Rest jsontree.Digest
 }
 
@@ -77,8 +77,9 @@ func (w LastWrite) outdates(old LastWrite) bool {
 	return w.rest() != 0 && old.rest() != 0 && w.rest() != old.rest()
 }
 
+// rest is 0 for an apply, which has an intent, and whose proof outlasts other changes.
 func (w LastWrite) rest() jsontree.Digest {
-	if proof := cmp.Or(w.TypedProof, w.Proof); proof != nil {
+	if proof := cmp.Or(w.TypedProof, w.Proof); proof != nil && w.Intent == 0 {
 		return proof.Rest
 	}
 	return 0

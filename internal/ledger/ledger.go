@@ -1,7 +1,7 @@
 // Package ledger remembers what this process wrote to each object. It is the
 // library's one piece of shared state.
 //
-// It exists to response one question: may a write be judged against this copy of
+// It exists to answer one question: may a write be judged against this copy of
 // the object? Without it, a controller that writes A to B, and then wants A
 // while its cache still shows A, would find no change, and B would stay.
 //

@@ -85,8 +85,12 @@ func TestLookup(t *testing.T) {
 		}, at("11"), ""},
 		"NotYetInTheCache": {func(l *Ledger) {
 			begin(l).Succeeded(response("9"))
-			l.NotFound(key, Scope{})
+			l.NotFound(key, Scope{}, false)
 		}, at("9"), ""},
+		"NotOnTheServer": {func(l *Ledger) {
+			begin(l).Succeeded(response("9"))
+			l.NotFound(key, Scope{}, true)
+		}, at("9"), Unknown},
 		"Forgotten": {func(l *Ledger) {
 			begin(l).Succeeded(response("9"))
 			l.Forget(at("9"))
@@ -179,6 +183,24 @@ func TestTooManyRequestsAreSent(t *testing.T) {
 	}
 }
 
+func TestClocksOfPathsThatAreGoneDoNotPileUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := &Ledger{}
+		for i := range 10 * manyClocks {
+			time.Sleep(time.Second)
+			skipped := SkippedWrite{Key: request, RefreshAfter: time.Minute, Deferred: []jsontree.Digest{jsontree.Digest(i)}}
+			if l.Skip(t.Context(), at("9"), skipped, nil) != "" {
+				l.Begin(key, Scope{}).Succeeded(response("9"))
+			}
+		}
+		s := l.lock(key)
+		defer s.Unlock()
+		if got := len(s.slots[key].records[0].deferred); got > manyClocks+1 {
+			t.Errorf("There are %d clocks", got)
+		}
+	})
+}
+
 func numbered(i int) Object {
 	return Object{
 		Key: Key{Resource: key.Resource, Namespace: fmt.Sprint("namespace-", i%10), Name: fmt.Sprint("a-managed-resource-", i)},
@@ -187,7 +209,7 @@ func numbered(i int) Object {
 }
 
 func enter(l *Ledger, o Object) {
-	l.Begin(o.Key, Scope{}).Succeeded(Response{UID: o.UID, ResourceVersion: o.ResourceVersion, RequestKey: request, Read: true})
+	l.Begin(o.Key, Scope{}).Succeeded(Response{UID: o.UID, ResourceVersion: o.ResourceVersion, RequestKey: request, HadCopy: true})
 }
 
 func (l *Ledger) size() (slots int) {
@@ -216,7 +238,7 @@ func TestMemoryComesBack(t *testing.T) {
 		if o := numbered(i); i%2 == 0 {
 			l.Forget(o)
 		} else {
-			l.NotFound(o.Key, o.Scope)
+			l.NotFound(o.Key, o.Scope, false)
 		}
 	}
 	left := heap() - start

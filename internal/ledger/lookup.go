@@ -22,6 +22,8 @@ type History struct {
 	NewestResponse string
 	// WroteStatus is set if a write to the status subresource has succeeded.
 	WroteStatus bool
+	// CopyWasTrimmed is as in the newest [Response].
+	CopyWasTrimmed bool
 	// HasDeferred is set if an earlier skip has left a value unwritten.
 	HasDeferred bool
 }
@@ -36,11 +38,11 @@ func (l *Ledger) Lookup(o Object, key RequestKey, own *Write) (History, Doubt) {
 	if r == nil {
 		return History{}, doubt
 	}
-	history := History{HasDeferred: len(r.deferred) > 0, WroteStatus: r.wroteStatus}
+	history := History{HasDeferred: len(r.deferred) > 0, WroteStatus: r.wroteStatus, CopyWasTrimmed: r.copyWasTrimmed}
 	if doubt != "" {
 		return history, doubt
 	}
-	r.read, history.NewestResponse = true, r.resourceVersion
+	r.hadCopy, history.NewestResponse = true, r.resourceVersion
 	if r.resourceVersion == o.ResourceVersion {
 		history.Fingerprint = r.fingerprint
 	}

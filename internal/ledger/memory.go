@@ -13,6 +13,8 @@ import (
 const (
 	maxSlotsPerShard  = 4096
 	maxRecordsPerSlot = 256
+	// An object with more than manyClocks deferred paths keeps none that is overdue.
+	manyClocks = 256
 	// judgedLife outlasts controller-runtime's default resync period of 10 hours.
 	judgedLife = 24 * time.Hour
 	// unjudgedLife is for objects that were written, but never in a way that
@@ -57,7 +59,7 @@ func (l *Ledger) slot(s *shard, key Key, now time.Time) *slot {
 }
 
 func (r *record) expired(now time.Time) bool {
-	if len(r.lastWrites) == 0 || r.missing && !r.read {
+	if len(r.lastWrites) == 0 || r.missing && !r.hadCopy {
 		return now.Sub(r.lastUsed) > unjudgedLife
 	}
 	return now.Sub(r.lastUsed) > judgedLife && len(r.deferred) == 0
@@ -126,12 +128,13 @@ func (l *Ledger) Forget(o Object) {
 	l.drop(s, o.Key, func(r *record) bool { return r.is(o.UID, o.Scope) })
 }
 
-// NotFound notes that a read in scope found no object of this name.
-func (l *Ledger) NotFound(key Key, scope Scope) {
+// NotFound notes that a read in scope found no object of this name. live is set
+// if the read went to the API server, and not to a cache.
+func (l *Ledger) NotFound(key Key, scope Scope, live bool) {
 	s := l.lock(key)
 	defer s.Unlock()
 	l.drop(s, key, func(r *record) bool {
 		r.missing = r.missing || r.scope == scope
-		return r.scope == scope && r.read
+		return r.scope == scope && (live || r.hadCopy)
 	})
 }

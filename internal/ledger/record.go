@@ -36,14 +36,15 @@ type record struct {
 	hasFinalizers bool
 	// wroteStatus is set once a write to the status subresource has succeeded.
 	wroteStatus bool
-	// read is set once a write has been judged against a copy of the object. Until
-	// then a NotFound only sets missing: a cache may have yet to see a new object.
-	read, missing bool
+	// copyWasTrimmed is as in the newest [Response].
+	copyWasTrimmed bool
+	// hadCopy is set once a write has been judged against a copy of the object. Until
+	// then a cache's NotFound only sets missing, since it may have yet to see a new object.
+	hadCopy, missing bool
 
 	lastWrites []lastWrite
-	// deferred says, for each path at which a skip left another value unwritten,
-	// from when a write to that path is sent. heartbeats says when the next
-	// heartbeat is due at each place that has one.
+	// deferred has the time at which each path is due whose value a skip left unwritten.
+	// heartbeats has the time at which the next heartbeat is due, for each place that has one.
 	deferred, heartbeats clocks
 	// learnt is nil unless a message is failing.
 	learnt *learnt

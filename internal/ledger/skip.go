@@ -45,7 +45,7 @@ func (l *Ledger) recordSkip(o Object, write SkippedWrite, own *Write) (refreshAt
 	if r == nil {
 		r = l.addRecord(o.Key, slot, o.UID, o.Scope)
 	}
-	r.lastUsed, r.read = now, true
+	r.lastUsed, r.hadCopy = now, true
 	for _, place := range write.Heartbeats {
 		if !now.Before(r.heartbeats[place]) {
 			return refreshAt, HeartbeatIsDue
@@ -53,7 +53,8 @@ func (l *Ledger) recordSkip(o Object, write SkippedWrite, own *Write) (refreshAt
 	}
 	if r.lastWrite(write.Key) == nil {
 		if len(r.lastWrites) == maxLastWrites {
-			// Making room would restart another write's clock, time and again.
+			// There is no room for this write's clock, so it counts as due. Making room
+			// would restart another write's clock, time and again.
 			return refreshAt, RefreshIsDue
 		}
 		r.remember(write.Key, LastWrite{}, now)
@@ -66,6 +67,10 @@ func (l *Ledger) recordSkip(o Object, write SkippedWrite, own *Write) (refreshAt
 	limit := last.since.Add(jitter(write.RefreshAfter, o.Key))
 	if refreshAt = r.deferred.earliest(write.Deferred, limit); !write.Confirmed && !now.Before(refreshAt) {
 		return refreshAt, RefreshIsDue
+	}
+	if len(r.deferred) > manyClocks {
+		// None of these is this write's. An ignored map with ever new keys would pile them up.
+		r.deferred.removeBefore(now)
 	}
 	for _, path := range write.Deferred {
 		if _, running := r.deferred[path]; !running {

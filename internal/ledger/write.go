@@ -138,10 +138,12 @@ type Response struct {
 	HasFinalizers     bool
 	// WroteStatus is set if the write went to the status subresource.
 	WroteStatus bool
+	// CopyWasTrimmed is set if the write seemed needless, but its copy was not what the server stores.
+	CopyWasTrimmed bool
 	// IsFailing, if set, reports whether the message with a key of [Ledger.Learn] is still a failure.
 	IsFailing func(key jsontree.Digest) bool
-	// Read is set if the write was judged against a copy of the object.
-	Read bool
+	// HadCopy is set if the write was judged against a copy of the object.
+	HadCopy bool
 }
 
 // Succeeded ends a write that succeeded.
@@ -159,7 +161,7 @@ func (w *Write) Succeeded(response Response) {
 		if r.resourceVersion == "" {
 			slot.doubtPredecessors(r, response.ResourceVersion)
 		}
-		r.doubted, r.lastUsed, r.read = w.doubtedMeanwhile, now, r.read || response.Read
+		r.doubted, r.lastUsed, r.hadCopy = w.doubtedMeanwhile, now, r.hadCopy || response.HadCopy
 		if older(response.ResourceVersion, r.resourceVersion) && w.overlapped {
 			return // The responses crossed.
 		}
@@ -201,7 +203,7 @@ func (r *record) accept(response Response, now time.Time) {
 		response.LastWrite.ResourceVersion = response.ResourceVersion
 		r.remember(response.RequestKey, response.LastWrite, now)
 	}
-	r.wroteStatus = r.wroteStatus || response.WroteStatus
+	r.wroteStatus, r.copyWasTrimmed = r.wroteStatus || response.WroteStatus, response.CopyWasTrimmed
 	r.deferred.remove(response.Written)
 	r.forgetRecovered(response)
 	for _, place := range response.Heartbeats {

@@ -129,10 +129,21 @@ func (n *normalizer) list(at place, list []any) ([]any, bool) {
 	case unordered:
 		sortByDigest(out)
 	case conditions:
-		// Stable, because a repeated type makes the list a history.
-		slices.SortStableFunc(out, func(a, b any) int { return cmp.Compare(typeOf(a), typeOf(b)) })
+		out = sortedByType(out)
 	}
 	return out, out != nil
+}
+
+// sortedByType leaves a list with a repeated type as it is, since that is a history.
+func sortedByType(conditions []any) []any {
+	sorted := slices.Clone(conditions)
+	slices.SortFunc(sorted, func(a, b any) int { return cmp.Compare(typeOf(a), typeOf(b)) })
+	for i := 1; i < len(sorted); i++ {
+		if typeOf(sorted[i-1]) == typeOf(sorted[i]) {
+			return conditions
+		}
+	}
+	return sorted
 }
 
 func typeOf(condition any) string {

@@ -18,11 +18,12 @@ const (
 )
 
 // Keep says which values [Rules.ForStorage] may take over from the stored object.
-// That is right only if the write is sure to land on that very object.
 type Keep struct {
-	// TransitionTimes keeps the time of a condition whose status and reason stay.
+	// TransitionTimes keeps the time of a condition whose status and reason stay. That
+	// is right only if the write is sure to land on that very object.
 	TransitionTimes bool
-	// Messages keeps a message if the new one only wraps it once more.
+	// Messages keeps a message if the new one only wraps it once more. That is a
+	// guess, so it is for comparing, and not for what is sent.
 	Messages bool
 }
 
@@ -173,7 +174,7 @@ func (r *Rules) wrapsAgain(message, stored string) bool {
 	if stored == "" || len(message) < len(stored)+minWrapping || !strings.Contains(message, stored) {
 		return false
 	}
-	message, stored = r.Cleaner.String(message), r.Cleaner.String(stored)
+	message, stored = r.Mask(message), r.Mask(stored)
 	if at := strings.LastIndex(message, stored); at >= 0 {
 		prefix, suffix := message[:at], message[at+len(stored):]
 		return len(prefix)+len(suffix) <= len(stored) && strings.HasPrefix(stored, prefix) && strings.HasSuffix(stored, suffix)

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/statusquo/statusquo/internal/adapter"
@@ -33,10 +35,10 @@ func (c *Client) noteGet(name client.ObjectKey, obj client.Object, found bool) {
 	if !found {
 		// This is how a controller learns that an object has gone.
 		c.copies.recent.forget(key)
-		c.Engine.Ledger.NotFound(key, c.copies.scope())
+		c.Engine.Ledger.NotFound(key, c.copies.scope(), c.readsLive(kind))
 		return
 	}
-	c.Engine.Ledger.Read(ledger.Object{Key: key, Scope: c.copies.scope(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()})
+	c.Engine.Ledger.Read(c.copyOf(key, obj))
 	if kind.uses.uncached.Load() || c.live && kind.uses.missed.Load() {
 		c.copies.recent.keep(key, kind.form, obj)
 	}
@@ -45,15 +47,37 @@ func (c *Client) noteGet(name client.ObjectKey, obj client.Object, found bool) {
 // List implements [client.Reader].
 func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	err := c.Client.List(ctx, list, opts...)
-	if err == nil && !c.live {
-		c.guard(ctx, func() {
-			if kind := c.copies.kindOf(list); kind != nil {
-				kind.uses.add(namespaceOf(opts), listed)
-				kind.uses.lists.Add(1)
-			}
-		})
+	if err == nil {
+		c.guard(ctx, func() { c.noteList(list, opts) })
 	}
 	return err
+}
+
+func (c *Client) noteList(list client.ObjectList, opts []client.ListOption) {
+	kind := c.copies.kindOf(list)
+	if kind == nil {
+		return
+	}
+	if !c.live {
+		kind.uses.add(namespaceOf(opts), listed)
+		kind.uses.lists.Add(1)
+	}
+	if c.readsLive(kind) {
+		// The items may be newer than any cache's. This fails only for a list without items.
+		_ = meta.EachListItem(list, func(item runtime.Object) error {
+			if obj, ok := item.(client.Object); ok {
+				c.Engine.Ledger.Saw(c.copyOf(keyOf(kind.resource, kind.scope, client.ObjectKeyFromObject(obj)), obj))
+			}
+			return nil
+		})
+	}
+}
+
+// readsLive reports whether reads of kind are known to go to the API server.
+func (c *Client) readsLive(kind *kind) bool { return c.live || kind.uses.uncached.Load() }
+
+func (c *Client) copyOf(key ledger.Key, obj client.Object) ledger.Object {
+	return ledger.Object{Key: key, Scope: c.copies.scope(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()}
 }
 
 // passOf tells which writes are one try: those of one reconcile, or else those with

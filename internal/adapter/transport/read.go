@@ -18,7 +18,7 @@ func (x *exchange) read() (*http.Response, error) {
 		switch {
 		case resp.StatusCode == http.StatusNotFound && x.target.Name != "" && x.target.Subresource == "":
 			x.store.forget(objectKey{x.target.Scope, x.target.Key})
-			x.Engine.Ledger.NotFound(x.target.Key, x.target.Scope)
+			x.Engine.Ledger.NotFound(x.target.Key, x.target.Scope, true)
 		case resp.StatusCode != http.StatusOK || f == nil:
 		case x.isSet("watch") && x.target.Name != "": // The body may or may not be a stream.
 		case x.isSet("watch"):
