@@ -1,9 +1,11 @@
 package normalize
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
@@ -74,14 +76,12 @@ func (f *messageFinder) add(at place, text string, parent jsontree.Object) {
 	m := Message{Path: slices.Clone(f.path), Text: text}
 	if at.inCondition {
 		key = key.Then(jsontree.Hash(parent["status"])).Then(jsontree.Hash(parent["reason"]))
-		m.IsFailure = isFailing(parent)
+		m.IsFailure = isFailing(parent, text)
 		if len(text) > maxMessage && utf8.RuneCountInString(text) > maxMessage {
 			m.Text = cut(text) // This is what would be stored.
 		}
 	} else {
-		m.IsFailure = slices.ContainsFunc([]string{
-			at.name, jsontree.String(parent, "phase"), jsontree.String(parent, "state"), jsontree.String(parent, "reason"), text,
-		}, namesFailure)
+		m.IsFailure = namesFailure(at.name) || namesFailure(cmp.Or(stateOf(parent), text))
 	}
 	if f.found == nil {
 		f.found = map[jsontree.Digest]Message{}
@@ -89,29 +89,63 @@ func (f *messageFinder) add(at place, text string, parent jsontree.Object) {
 	f.found[key] = m
 }
 
-// isFailing reports whether a condition says that something is wrong, and not
-// that all is well or that work is under way.
-func isFailing(condition jsontree.Object) bool {
-	status, reason := jsontree.String(condition, "status"), jsontree.String(condition, "reason")
-	switch {
-	case namesFailure(typeOf(condition)): // For Degraded or Stalled, True is the bad news.
+// isFailing reports whether a condition says that something is wrong. A status of False
+// is not enough, since it also stands for work under way, and for "not paused".
+func isFailing(condition jsontree.Object, message string) bool {
+	status := jsontree.String(condition, "status")
+	// The last word says what a type is about: DiskPressure is bad news, and FailureDomainsReady is not.
+	if words := wordsOf(typeOf(condition)); len(words) > 0 && failureWords[words[len(words)-1]] && !slices.ContainsFunc(words, negates) {
 		return status == "True"
-	case status != "False" && status != "Unknown":
-		return false
-	case namesFailure(reason):
-		return true
-	default:
-		return !strings.HasSuffix(reason, "ing") && !strings.HasSuffix(reason, "InProgress")
 	}
+	return (status == "False" || status == "Unknown") && namesFailure(cmp.Or(jsontree.String(condition, "reason"), message))
 }
 
-var failureWords = []string{
-	"error", "fail", "cannot", "unable", "denied", "refused", "forbidden", "invalid", "missing", "timeout", "timed out",
-	"throttl", "degraded", "stalled", "unhealthy", "unavailable", "problem", "pressure", "terminal",
+// stateOf returns what the fields beside a message say about it, or "".
+func stateOf(o jsontree.Object) string {
+	return strings.TrimSpace(jsontree.String(o, "phase") + " " + jsontree.String(o, "state") + " " + jsontree.String(o, "reason"))
 }
 
+// failureWords lists failures and not progress, because a word that it lacks then costs
+// only writes. Two words that count only together are joined, as in "notfound".
+var failureWords = func() map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(`err error errors errored exception fail fails failed failing failure failures
+		fault fatal problem broken cannot couldnot unable denied refused rejected forbidden unauthorized invalid unsupported
+		conflict missing notfound notresponding unreachable unavailable unhealthy unschedulable timeout timedout backoff
+		throttled throttling ratelimited ratelimiting exceeded exhausted insufficient degraded stalled pressure
+		terminal recoverable unrecoverable`) {
+		set[word] = true
+	}
+	return set
+}()
+
+// namesFailure reports whether s has a word of failure, other than in "NoErrors", "0 failed" or "errors: 0".
 func namesFailure(s string) bool {
-	// Installed ends as Stalled does.
-	s = strings.ReplaceAll(strings.ToLower(s), "installed", "")
-	return slices.ContainsFunc(failureWords, func(word string) bool { return strings.Contains(s, word) })
+	words := slices.Concat([]string{""}, wordsOf(s), []string{""})
+	for i := 1; i < len(words)-1; i++ {
+		previous, word, next := words[i-1], words[i], words[i+1]
+		if (failureWords[word] || failureWords[word+next]) && !negates(previous) && next != "0" {
+			return true
+		}
+	}
+	return false
+}
+
+func negates(word string) bool {
+	return word == "no" || word == "not" || word == "without" || word == "0"
+}
+
+// wordsOf splits prose and camel case into words in lower case: "TLSError: no key" has four.
+func wordsOf(s string) (words []string) {
+	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		isUpper := func(i int) bool { return 'A' <= run[i] && run[i] <= 'Z' }
+		start := 0
+		for i := 1; i < len(run); i++ {
+			if isUpper(i) && (!isUpper(i-1) || i+1 < len(run) && !isUpper(i+1)) {
+				words, start = append(words, strings.ToLower(run[start:i])), i
+			}
+		}
+		words = append(words, strings.ToLower(run[start:]))
+	}
+	return words
 }
