@@ -5,8 +5,12 @@ import "strings"
 // These tests may be generous. A token that they accept is still meaning, unless
 // it changes on three tries running while every word around it stays.
 
-// longNumber is the least number of digits that may be an id. Ports and most error codes have fewer.
-const longNumber = 6
+const (
+	// shortestID is the least number of hex digits that may be an id.
+	shortestID = 6
+	// longNumber is the same for decimal digits. Error codes often have six or seven, with no label to tell them by.
+	longNumber = 8
+)
 
 // looksRandom reports whether a run of letters and digits may have been drawn at
 // random. isSuffix says that it is joined to the end of a name.
@@ -14,8 +18,11 @@ func looksRandom(s string, isSuffix bool) bool {
 	if isSuffix && len(s) == 5 && strings.Trim(s, "bcdfghjklmnpqrstvwxz2456789") == "" {
 		return true // Kubernetes ends a generated name so.
 	}
-	if all(s, isHex) {
+	if all(s, isDigit) {
 		return len(s) >= longNumber
+	}
+	if all(s, isHex) {
+		return len(s) >= shortestID
 	}
 	if digits := leading(s, isDigit); len(s) < 4 || len(s) < 6 && !isSuffix || digits != "" && len(s)-len(digits) <= 3 && all(s[len(digits):], isLetter) {
 		return false // It is short, or a number with a unit.
@@ -37,10 +44,14 @@ func looksRandom(s string, isSuffix bool) bool {
 }
 
 // mayFollow reports whether s, which does not look random by itself, may have come
-// from the same source as id. A short id often has too few digits to give it away.
+// from the same source as id. A short id often has too few digits to give it away,
+// and a short one in hex may have no letter.
 func mayFollow(id, s string) bool {
+	if all(id, isHex) {
+		return len(s) >= shortestID && all(s, isDigit) && !all(id, isDigit)
+	}
 	_, inWords := split(s)
-	return len(s) == len(id) && len(s) >= 6 && inWords == 0 && !all(id, isHex) && !all(s, isDigit)
+	return len(s) == len(id) && len(s) >= shortestID && inWords == 0 && !all(s, isDigit)
 }
 
 // startsWithName reports whether s starts with a word, or a slash and a word, which base64 must not swallow.

@@ -79,6 +79,9 @@ func classify(s string, before []token) (string, Kind) {
 	}
 	run := leading(s, isAlphanumeric)
 	if address := leadingAddress(s[:min(len(s), maxAddressLen)]); len(address) > len(run) {
+		if isVersion(address, s[len(address):], labelOf(before)) {
+			return address, ""
+		}
 		return address, Address
 	}
 	// A name with a number glued to it, as a temporary directory has, is two tokens.
@@ -92,7 +95,7 @@ func classify(s string, before []token) (string, Kind) {
 	}
 	isSuffix := previous.text == "-" || previous.text == "_"
 	switch {
-	case followsCodeLabel(before) && len(run) <= len("0x80070005"):
+	case announcesCode(labelOf(before)) && len(run) <= len("0x80070005"):
 		return run, ""
 	case looksRandom(run, isSuffix):
 		return run, ID
@@ -117,15 +120,28 @@ func leadingAddress(s string) string {
 	return ""
 }
 
-// followsCodeLabel reports whether the last word, give or take punctuation, announces an error code.
-func followsCodeLabel(before []token) bool {
-	for i := len(before) - 1; i >= max(0, len(before)-4); i-- {
-		if text := before[i].text; isAlphanumeric(text[0]) {
-			text = strings.ToLower(text)
-			return strings.HasSuffix(text, "code") || text == "error" || text == "errno" || text == "status"
+// isVersion reports whether text that parses as an IPv4 address may be a version, such as 1.2.3.4.
+// Most versions start with one digit and few addresses do, and only an address has a port.
+func isVersion(address, rest, label string) bool {
+	hasPort := len(rest) > 1 && rest[0] == ':' && isDigit(rest[1])
+	return !hasPort && (address[1] == '.' || strings.HasSuffix(label, "version"))
+}
+
+// labelOf returns the word that introduces the next token, in lower case: "code" for `code: "` and for "code is".
+func labelOf(before []token) string {
+	for _, t := range slices.Backward(before[max(0, len(before)-6):]) {
+		if !isAlphanumeric(t.text[0]) {
+			continue
+		}
+		if word := strings.ToLower(t.text); word != "is" && word != "was" && word != "of" {
+			return word
 		}
 	}
-	return false
+	return ""
+}
+
+func announcesCode(label string) bool {
+	return strings.HasSuffix(label, "code") || label == "error" || label == "errno" || label == "status"
 }
 
 // tokenizeWith is like tokenize, but gives the masking rules the last word: what a
@@ -148,9 +164,9 @@ func tokenizeWith(cleaner *masking.Cleaner, s string) []token {
 		mark((*masking.Cleaner)(nil).Explain(s), never) // The user may have switched that rule off.
 	}
 	spans := cleaner.Explain(s)
-	tokens = joinNumbers(s, tokens, spans)
+	tokens = joinMasked(s, tokens, spans)
 	mark(spans, func(span masking.Span) Kind {
-		if isMeasure(span) {
+		if span.Rule == "counter" || span.Rule == "gauge" || span.Rule == "duration" {
 			return Measure
 		}
 		return ID
@@ -159,18 +175,15 @@ func tokenizeWith(cleaner *masking.Cleaner, s string) []token {
 	return tokens
 }
 
-func isMeasure(span masking.Span) bool {
-	return span.Rule == "counter" || span.Rule == "gauge" || span.Rule == "duration"
-}
-
-// joinNumbers makes one token of each measure, which may or may not have decimals.
-func joinNumbers(s string, tokens []token, spans []masking.Span) []token {
+// joinMasked makes one token of the text under each mask. Its parts vary from try to
+// try: a measure may have decimals or not, and an id may have a part that looks like a word.
+func joinMasked(s string, tokens []token, spans []masking.Span) []token {
 	joined := tokens[:0]
 	for _, t := range tokens {
 		for len(spans) > 0 && spans[0].End <= t.offset {
 			spans = spans[1:]
 		}
-		if n := len(joined); n > 0 && len(spans) > 0 && spans[0].Start <= joined[n-1].offset && isMeasure(spans[0]) {
+		if n := len(joined); n > 0 && len(spans) > 0 && spans[0].Start <= joined[n-1].offset && spans[0].Rule != "unordered" {
 			joined[n-1].text = s[joined[n-1].offset : t.offset+len(t.text)]
 		} else {
 			joined = append(joined, t)
