@@ -14,13 +14,14 @@ import (
 func TestCertainMasksWhatCannotNameAThing(t *testing.T) {
 	var c *masking.Cleaner
 	for in, want := range map[string]string{
-		"403, request id: 7Q2M4X9K1B":                  "403, request id: <request-id>",
-		"(*int64)(0xc000123456)":                       "(*int64)(<pointer>)",
-		"failed at 2027-02-03T04:05:06Z":               "failed at <time>",
-		"gave up after 30.0012s":                       "gave up after <duration>",
-		"read tcp 10.0.0.5:51234->10.0.0.9:5432":       "read tcp 10.0.0.5:<port>->10.0.0.9:5432",
-		"open /tmp/render-417024090/app.yaml":          "open /tmp/render-<random>/app.yaml",
-		"pod web-x7k2p, attempt 3, trace id 4bf92f357": "pod web-x7k2p, attempt 3, trace id <request-id>",
+		"403, request id: 7Q2M4X9K1B":                          "403, request id: <request-id>",
+		"HostID: q7Vd2LxPz9KfT4mRb8Ws1YcN6hJg3AeU0oZi5Xt+kQ==": "HostID: <request-id>",
+		"(*int64)(0xc000123456)":                               "(*int64)(<pointer>)",
+		"failed at 2027-02-03T04:05:06Z":                       "failed at <time>",
+		"gave up after 30.0012s":                               "gave up after <duration>",
+		"read tcp 10.0.0.5:51234->10.0.0.9:5432":               "read tcp 10.0.0.5:<port>->10.0.0.9:5432",
+		"open /tmp/render-417024090/app.yaml":                  "open /tmp/render-<random>/app.yaml",
+		"pod web-x7k2p, attempt 3, trace id 4bf92f357":         "pod web-x7k2p, attempt 3, trace id <request-id>",
 	} {
 		if got := c.Certain(in); got != want {
 			t.Errorf("Certain(%q) = %q, want %q", in, got, want)
@@ -41,7 +42,8 @@ func TestCertainLeavesWhatMayBeNews(t *testing.T) {
 		"Lag is progress.":                          "replica lag is 47s",
 		"The time left is progress.":                "12 minutes remaining",
 		"Order may be a ranking.":                   "members: b, a",
-		"A short id may be a code.":                 "error id 10054",
+		"A host is a thing.":                        "Host ID h-07c4e19b52d8a3f60 is full",
+		"So is one that a UUID names.":              "hostId: 5b1f0c7e-93ad-4e26-8c41-d70a62e9b3f5 is down",
 		"A connection may be a resource.":           "connection id 7c9e6679-7425-40de-944b-e07fc1f90ae7 failed",
 		"A sequence number is progress.":            "applied sequence 41",
 		"A long number may be an id.":               "stored 1760009045601",

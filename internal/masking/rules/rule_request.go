@@ -14,8 +14,8 @@ const (
 	// occasions before "id" name something that happens once for each try, if the value looks generated.
 	occasions = ` operation op session sess support incident error err errors exception fault diagnostic diagnostics
 		debug query transaction txn tx trans txid exec call client-connection info
-		response rpc attempt audit troubleshooting troubleshooter id-# amz sid edge problem failure retry
-		occurrence interaction crash panic dump loop eagle apigw refresh-token topology-description jsession phpsess scroll `
+		response rpc attempt audit troubleshooting troubleshooter sid edge problem failure retry
+		occurrence interaction crash panic dump loop refresh-token topology-description scroll `
 
 	// works are like occasions, but may be something that a user owns, waits for or looks up.
 	works = ` event message msg execution run job task upload ticket case change batch workflow flow lease lock command
@@ -24,9 +24,9 @@ const (
 
 	// traceLabels introduce a request's id without the word "id", if the value is long and random.
 	traceLabels = `request req trace traceparent tracestate correlation ray rid txid ref-no tracking cv
-		trace-context trace-id-root msedge-ref azure-ref fd-ref served-by varnish logref reference-number tracking-number
+		trace-context trace-id-root logref reference-number tracking-number
 		incident trace-token request-token client-token idempotency-key idempotency-token operation session lock-token
-		system-tracker correlation-vector x-timer error-ref error-reference error-instance diagnostic tracking-code
+		system-tracker correlation-vector error-ref error-reference error-instance diagnostic tracking-code
 		request-number correlation-token incident-number case-number support-code request-id-to transaction txn`
 
 	// collections are path elements whose members last for one request.
@@ -38,9 +38,9 @@ const (
 		chall-v-# order-# authz-# chall-# finalize-#`
 
 	// signingParameters are the keys of a URL's query whose values are made anew for each request.
-	signingParameters = `signature sig amz-date amz-credential goog-date goog-credential oss-date oss-credential token
+	signingParameters = `signature sig amz-date amz-credential goog-date goog-credential token
 		jwt hmac verify nonce state expires se st skt ske timestamp ts continue upload-id uploadid access-key-id
-		session-id code-challenge policy regid`
+		session-id code-challenge policy`
 )
 
 var (
@@ -80,17 +80,19 @@ var requestRules = []rule{
 	// "opId": 41
 	{noise: requestID, certain: true, token: token.Opaque,
 		when: all{after(idOf(`op operation rpc call query attempt`)), assigned, only(token.Digit)}},
-	// A number of a few digits may be a code.
-	{noise: requestID, token: token.Opaque,
-		when: all{after(idOf(`error err exception fault failure problem`)), length(5, 6), only(token.Digit)}},
+	// "errorId": "E0000042" says which error it is, and not which occurrence.
+	{noise: keep, token: token.Opaque, when: all{after(idOf(`error err exception fault failure problem`)), is(isCode)}},
 	// errorId=oaeAtRFotAeTYS0U
 	{noise: requestID, certain: true, token: token.Opaque, when: all{after(idOf(occasions)), generated},
 		unless: all{missingNumber, both(starts("0x"), after(`sessionid`))}},
 	// job id 8812734
 	{noise: requestID, token: token.Opaque, when: all{after(idOf(works)), generated}, unless: all{missingNumber}},
 	{noise: requestID, token: token.Opaque, when: all{after(idOf(`run execution sync`)), assigned, only(token.Digit)}},
-	// HostId: gVhVgS2jGizC06ufUBZRtL9p…
+	// HostId: gVhVgS2jGizC06ufUBZRtL9p… In long base64 it is the second half of a request's id. Any other may name a host.
 	{noise: requestID, certain: true, token: token.Opaque,
+		when:   all{after(`host-id hostid id-#`), atLeast(40), has(token.Upper), has(token.Lower), is(token.IsSecret)},
+		unless: all{is(isHostName), inName, is(token.HoldsUUID)}},
+	{noise: requestID, token: token.Opaque,
 		when:   all{after(`host-id hostid id-#`), atLeast(16), either(is(token.IsSecret), is(token.HoldsUUID))},
 		unless: all{is(isHostName), inName, is(token.IsName)}},
 	// request "04a03e9f-…"
@@ -127,12 +129,14 @@ var requestRules = []rule{
 	// /operations/8e95798c-…
 	{noise: requestID, certain: true, token: token.Name, when: all{follows(collections), inPath, generatedMember}},
 	{noise: requestID, token: token.Name, when: all{follows(workCollections), inPath, generatedMember}, unless: all{right("/9999999", "/<")}},
+	// /builds;region=west/8e95798c-…?project=
+	{noise: requestID, token: token.UUID, when: all{right("?"), inPath, near(6, `builds`)}},
 	{noise: requestID, token: token.Name,
 		when: all{length(6, 6), left("<request-id>/"), near(5, `chall challenge`)}, unless: all{is(token.IsWord)}},
 	// req-7e7bd3d2-…, and the ids of W3C tracing and its like
 	{noise: requestID, certain: true, token: token.Name,
 		when: all{starts("req-", "req_", "operation-", "00-", "1-", "tx"), atLeast(14), is(isPrefixedID)}},
-	{noise: requestID, token: token.Name, when: all{starts("job_", "bqjob_"), atLeast(14), is(isPrefixedID)}},
+	{noise: requestID, token: token.Name, when: all{starts("job_"), atLeast(14), is(isPrefixedID)}},
 	// (locked, b5aa666347428c3d) and https://api.test/rules#611088d013782257
 	{noise: requestID, token: token.Name,
 		when:   all{either(length(16, 16), length(32, 32)), either(both(left(", "), right(")")), left("#")), is(token.IsHex)},
@@ -148,6 +152,12 @@ var requestRules = []rule{
 }
 
 func isEncoded(s string) bool { return strings.Contains(s, "%") }
+
+// isCode reports whether s is a number of up to seven digits, with or without capitals before it: 10054, ERR-200417.
+func isCode(s string) bool {
+	number := s[token.Skip(s, 0, token.Upper|token.Joiner):]
+	return len(number) <= 7 && token.Only(number, token.Digit)
+}
 
 func isHostName(s string) bool { return token.At(s, token.Skip(s, 0, token.InName)) == '.' }
 

@@ -65,6 +65,7 @@ var Opaque = &Shape{Kinds: anyKind, find: func(t *Text) Range {
 }}
 
 func opaqueEnd(s string, first Range) int {
+	const maxWithAt = 28
 	start := first.Start
 	if i := start + uuidLen; At(s, i) == '/' && uuidAt(s, start) && !IsGenerated(s[i:Skip(s, i, inBase64)]) {
 		return i
@@ -74,13 +75,17 @@ func opaqueEnd(s string, first Range) int {
 		if n == 0 {
 			n, mark = 1, At(s, end)
 		}
-		if !oneOf(mark, "=+/.:|~!$*") {
+		if !oneOf(mark, "=+/.:|~!$*@") {
 			return end
 		}
 		next := skipAll(s, end+n, inBase64)
 		part := s[end+n : next]
 		switch mark {
 		case '+', '/':
+		case '@': // a digit of Apache's base64, unless a host follows
+			if next-start > maxWithAt || oneOf(At(s, next), ".:") && Is(s, next+1, Alnum) || Holds(part, Lower) && IsName(part) {
+				return end
+			}
 		case '=': // padding, unless a key's value follows
 			if part != "" {
 				return end
