@@ -166,3 +166,10 @@ func TestBlobThatExpandsTooFarIsKept(t *testing.T) {
 		t.Errorf("String(a megabyte in %d bytes) = %q, want it unchanged", len(s), cleanerr.String(s))
 	}
 }
+
+// Without panics on a name that it does not know, so a rule that is renamed would crash its users at start-up.
+func TestWithoutAcceptsEveryNameThatARuleHasHad(t *testing.T) {
+	cleanerr.Without("compressed", "connection-id", "container-id", "counter", "duration", "gauge", "generated-name", "pointer",
+		"port", "process-id", "request-id", "resource-version", "session-name", "signed-url", "temp-path", "timestamp", "token",
+		"unordered", "uuid")
+}

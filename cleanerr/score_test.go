@@ -12,7 +12,7 @@ import (
 	"github.com/statusquo/statusquo/cleanerr"
 )
 
-// A scoredCase is one line of a corpus in JSON Lines, as docs/masking.md describes it.
+// A scoredCase is one line of a corpus in JSON Lines, as "Masking" in docs/figures.md describes it.
 type scoredCase struct {
 	ID                        string
 	Volatile, Same, Different []string

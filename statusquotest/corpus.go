@@ -54,6 +54,7 @@ type Corpus struct {
 // faults too.
 //
 // Masks may change between releases of this module. That changes "cleaned" texts, so update them after an upgrade.
+// If a "same" message no longer settles, add a rule with [cleanerr.WithPattern], or remove the message.
 func (c Corpus) Assert(t testing.TB, pattern string) {
 	t.Helper()
 	paths, err := filepath.Glob(pattern)
@@ -105,7 +106,8 @@ func (c Corpus) checkCase(cs *corpusCase) (faults []error) {
 	cleaned := c.Cleaner.String(first.text)
 	for _, m := range cs.same[1:] {
 		if diff := cmp.Diff(cleaned, c.Cleaner.String(m.text)); diff != "" {
-			fault(m.line, "noise is left, so this differs from line %d after cleaning (-that +this):\n%s", first.line, diff)
+			fault(m.line, "noise is left, so this differs from line %d after cleaning. Update cannot fix that: "+
+				"add a rule for the noise with cleanerr.WithPattern, or remove this line (-that +this):\n%s", first.line, diff)
 		}
 	}
 	for _, m := range cs.different {

@@ -89,6 +89,7 @@ func TestCorpusFaults(t *testing.T) {
 	const head = "format: 1\ncase: a\n"
 	cases := map[string]struct{ reason, content, want string }{
 		"Leak":           {"Noise that is left must show.", head + "same: job x1\nsame: job x2\ncleaned: job x1", `errors.txt:4: case "a": noise is left`},
+		"LeakAdvice":     {"Update does not help, so the fault says what does.", head + "same: job x1\nsame: job x2", "cleanerr.WithPattern, or remove this line"},
 		"LostCause":      {"The rule to blame is named.", head + "same: pid 12\ndifferent: pid 13\ncleaned: pid <id>", `rule "process-id" replaced "13"`},
 		"StaleText":      {"The golden text is checked.", head + "same: pid 12\ncleaned: pid 12", `errors.txt:4: case "a": the cleaned text has changed`},
 		"NoCleaned":      {"A new case needs an update.", head + "same: x", `errors.txt:2: case "a": it has no "cleaned" line`},
@@ -170,5 +171,33 @@ func TestCorpusUpdateExcusesNoLeak(t *testing.T) {
 	own := cleanerr.New(cleanerr.WithPattern("ticket", regexp.MustCompile(`T-\d+`)))
 	if faults, _ := assertCorpus(t, statusquotest.Corpus{Update: true, Cleaner: own}, content); faults != "" {
 		t.Errorf("with a rule for it, faults = %q", faults)
+	}
+}
+
+// Users keep their golden files across upgrades. This one has every kind of line that format 1 began with, so never edit it.
+const firstFormat = `format: 1
+
+# A comment.
+case: denied
+same: 403 denied
+|
+| request id: 7Q2M4X9K1B
+same-quoted: "403 denied\n\nrequest id: A8C3Z5N6W0"
+different: 404 not found
+different-quoted: "404\tnot found"
+cleaned: 403 denied
+|
+| request id: <request-id>
+
+case: control characters
+same-quoted: "a\rb "
+cleaned-quoted: "a\rb "
+`
+
+func TestCorpusLoadsTheFirstFormat(t *testing.T) {
+	for _, update := range []bool{false, true} {
+		if faults, after := assertCorpus(t, statusquotest.Corpus{Update: update}, firstFormat); faults != "" || after != firstFormat {
+			t.Errorf("Update=%v: faults %q, change to the file:\n%s", update, faults, cmp.Diff(firstFormat, after))
+		}
 	}
 }
