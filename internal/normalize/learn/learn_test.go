@@ -226,7 +226,7 @@ func TestATemplateStaysWithinOneKilobyte(t *testing.T) {
 	// Sixteen places are the most that are learnt.
 	message := func() (s string) {
 		for i := range 16 {
-			s += fmt.Sprintf("%c %016x ", 'k'+i, rand.Uint64())
+			s += fmt.Sprintf("part%c %016x ", 'k'+i, rand.Uint64()) // A lone m or s would be a unit of time.
 		}
 		return s
 	}
