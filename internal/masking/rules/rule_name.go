@@ -16,8 +16,6 @@ var (
 // isShortID holds for one letter and a suffix, which make up the whole id of something lasting: c-7xq2m.
 var isShortID = check(func(t *token.Text) bool { return len(t.Name()) == len("c-7xq2m") })
 
-func isHashAndSuffix(s string) bool { return token.At(s, 8) == '-' && token.IsHex(s[:8]) }
-
 // nameRules mask the part of a name that a program made up for this try.
 var nameRules = []rule{
 	// A time in a name: 26 digits with a counter, nanoseconds, and for a job also milliseconds, seconds or minutes
@@ -43,8 +41,6 @@ var nameRules = []rule{
 	// An Event is named for its object, and the time in hex.
 	{noise: generatedName, token: token.LastPart,
 		when: all{length(16, 16), left("."), starts("17", "18", "19", "1a"), is(token.IsHex), mentions(`warning normal event events`)}},
-	// An instance that could not be created gets a new name on the next try.
-	{noise: generatedName, token: token.Last(len("e6bd6eda-nb0t")), when: all{before(`creation-failed`), left("-"), is(isHashAndSuffix)}},
 	// clientId=consumer-orders-12
 	{noise: generatedName, token: token.EndNumber, when: all{after(`client-id`), left("-"), starts("consumer-", "producer-", "adminclient-")}},
 }
