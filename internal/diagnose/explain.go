@@ -38,6 +38,8 @@ type field struct {
 	kind    schema.GroupKind
 	path    fieldpath.Path
 	changes series
+	// count is how often the path changed in all, of which changes may be only the last few.
+	count   int
 	cleaner *cleanerr.Cleaner
 	// secret is set if no value, nor anything made from one, may be shown.
 	secret bool
@@ -60,7 +62,7 @@ type field struct {
 }
 
 func newField(kind schema.GroupKind, changes []fieldpath.Change) *field {
-	return &field{kind: kind, path: changes[0].Path, changes: changes, secret: isSecret(kind, changes)}
+	return &field{kind: kind, path: changes[0].Path, changes: changes, count: len(changes), secret: isSecret(kind, changes)}
 }
 
 func (f *field) explain() Finding {
@@ -68,7 +70,7 @@ func (f *field) explain() Finding {
 	if finding.Diagnosis.IsLoop() {
 		f.adviseOnSource(&finding)
 	}
-	finding.Path, finding.Changes, finding.Managers = f.path.String(), len(f.changes), f.managers
+	finding.Path, finding.Changes, finding.Managers = f.path.String(), f.count, f.managers
 	switch last := f.changes.last(); {
 	case f.secret:
 		finding.Before, finding.After = hidden, hidden

@@ -37,9 +37,7 @@ func (h *history) findings(minChanges int) []Finding {
 		f.path, f.written, f.stalled = path, h.written, p.count > changesPerStep*steps
 		f.applied = slices.ContainsFunc(h.entries, managedEntry.isApply)
 		f.failing = reportsFailure(h.last, p.path(), p.recent.last().New)
-		finding := f.explain()
-		finding.Changes = p.count
-		return finding
+		return f.explain()
 	}
 
 	type groupKey struct {

@@ -35,8 +35,7 @@ func (f *field) isHeartbeat() bool {
 // advancesBy reports whether the path holds a time that mostly moves on by step or more.
 func (s series) advancesBy(step time.Duration) bool {
 	return s.mostly(func(change fieldpath.Change) bool {
-		old, oldOK := timeOf(change.Old)
-		now, nowOK := timeOf(change.New)
-		return oldOK && nowOK && now.Sub(old) >= step
+		pause, ok := pauseOf(change)
+		return ok && pause >= step
 	})
 }

@@ -161,6 +161,7 @@ func (p *pathHistory) isNewKeys() bool { return p.path()[len(p.path())-1].Any }
 
 func (p *pathHistory) field(kind schema.GroupKind) *field {
 	f := newField(kind, p.recent)
+	f.count = p.count
 	f.managers, f.secret, f.copied, f.mutated = p.managers(), f.secret || p.secret, p.copied, 2*p.mutations > p.count
 	return f
 }

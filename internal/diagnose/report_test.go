@@ -2,8 +2,10 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestRollingUpdateIsNoLoop(t *testing.T) {
@@ -39,6 +41,42 @@ func TestCreateBackoffIsNoLoop(t *testing.T) {
 	report := f.report()
 	wantOutline(t, report.Retries, "patient@8 "+annotation+":backoff[]")
 	wantOutline(t, report.Loops, "hasty@8 status.conditions[Synced].message:noisy-message[] "+annotation+":restamped-time[]")
+}
+
+func TestBackoffIsToldFromALoopThatStalls(t *testing.T) {
+	const (
+		synced  = `{"status":{"lastSyncTime":%q}}`
+		pending = `{"metadata":{"annotations":{"crossplane.io/external-create-pending":%q}}}`
+	)
+	hotThen := func(pauses ...float64) []float64 { return append(slices.Repeat([]float64{1}, 40), pauses...) }
+	cases := map[string]struct {
+		reason, version string
+		pauses          []float64 // In seconds.
+		want            Diagnosis
+	}{
+		"Doubling": {"Two steps are enough.", synced, []float64{1, 2, 4}, Backoff},
+		"FromMilliseconds": {"The default rate limiter makes many tries in its first second.", synced,
+			[]float64{.005, .01, .02, .04, .08, .16, .32, .64, 1.28, 2.56, 5.12, 10.24, 20.48}, Backoff},
+		"Capped":         {"The pause stops growing.", synced, []float64{1, 2, 4, 8, 16, 32, 60, 60, 60, 60}, Backoff},
+		"CappedForHours": {"Crossplane tries for as long as it takes.", pending, slices.Repeat([]float64{60}, 200), Backoff},
+		"OneStall":       {"One long pause is no pattern.", synced, []float64{1, 1, 1, 3}, RestampedTime},
+		"JitterAndStall": {"A pause that is barely longer has not grown.", synced, []float64{1, 1.01, 1.02, 4}, RestampedTime},
+		"HotThenStall":   {"One long pause does not excuse the loop before it.", synced, hotThen(3), RestampedTime},
+		"HotThenSlower":  {"No doubling takes forty tries to reach two seconds.", synced, hotThen(2, 4), RestampedTime},
+		"HotCreate":      {"One pause is not Crossplane's longest backoff.", pending, hotThen(30), RestampedTime},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			f, at := newFeed(t), time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+			for _, pause := range append([]float64{0}, tc.pauses...) {
+				at = at.Add(time.Duration(pause * float64(time.Second)))
+				f.put("a", tc.version, at.Format(time.RFC3339Nano))
+			}
+			if got := f.report().Groups()[0].Findings[0].Diagnosis; got != tc.want {
+				t.Errorf("got %s, want %s\n%s", got, tc.want, tc.reason)
+			}
+		})
+	}
 }
 
 func TestGroupsByDiagnosisRuleAndFix(t *testing.T) {
