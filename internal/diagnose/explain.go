@@ -26,7 +26,7 @@ var (
 // The path may be part of healthy work: see [Diagnosis.IsLoop].
 func Explain(kind schema.GroupKind, cleaner *cleanerr.Cleaner, changes []fieldpath.Change) Finding {
 	f := newField(kind, changes)
-	f.cleaner = cleaner
+	f.cleaner, f.turns = cleaner, f.changes.turns()
 	// Without the object, the path alone must tell what it leads into.
 	f.secret = f.secret || mayLeadIntoSecret(f.path)
 	f.copied = embeddedMetadata(f.path, "resourceVersion", "generation", "managedFields", "annotations", "labels") >= 0
@@ -39,7 +39,9 @@ type field struct {
 	path    fieldpath.Path
 	changes series
 	// count is how often the path changed in all, of which changes may be only the last few.
-	count   int
+	count int
+	// turns is how many of all those changes reversed the direction of a number.
+	turns   int
 	cleaner *cleanerr.Cleaner
 	// secret is set if no value, nor anything made from one, may be shown.
 	secret bool

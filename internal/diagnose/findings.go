@@ -34,7 +34,7 @@ func (h *history) findings(minChanges int) []Finding {
 	steps := h.steps()
 	explain := func(p *pathHistory, path fieldpath.Path) Finding {
 		f := p.field(h.kind)
-		f.path, f.written, f.stalled = path, h.written, p.count > changesPerStep*steps
+		f.path, f.written, f.stalled = path, h.written, p.turns > changesPerStep*steps
 		f.applied = slices.ContainsFunc(h.entries, managedEntry.isApply)
 		f.failing = reportsFailure(h.last, p.path(), p.recent.last().New)
 		return f.explain()

@@ -47,6 +47,8 @@ type pathHistory struct {
 	// into a copy of any object in status.
 	secret, copied  bool
 	namedAsProgress bool
+	// turns counts the changes that reversed the direction of a number that is namedAsProgress.
+	turns int
 	// withProgress counts the changes that came with one to a path that is namedAsProgress.
 	withProgress int
 	// mutations counts the changes that the writer did not ask for.
@@ -141,6 +143,9 @@ func (h *history) record(change fieldpath.Change, writers []string) *pathHistory
 		h.paths[path] = p
 	}
 	p.count++
+	if p.namedAsProgress && len(p.recent) > 0 && isTurn(p.recent.last(), change) {
+		p.turns++
+	}
 	if len(p.recent) == keptChanges {
 		p.recent, p.sizes = slices.Delete(p.recent, 0, 1), slices.Delete(p.sizes, 0, 1)
 	}
@@ -161,7 +166,7 @@ func (p *pathHistory) isNewKeys() bool { return p.path()[len(p.path())-1].Any }
 
 func (p *pathHistory) field(kind schema.GroupKind) *field {
 	f := newField(kind, p.recent)
-	f.count = p.count
+	f.count, f.turns = p.count, p.turns
 	f.managers, f.secret, f.copied, f.mutated = p.managers(), f.secret || p.secret, p.copied, 2*p.mutations > p.count
 	return f
 }

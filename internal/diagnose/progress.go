@@ -48,11 +48,20 @@ func (f *field) isProgress() bool {
 		return false
 	case f.changes.flips(f.normalized):
 		// A rollout takes one Pod down and brings one up, over and over.
-		return f.inStatus() && f.changes.mostly(isNumeric) && len(f.managers) < 2 && !f.stalled
+		return f.changes.mostly(isNumeric) && f.accompaniesWork()
+	case f.wavers():
+		return f.accompaniesWork()
 	default:
 		return true
 	}
 }
+
+// accompaniesWork reports whether a number that gets nowhere itself belongs to work that does.
+func (f *field) accompaniesWork() bool { return f.inStatus() && len(f.managers) < 2 && !f.stalled }
+
+// wavers reports whether the field is a number that keeps changing direction. A
+// measurement does so on at least every other change, and work only when it starts over.
+func (f *field) wavers() bool { return 3*f.turns > f.count }
 
 func (f *field) isNamedAsProgress() bool {
 	switch name := f.name(); {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,57 @@ func TestRollingUpdateIsNoLoop(t *testing.T) {
 	report := f.report()
 	wantOutline(t, report.Progress, "rolling@38 status.readyReplicas:progress[] status.replicas:progress[] status.updatedReplicas:progress[]")
 	wantOutline(t, report.Loops, "flapping@38 status.readyReplicas:flip-flop[]")
+}
+
+func TestFastRollingUpdateIsNoLoop(t *testing.T) {
+	// Each step replaces a batch of Pods, which then get ready one by one.
+	for _, batch := range []int{1, 2, 3, 5, 25} {
+		f := newFeed(t)
+		for updated := batch; updated <= 100; updated += batch {
+			for ready := 100 - batch - updated%3; ready <= 100; ready++ {
+				f.put("a", `{"status":{"updatedReplicas":%d,"readyReplicas":%d,"unavailableReplicas":%d}}`, updated, ready, 100-ready)
+			}
+		}
+		if report := f.report(); len(report.Loops) > 0 || len(report.Progress) != 1 {
+			t.Errorf("in batches of %d: loops %q, progress %q", batch, outline(report.Loops), outline(report.Progress))
+		}
+	}
+}
+
+func TestNumberIsProgressOnlyIfItGetsSomewhere(t *testing.T) {
+	var random *rand.Rand
+	level := 5000
+	cases := map[string]struct {
+		reason, status string
+		value          func(i int) any
+		isLoop         bool
+	}{
+		"Gauge":    {"A measurement has no end.", `"cpuPercent":%v`, func(int) any { return 100 * random.Float64() }, true},
+		"WithUnit": {"A unit does not make it a stage.", `"clockOffset":"%vus"`, func(int) any { return random.IntN(9999) - 5000 }, true},
+		"Percent":  {"Nor does a percent sign.", `"cpuPercent":"%.2f%%"`, func(int) any { return 100 * random.Float64() }, true},
+		"Drift": {"A gauge may move one way for a while.", `"offset":%v`, func(int) any {
+			level += random.IntN(201) - 100
+			return level
+		}, true},
+		"Rising":     {"Fractions advance too.", `"percentDone":%v`, func(i int) any { return float64(i) / 2 }, false},
+		"StartsOver": {"Each file is copied from its start.", `"progress":"%v%%"`, func(i int) any { return i % 10 * 10 }, false},
+		"Cursor":     {"A token has no direction.", `"cursor":"page-%x"`, func(int) any { return random.Uint64() }, false},
+		"SpeedOfWork": {"A gauge may accompany work that advances.", `"progress":{%s}`, func(i int) any {
+			return fmt.Sprintf(`"bytes":%d,"speed":"%dMB/s"`, i, random.IntN(999))
+		}, false},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			random = rand.New(rand.NewPCG(1, 2))
+			f := newFeed(t)
+			for i := range 200 {
+				f.put("a", `{"status":{`+tc.status+`}}`, tc.value(i))
+			}
+			if got := f.report().Groups()[0].Findings[0]; got.Diagnosis.IsLoop() != tc.isLoop {
+				t.Errorf("got %+v\n%s", got, tc.reason)
+			}
+		})
+	}
 }
 
 func TestLoopBesideProgressIsStillALoop(t *testing.T) {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -57,6 +58,16 @@ func (s series) counts() bool {
 	return true
 }
 
+// turns returns how often the path holds a number that changes direction.
+func (s series) turns() (turns int) {
+	for i := 1; i < len(s); i++ {
+		if isTurn(s[i-1], s[i]) {
+			turns++
+		}
+	}
+	return turns
+}
+
 // grows reports whether the path holds a text or a list that keeps getting longer.
 func (s series) grows() bool {
 	return s.mostly(func(change fieldpath.Change) bool {
@@ -80,6 +91,20 @@ func isNumeric(change fieldpath.Change) bool {
 	_, oldOK := number(change.Old)
 	_, nowOK := number(change.New)
 	return oldOK || nowOK
+}
+
+// isTurn reports whether two successive changes move an amount in opposite directions.
+func isTurn(first, second fieldpath.Change) bool {
+	a, aOK := riseOf(first)
+	b, bOK := riseOf(second)
+	return aOK && bOK && a*b < 0
+}
+
+// riseOf returns by how much a change raised an amount.
+func riseOf(change fieldpath.Change) (rise float64, ok bool) {
+	old, oldOK := amount(change.Old)
+	now, nowOK := amount(change.New)
+	return now - old, oldOK && nowOK
 }
 
 func isUnseen(change fieldpath.Change) bool {
@@ -114,6 +139,27 @@ func number(v any) (float64, bool) {
 	default:
 		return 0, false
 	}
+}
+
+var numberWithUnit = regexp.MustCompile(`^([-+]?\d+(?:\.\d+)?) ?[\pL%/]*$`)
+
+// amount reads a number that may have a unit, as in "45%" or "1m30s". An absent
+// value is 0, since Go types omit a zero.
+func amount(v any) (float64, bool) {
+	text, isText := v.(string)
+	if !isText {
+		n, ok := number(v)
+		return n, ok || v == nil
+	}
+	if duration, err := time.ParseDuration(text); err == nil {
+		return duration.Seconds(), true
+	}
+	match := numberWithUnit.FindStringSubmatch(text)
+	if match == nil {
+		return 0, false
+	}
+	n, err := strconv.ParseFloat(match[1], 64)
+	return n, err == nil
 }
 
 // timeLayouts are how Go, Java, Python and date(1) print the time.
