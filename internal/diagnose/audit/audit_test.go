@@ -121,6 +121,31 @@ func TestCounts(t *testing.T) {
 	}
 }
 
+func TestLevelRequestCreditsTheUpdateBefore(t *testing.T) {
+	var requests []request
+	for i := range 4 {
+		message := `"message":"denied, RequestID: 4442587FB7D0A2F%d","n":%d`
+		requests = append(requests,
+			request{agent: "idle", request: stored(2*i+1, fmt.Sprintf(message, i, i))},
+			request{agent: "busy", request: stored(2*i+1, fmt.Sprintf(message, i, i+1))},
+			request{agent: "noisy", request: stored(2*i+2, fmt.Sprintf(message, i+1, i+1))})
+	}
+	summary, _, _, _ := analyze(logOf(requests...))
+	got := map[string]Counts{}
+	for _, w := range summary.Writers {
+		if w.Objects[0].Counts != w.Counts {
+			t.Errorf("%s has %+v, but its only object %+v", w.UserAgent, w.Counts, w.Objects[0].Counts)
+		}
+		w.PerMinute = 0
+		got[w.UserAgent] = w.Counts
+	}
+	// Nothing shows what the last update did.
+	want := map[string]Counts{"idle": {Requests: 4, Unchanged: 4}, "busy": {Requests: 4, Changed: 4}, "noisy": {Requests: 4, Noise: 3}}
+	if diff := gocmp.Diff(want, got); diff != "" {
+		t.Errorf("counts (-want +got):\n%s", diff)
+	}
+}
+
 func TestFilesMayComeInAnyOrderAndOverlap(t *testing.T) {
 	lines := slices.Collect(strings.Lines(logOf(
 		patched(1, ""), request{id: "split", stage: "RequestReceived", verb: "patch"},

@@ -35,13 +35,21 @@ type tally [failed + 1]int32
 type objectState struct {
 	// body is the digest of the request, or 0.
 	body jsontree.Digest
-	// resourceVersion is that of the response or, if fromRequest is set, of an update's request.
+	// resourceVersion is that of the response or, if pending is set, of the request.
 	resourceVersion string
-	fromRequest     bool
+	// pending is set for an update that was logged without its response.
+	pending *pendingUpdate
 	// content is zero if the whole object was not there to see.
 	content diagnose.Fingerprint
 	// trackedAs is the object's key in the tracker, if it is there.
 	trackedAs *ledger.Key
+}
+
+// A pendingUpdate is counted as unknown until the object's next update shows what it did.
+type pendingUpdate struct {
+	writer *writer
+	// ifStored is its result if it made a new version.
+	ifStored result
 }
 
 var (
@@ -71,17 +79,19 @@ func (a *Analyzer) resultOf(e *Event, o *object, s *share) result {
 	if e.Verb == "update" {
 		requested = resourceVersionOf(e.RequestObject)
 	}
-	body := e.ResponseObject
-	if o.state.resourceVersion = resourceVersionOf(body); o.state.resourceVersion == "" {
-		// At the level Request, each update shows what the one before it did: it
-		// succeeds with the same resourceVersion only if that one changed nothing.
-		body, o.state.resourceVersion, o.state.fromRequest = e.RequestObject, requested, true
-	}
-	now := o.state.resourceVersion
-	comparable := before.resourceVersion != "" && before.fromRequest == o.state.fromRequest
+	now := resourceVersionOf(e.ResponseObject)
 	switch {
-	case now == "":
+	case now == "" && requested == "":
 		return resultWithoutVersion(e, before.body == o.state.body)
+	case now == "":
+		o.state.resourceVersion = requested
+		a.followUpdate(e, o, s.writer, before)
+		return unknown
+	}
+
+	o.state.resourceVersion = now
+	comparable := before.resourceVersion != "" && before.pending == nil
+	switch {
 	case comparable && now == before.resourceVersion:
 		o.state.content = before.content
 		return unchanged
@@ -91,14 +101,44 @@ func (a *Analyzer) resultOf(e *Event, o *object, s *share) result {
 		return unknown
 	}
 
-	a.inspect(e, body, repeated, &o.state)
+	a.inspect(e, e.ResponseObject, repeated, &o.state)
 	switch {
-	case now == requested && !o.state.fromRequest:
+	case now == requested:
 		return unchanged
-	case !comparable && (e.Verb == "patch" || e.Verb == "update" && (requested == "" || o.state.fromRequest)):
+	case !comparable && (e.Verb == "patch" || e.Verb == "update" && requested == ""):
 		return unknown
 	default:
 		return compare(before.content, o.state.content)
+	}
+}
+
+// followUpdate takes an update at the level Request. Its resourceVersion shows
+// what the update before it did, which may be another client's: it succeeds with
+// the same resourceVersion only if that one changed nothing.
+func (a *Analyzer) followUpdate(e *Event, o *object, w *writer, before objectState) {
+	switch previous := before.pending; {
+	case previous == nil:
+	case o.state.resourceVersion == before.resourceVersion:
+		o.recount(previous.writer, unchanged)
+	case ledger.AtLeast(before.resourceVersion, o.state.resourceVersion):
+		o.state = before // This one was logged late.
+		return
+	default:
+		o.recount(previous.writer, previous.ifStored)
+	}
+	if o.state.body == before.body {
+		o.state.content = before.content
+	} else {
+		a.inspect(e, e.RequestObject, false, &o.state)
+	}
+	o.state.pending = &pendingUpdate{writer: w, ifStored: compare(before.content, o.state.content)}
+}
+
+// recount gives a result to one of w's requests for o that was counted as unknown.
+func (o *object) recount(w *writer, r result) {
+	for _, t := range []*tally{&w.tally, &o.shareOf(w).tally} {
+		t[unknown]--
+		t[r]++
 	}
 }
 
