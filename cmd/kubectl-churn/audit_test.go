@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -83,15 +84,24 @@ func TestAuditLogAndExitStatus(t *testing.T) {
 		}
 		return log
 	}
+	// Each renewal makes a new version.
+	const renewal = `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"%d","stage":"ResponseComplete","verb":"patch",` +
+		`"objectRef":{"apiGroup":"coordination.k8s.io","resource":"leases","name":"leader"},` +
+		`"responseObject":{"metadata":{"resourceVersion":"%[1]d"}},"stageTimestamp":"2026-01-02T03:04:%02dZ"}` + "\n"
+	var racingLease string
+	for i := range 50 {
+		racingLease += fmt.Sprintf(renewal, i+1, i/10)
+	}
 	cases := map[string]struct {
 		stdin, limit string
 		status       int
 		want         string
 	}{
-		"NoOps":      {only(`"resource":"configmaps"`), "1", exitChurn, "sends update configmaps settings"},
-		"Under":      {only(`"resource":"configmaps"`), "100000", exitOK, "changed nothing"},
-		"Metadata":   {only(`"resource":"services"`), "0", exitChurn, "This log has no bodies"},
-		"OnlyLeases": {only(`"resource":"leases"`), "0", exitOK, "Leases and heartbeats"},
+		"NoOps":       {only(`"resource":"configmaps"`), "1", exitChurn, "sends update configmaps settings"},
+		"Under":       {only(`"resource":"configmaps"`), "100000", exitOK, "changed nothing"},
+		"Metadata":    {only(`"resource":"services"`), "0", exitChurn, "This log has no bodies"},
+		"OnlyLeases":  {only(`"resource":"leases"`), "0", exitOK, "Leases and heartbeats"},
+		"RacingLease": {racingLease, "600", exitChurn, "leases.coordination.k8s.io leader 750.0 times a minute"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -46,8 +46,7 @@ func (o outcome) paces() []pace {
 	}
 	for _, w := range o.Audit.Writers {
 		for _, object := range w.Objects {
-			// Real changes are healthy work unless they form a loop, which is judged above.
-			if count := object.Requests - object.Changed; count >= diagnose.ChurnsAfter && object.Name != "" {
+			if count := w.Churn(object); count >= diagnose.ChurnsAfter && object.Name != "" {
 				what := fmt.Sprintf("%s sends %s %s %s", w.User, w.Verb, w.Target(), object.Name)
 				paces = append(paces, pace{what, count, object.PerMinute * float64(count) / float64(object.Requests)})
 			}

@@ -15,9 +15,11 @@ const (
 	// leaderAnnotation is where leader election kept its record before there were Leases.
 	leaderAnnotation = "control-plane.alpha.kubernetes.io/leader"
 
-	// A heartbeat that is faster than this is a loop under another name.
-	fastestHeartbeat = 2 * time.Second
-	fastestLease     = 500 * time.Millisecond
+	// FastestHeartbeat is the least time between two signs of life. One that is
+	// faster is a loop under another name.
+	FastestHeartbeat = 2 * time.Second
+	// FastestLease is the same for a Lease, which leader election renews more often.
+	FastestLease = 500 * time.Millisecond
 )
 
 // isHeartbeat reports whether the field is named as a sign of life, and renewed at the pace of one.
@@ -26,9 +28,9 @@ func (f *field) isHeartbeat() bool {
 	case name == leaderAnnotation:
 		return true
 	case f.kind == leaseKind && name == "renewTime":
-		return f.changes.advancesBy(fastestLease)
+		return f.changes.advancesBy(FastestLease)
 	default:
-		return (normalize.IsHeartbeat(name) || name == "renewTime") && f.changes.advancesBy(fastestHeartbeat)
+		return (normalize.IsHeartbeat(name) || name == "renewTime") && f.changes.advancesBy(FastestHeartbeat)
 	}
 }
 

@@ -20,7 +20,11 @@ var (
 )
 
 // advise says how to stop those of w's requests that this module would skip.
-func (w *writer) advise() (advice, fix string) {
+// racing is set if w writes some object more often than a sign of life needs.
+func (w *writer) advise(racing bool) (advice, fix string) {
+	if w.resource == leases {
+		return "A Lease is written more than twice a second. Renew it on a timer, and not on each pass or in a retry without a pause.", ""
+	}
 	skippable := w.tally[unchanged] + w.tally[noise] + w.tally[heartbeat]
 	if skippable < diagnose.ChurnsAfter || w.verb != "update" && w.verb != "patch" || w.subresource != "" && w.subresource != "status" {
 		return "", ""

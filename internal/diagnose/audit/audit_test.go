@@ -170,6 +170,34 @@ func TestHeartbeatsAreApart(t *testing.T) {
 	}
 }
 
+func TestRacingHeartbeatIsAWriter(t *testing.T) {
+	lease := request{resource: "leases.coordination.k8s.io"}
+	node := request{verb: "patch", resource: "nodes", subresource: "status", agent: "kubelet/v1.34.0"}
+	cases := map[string]struct {
+		reason             string
+		request            request
+		perSecond, objects int
+		isHeartbeat        bool
+	}{
+		"Lease":       {"A leader may renew each second.", lease, 1, 1, true},
+		"ManyLeases":  {"The bound is for each object.", lease, 10, 10, true},
+		"RacingLease": {"No election needs this.", lease, 10, 1, false},
+		"RacingNode":  {"A node reports every ten seconds at most.", node, 1, 1, false},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			var log strings.Builder
+			for i := range 20 * tc.perSecond {
+				tc.request.id, tc.request.name = strconv.Itoa(i), strconv.Itoa(i%tc.objects)
+				log.WriteString(tc.request.line(i / tc.perSecond))
+			}
+			if summary, _, _, _ := analyze(log.String()); (len(summary.Heartbeats) == 1) != tc.isHeartbeat {
+				t.Errorf("got %+v\n%s", summary, tc.reason)
+			}
+		})
+	}
+}
+
 func TestFixFitsTheClient(t *testing.T) {
 	for agent, want := range map[string]string{
 		"manager/v0.0.0 (linux/amd64) kubernetes/$Format":                        diagnose.FixWrap,

@@ -13,12 +13,8 @@ import (
 	"github.com/statusquo/statusquo/internal/diagnose"
 )
 
-const (
-	// listedObjects is how many of a writer's objects a [Summary] names.
-	listedObjects = 100
-	// fastestHeartbeat is in requests a minute. One that is faster is a loop under another name.
-	fastestHeartbeat = 30
-)
+// listedObjects is how many of a writer's objects a [Summary] names.
+const listedObjects = 100
 
 // A Summary ranks the writers in a log. Its JSON form is part of kubectl churn's
 // output, and all its text is safe to print.
@@ -27,7 +23,8 @@ type Summary struct {
 	Counts
 	// HasBodies is false for a log at the level Metadata, which does not show what a request changed.
 	HasBodies bool `json:"hasBodies"`
-	// Writers and Heartbeats are ranked by their requests. Heartbeats include all writers of Leases.
+	// Writers and Heartbeats are ranked by their requests. Heartbeats include the writers of
+	// Leases, unless they write one too often.
 	Writers    []Writer `json:"writers"`
 	Heartbeats []Writer `json:"heartbeats"`
 }
@@ -82,6 +79,16 @@ func (w Writer) Target() string {
 	return strings.TrimSuffix(schema.GroupResource{Group: w.APIGroup, Resource: w.Resource}.String()+"/"+w.Subresource, "/")
 }
 
+// Churn returns how many of w's requests for o are not known to be useful. Real
+// changes are healthy work unless they form a loop, which the diagnosis finds.
+// Leases get no diagnosis, and each renewal changes them, so there all requests count.
+func (w Writer) Churn(o Object) int {
+	if w.APIGroup == leases.Group && w.Resource == leases.Resource {
+		return o.Requests
+	}
+	return o.Requests - o.Changed
+}
+
 // Report ranks the writers so far, and diagnoses the objects whose bodies are in the log.
 func (a *Analyzer) Report() (Summary, diagnose.Report) {
 	a.mu.Lock()
@@ -105,10 +112,11 @@ func (a *Analyzer) Report() (Summary, diagnose.Report) {
 			total[result] += n
 		}
 		described := w.describe(objects[w], elapsed)
-		if w.isHeartbeat(described.Objects) {
+		racing := w.isRacing(described.Objects, elapsed)
+		if w.isHeartbeat() && !racing {
 			summary.Heartbeats = append(summary.Heartbeats, described)
 		} else {
-			described.Advice, described.Fix = w.advise()
+			described.Advice, described.Fix = w.advise(racing)
 			summary.Writers = append(summary.Writers, described)
 		}
 	}
@@ -154,14 +162,25 @@ func (w *writer) describe(objects []Object, elapsed time.Duration) Writer {
 	}
 }
 
-// isHeartbeat reports whether w writes to show that it is alive. objects are ranked.
-func (w *writer) isHeartbeat(objects []Object) bool {
+// isHeartbeat reports whether w writes to show that it is alive, if its pace is left aside.
+func (w *writer) isHeartbeat() bool {
 	isNodeStatus := w.resource == schema.GroupResource{Resource: "nodes"} && w.subresource == "status"
 	if w.resource == leases || isNodeStatus && (strings.HasPrefix(w.user, "system:node:") || strings.HasPrefix(w.userAgent, "kubelet/")) {
 		return true
 	}
-	mostlyHeartbeats := 2*int(w.tally[heartbeat]) >= w.counts(0).Requests
-	return mostlyHeartbeats && len(objects) > 0 && objects[0].PerMinute <= fastestHeartbeat
+	return 2*int(w.tally[heartbeat]) >= w.counts(0).Requests
+}
+
+// isRacing reports whether w writes some object more often than a sign of life needs.
+func (w *writer) isRacing(objects []Object, elapsed time.Duration) bool {
+	fastest := diagnose.FastestHeartbeat
+	if w.resource == leases {
+		fastest = diagnose.FastestLease
+	}
+	return elapsed > 0 && slices.ContainsFunc(objects, func(o Object) bool {
+		// There is one pause fewer than there are requests.
+		return o.Name != "" && o.Requests >= diagnose.ChurnsAfter && time.Duration(o.Requests-1)*fastest > elapsed
+	})
 }
 
 func compareWriters(a, b Writer) int {
