@@ -9,7 +9,8 @@ import (
 // without keeping either.
 type Fingerprint struct {
 	// Normalized is the same for versions that differ only in what the status writer
-	// takes for noise: masked text, and the times and order of conditions.
+	// takes for noise before it has learnt anything: text under a certain mask, and
+	// the times and order of conditions.
 	Normalized jsontree.Digest
 	// Heartbeats stands for the times of the heartbeats, which Normalized leaves out.
 	Heartbeats jsontree.Digest
@@ -20,7 +21,7 @@ type Fingerprint struct {
 
 // FingerprintOf returns the fingerprint of a whole object, under the default rules.
 func FingerprintOf(object jsontree.Object) Fingerprint {
-	normalized := (&normalize.Rules{}).Normalize(jsontree.Strip(object, serverMetadata...))
+	normalized := (&normalize.Rules{CertainOnly: true}).Normalize(jsontree.Strip(object, serverMetadata...))
 	status, annotations := normalized.Tree["status"], jsontree.Child(normalized.Tree, "metadata")["annotations"]
 	rest := jsontree.Hash(jsontree.Without(jsontree.Strip(normalized.Tree, "annotations"), "status"))
 	var heartbeats jsontree.Digest

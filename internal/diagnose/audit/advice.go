@@ -25,8 +25,7 @@ func (w *writer) advise(racing bool) (advice, fix string) {
 	if w.resource == leases {
 		return "A Lease is written more than twice a second. Renew it on a timer, and not on each pass or in a retry without a pause.", ""
 	}
-	skippable := w.tally[unchanged] + w.tally[noise] + w.tally[heartbeat]
-	if skippable < diagnose.ChurnsAfter || w.verb != "update" && w.verb != "patch" || w.subresource != "" && w.subresource != "status" {
+	if w.skippable(racing) < diagnose.ChurnsAfter {
 		return "", ""
 	}
 	const orProxy = " If you cannot rebuild it, run it behind statusquo-proxy."
@@ -43,5 +42,23 @@ func (w *writer) advise(racing bool) (advice, fix string) {
 			"With a controller-runtime manager, use Wrap." + orProxy, diagnose.FixWrapConfig
 	default:
 		return "This does not look like a Go client. Run it behind statusquo-proxy, which skips such writes to objects that it watches or has just read.", FixProxy
+	}
+}
+
+// skippable returns how many of w's requests are of a sort that this module skips.
+func (w *writer) skippable(racing bool) int32 {
+	switch {
+	case w.verb != "update" && w.verb != "patch":
+		return 0
+	case w.subresource == "":
+		// Noise is taken out only of a write to the status subresource.
+		return w.tally[unchanged]
+	case w.subresource != "status":
+		return 0
+	case racing:
+		return w.tally[unchanged] + w.tally[noise] + w.tally[heartbeat]
+	default:
+		// A heartbeat is sent once it is due.
+		return w.tally[unchanged] + w.tally[noise]
 	}
 }

@@ -226,6 +226,40 @@ func TestRestampIsDiagnosedButNotPromisedASkip(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatWrapSkipsIsPromisedASkip(t *testing.T) {
+	const condition = `"conditions":[{"type":"Ready","status":%q,"message":%q}]`
+	requestIDs := []string{"4442587FB7D0A2F9", "9F1C22AB07E3D648", "0B7E55C1A9D2F380", "7A3D90C4E1B5F268", "C58E1F7B2D9A4063"}
+	pods := []string{"x7k2q", "m9z4t", "b5n8w", "q2r6v", "h4j7c"}
+	cases := map[string]struct {
+		reason, subresource, status, message string
+		ids                                  []string
+		noise                                int
+		// writerFix is the client's, and objectFix is part of the one in the object's diagnosis.
+		writerFix, objectFix string
+	}{
+		"Certain":  {"A request id is masked at once.", "status", "False", "denied, RequestID: %s", requestIDs, 4, diagnose.FixWrap, diagnose.FixWrap},
+		"Doubtful": {"A generated name in a healthy condition is news.", "status", "True", "pod backup-%s completed", pods, 0, "", "WithPattern"},
+		"Learnt": {"Only the diagnosis has the texts to learn from.", "status", "False", "instance i-0%s failed",
+			[]string{"fdafd346edadb4b5", "7c1e98b2a4f6d3e0", "b93a7e51c28f04d6", "e46d2c89b17a53f8", "5a8f31d7e9c62b40"}, 0, "", diagnose.FixWrap},
+		"MainResource": {"Such a write is skipped only if it changes nothing.", "", "False", "denied, RequestID: %s", requestIDs, 4, "", ""},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			var requests []request
+			for i, id := range tc.ids {
+				r := patched(i+1, fmt.Sprintf(condition, tc.status, fmt.Sprintf(tc.message, id)))
+				r.agent, r.subresource = "manager/v0.0.0", tc.subresource
+				requests = append(requests, r)
+			}
+			summary, report, _, _ := analyze(logOf(requests...))
+			w, objectFix := summary.Writers[0], report.Loops[0].Findings[0].Fix
+			if w.Noise != tc.noise || w.Fix != tc.writerFix || !strings.Contains(objectFix, tc.objectFix) {
+				t.Errorf("got %+v\nand the object's fix %q\n%s", w, objectFix, tc.reason)
+			}
+		})
+	}
+}
+
 func TestRepeatedRequestThatChangesTheObjectNamesAWebhook(t *testing.T) {
 	var requests []request
 	for i, nonce := range []string{"a", "b", "c", "d", "e"} {

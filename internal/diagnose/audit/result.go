@@ -18,7 +18,7 @@ const (
 	unknown result = iota
 	changed
 	unchanged
-	// noise changed only what the status writer would skip.
+	// noise changed only what the status writer skips without having to learn it.
 	noise
 	// heartbeat is noise in which the time of a heartbeat is new.
 	heartbeat
