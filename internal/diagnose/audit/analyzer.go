@@ -22,6 +22,9 @@ const (
 	otherClients = "(other clients)"
 )
 
+// longestRotation is the most time between two files that still continue each other.
+const longestRotation = time.Minute
+
 // An Analyzer counts write requests by writer and object. It is safe for concurrent use.
 type Analyzer struct {
 	mu      sync.Mutex
@@ -33,8 +36,10 @@ type Analyzer struct {
 
 	// first and last are the times of all events, those of reads included.
 	first, last time.Time
-	requests    int
-	hasBodies   bool
+	// uncovered is the time between files, of which nothing is known. Rates leave it out.
+	uncovered time.Duration
+	requests  int
+	hasBodies bool
 	// pruned is set once an object had to be forgotten.
 	pruned bool
 }
@@ -79,6 +84,9 @@ func (a *Analyzer) Observe(e *Event) {
 	defer a.mu.Unlock()
 	// Not the time of the request: a watch that ends now began long before the log did.
 	if at := e.time(); !at.IsZero() {
+		if gap := at.Sub(a.last); e.followsGap && !a.last.IsZero() && gap > longestRotation {
+			a.uncovered += gap
+		}
 		if a.first.IsZero() || at.Before(a.first) {
 			a.first = at
 		}

@@ -157,6 +157,31 @@ func TestFilesMayComeInAnyOrderAndOverlap(t *testing.T) {
 	}
 }
 
+func TestRatesLeaveOutTheTimeBetweenFiles(t *testing.T) {
+	const day = 24 * 60 * 60
+	file := func(seconds ...int) (text string) {
+		for _, second := range seconds {
+			text += request{}.line(second)
+		}
+		return text
+	}
+	cases := map[string]struct {
+		reason  string
+		files   []string
+		seconds float64
+	}{
+		"Apart":   {"Nothing is known of the day between.", []string{file(day, day+30), file(0, 60)}, 90},
+		"Rotated": {"One file continues the other.", []string{file(0, 60), file(70, 100)}, 100},
+		"Quiet":   {"A file covers its quiet hours too.", []string{file(0, day)}, day},
+		"Covered": {"Another server's log covers the time between.", []string{file(0, day), file(10, 20), file(5000, 5010)}, day},
+	}
+	for name, tc := range cases {
+		if _, report, _, _ := analyze(tc.files...); report.Seconds != tc.seconds {
+			t.Errorf("%s: got %g seconds, want %g\n%s", name, report.Seconds, tc.seconds, tc.reason)
+		}
+	}
+}
+
 func TestHeartbeatsAreApart(t *testing.T) {
 	var requests []request
 	for i := range 4 {

@@ -53,6 +53,9 @@ type Event struct {
 
 	RequestReceivedTimestamp time.Time `json:"requestReceivedTimestamp"`
 	StageTimestamp           time.Time `json:"stageTimestamp"`
+
+	// followsGap is set for the first event of a file, if no other file covers the time before it.
+	followsGap bool
 }
 
 type userInfo struct {

@@ -43,6 +43,8 @@ func Merge(logs []*Log, observe func(*Event)) error {
 			return err
 		}
 	}
+	begun := make([]bool, len(logs))
+	open := 0 // The logs that have begun, and not yet ended.
 	for {
 		earliest := -1
 		for i, e := range heads {
@@ -53,10 +55,17 @@ func Merge(logs []*Log, observe func(*Event)) error {
 		if earliest < 0 {
 			return nil
 		}
+		if !begun[earliest] {
+			begun[earliest], heads[earliest].followsGap = true, open == 0
+			open++
+		}
 		observe(heads[earliest])
 		var err error
 		if heads[earliest], err = logs[earliest].next(); err != nil {
 			return err
+		}
+		if heads[earliest] == nil {
+			open--
 		}
 	}
 }

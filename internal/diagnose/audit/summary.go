@@ -94,7 +94,7 @@ func (a *Analyzer) Report() (Summary, diagnose.Report) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.stages.flush(a.count)
-	elapsed := a.last.Sub(a.first)
+	elapsed := a.last.Sub(a.first) - a.uncovered
 	if elapsed < time.Second {
 		elapsed = 0
 	}
