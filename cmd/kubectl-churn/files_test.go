@@ -77,6 +77,7 @@ func TestRecordingsAndExitStatus(t *testing.T) {
 		"NoRateToJudge": {unmanaged, "--fail-above 60", exitTrouble, "gives no rate"},
 		"AnyChurn":      {unmanaged, "--fail-above 0", exitChurn, "changes 9 times"},
 		"NoWatch":       {whole[:strings.Index(whole, "\n}\n")+3], "--fail-above 0", exitOK, "Record with --watch"},
+		"CloudWatch":    {`{"timestamp":1,"message":"{\"kind\":\"Event\"}"}`, "", exitTrouble, "unwrap a cloud's audit log"},
 		"Table":         {"NAME AGE\na 1d\n", "", exitTrouble, "standard input: line 1: this is not a Kubernetes object"},
 	}
 	for name, tc := range cases {

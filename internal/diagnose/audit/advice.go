@@ -12,8 +12,10 @@ const FixProxy = "statusquo-proxy"
 
 // A user agent is all that the log shows of how a client is built.
 var (
-	kubernetesAgent = regexp.MustCompile(`^(kube-(apiserver|controller-manager|scheduler|proxy)|kubelet)/`)
+	// Some distributions build all of Kubernetes into one binary.
+	kubernetesAgent = regexp.MustCompile(`^(kube-(apiserver|controller-manager|scheduler|proxy)|kubelet|k3s|kubelite|hyperkube)/`)
 	kubectlAgent    = regexp.MustCompile(`^kubectl[./]`)
+	helmAgent       = regexp.MustCompile(`^[Hh]elm/`)
 	// client-go starts with the name of the binary. Kubebuilder calls that "manager".
 	managerAgent = regexp.MustCompile(`^(manager/|provider[-/]|crossplane)|controller-runtime`)
 	goAgent      = regexp.MustCompile(`\((linux|darwin|windows)/\w+\)|^Go-http-client/`)
@@ -34,6 +36,8 @@ func (w *writer) advise(racing bool) (advice, fix string) {
 		return "This client is part of Kubernetes. Look for another writer of the same objects that keeps waking it.", ""
 	case kubectlAgent.MatchString(w.userAgent):
 		return "A script runs kubectl over and over. Make it compare first, as kubectl diff does.", ""
+	case helmAgent.MatchString(w.userAgent):
+		return "Something runs Helm over and over. Make it upgrade a release only when the chart or the values have changed.", ""
 	case managerAgent.MatchString(w.userAgent):
 		return "This looks like a controller-runtime manager, and Wrap skips such writes. For a client that is built from a config of its own, use WrapConfig." + orProxy,
 			diagnose.FixWrap
@@ -41,7 +45,7 @@ func (w *writer) advise(racing bool) (advice, fix string) {
 		return "This is a Go client. Build it from a wrapped config, which skips such writes to objects that it watches or has just read. " +
 			"With a controller-runtime manager, use Wrap." + orProxy, diagnose.FixWrapConfig
 	default:
-		return "This does not look like a Go client. Run it behind statusquo-proxy, which skips such writes to objects that it watches or has just read.", FixProxy
+		return "The user agent is not client-go's. Run the client behind statusquo-proxy, which skips such writes to objects that it watches or has just read.", FixProxy
 	}
 }
 

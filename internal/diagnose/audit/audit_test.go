@@ -230,7 +230,10 @@ func TestFixFitsTheClient(t *testing.T) {
 		"cert-manager-issuers/v1.18.0 (linux/amd64) cert-manager/abc":            diagnose.FixWrapConfig,
 		"OpenAPI-Generator/33.1.0/python":                                        FixProxy,
 		"kube-controller-manager/v1.34.0 (linux/amd64) kubernetes/abc":           "",
-		"kubectl/v1.34.0 (linux/amd64) kubernetes/abc":                           "",
+		"k3s/v1.30.0+k3s1 (linux/amd64) kubernetes/abc":                          "",
+		"Helm/3.14.0": "",
+		"helm-controller/v0.0.0 (linux/amd64) kubernetes/$Format": diagnose.FixWrapConfig,
+		"kubectl/v1.34.0 (linux/amd64) kubernetes/abc":            "",
 	} {
 		noOp := request{agent: agent, request: stored(1, ""), response: stored(1, "")}
 		summary, _, _, _ := analyze(logOf(noOp, noOp, noOp))

@@ -25,7 +25,8 @@ const MaxObjectSize = 16 << 20
 var (
 	errTooLarge = fmt.Errorf("an object is larger than the limit of %d MiB", MaxObjectSize>>20)
 	errCutOff   = errors.New("the last object is cut off")
-	errNoObject = errors.New("this is not a Kubernetes object; record with kubectl get KIND --watch -o json, or -o yaml")
+	errNoObject = errors.New("this is not a Kubernetes object or an audit Event; " +
+		"record with kubectl get KIND --watch -o json, or unwrap a cloud's audit log to one audit.k8s.io/v1 Event on each line")
 )
 
 // A decoder returns one document after another, with the line that it starts

@@ -38,7 +38,7 @@ func Audit(summary audit.Summary, report diagnose.Report) string {
 		p.paragraph("", headline(report))
 	}
 	report.Heartbeats = nil // Their writers are listed above.
-	p.report(report)
+	p.report(report, readFewer)
 	if !summary.HasBodies && summary.Requests > 0 {
 		p.blank()
 		p.paragraph("", "This log has no bodies, so it does not show which requests changed nothing. "+

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/audit"
 )
 
 func ExampleReport() {
@@ -45,6 +46,16 @@ func ExampleReport() {
 	//    30/min  Lease.coordination.k8s.io shop/a and 1 more: spec.renewTime
 	//
 	// Warning: Skipped (forbidden): secrets.
+}
+
+func TestAdviceOnCountedObjectsFitsTheSource(t *testing.T) {
+	report := diagnose.Report{Loops: []diagnose.Group{{Kind: "Pod", Objects: []diagnose.Object{{Name: "a", Changes: 9}}}}}
+	if text := Report(report); !strings.Contains(text, "Watch fewer") {
+		t.Errorf("for a watch:\n%s", text)
+	}
+	if text := Audit(audit.Summary{}, report); strings.Contains(text, "Watch") || !strings.Contains(text, "log's lines") {
+		t.Errorf("for an audit log:\n%s", text)
+	}
 }
 
 func TestMark(t *testing.T) {

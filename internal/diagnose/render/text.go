@@ -19,6 +19,12 @@ const (
 	maxFindings = 6
 )
 
+// What to do about objects that there was only room to count.
+const (
+	watchFewer = "Watch fewer objects to see their cause."
+	readFewer  = "To see their cause, pass only the log's lines that name one of these objects."
+)
+
 var titles = map[diagnose.Diagnosis]string{
 	diagnose.NoisyMessage:      "noisy message",
 	diagnose.RestampedTime:     "restamped time",
@@ -38,7 +44,7 @@ var titles = map[diagnose.Diagnosis]string{
 func Report(report diagnose.Report) string {
 	var p page
 	p.paragraph("", headline(report))
-	p.report(report)
+	p.report(report, watchFewer)
 	return p.String()
 }
 
@@ -49,8 +55,8 @@ func Paragraph(text string) string {
 	return p.String()
 }
 
-func (p *page) report(report diagnose.Report) {
-	p.groups(report.Loops)
+func (p *page) report(report diagnose.Report, ifCounted string) {
+	p.groups(report.Loops, ifCounted)
 	p.briefly("Retries with a backoff, which end when their failure is fixed:", report.Retries)
 	p.briefly("Work in progress, such as a rollout:", report.Progress)
 	p.briefly("Heartbeats, which change on purpose:", report.Heartbeats)
@@ -65,7 +71,7 @@ func (p *page) report(report diagnose.Report) {
 // Groups returns a numbered diagnosis of each group, after a blank line.
 func Groups(groups []diagnose.Group) string {
 	var p page
-	p.groups(groups)
+	p.groups(groups, watchFewer)
 	return p.String()
 }
 
@@ -96,7 +102,8 @@ func during(report diagnose.Report) string {
 	}
 }
 
-func (p *page) groups(groups []diagnose.Group) {
+// groups prints ifCounted under a group that has no findings.
+func (p *page) groups(groups []diagnose.Group, ifCounted string) {
 	for i, group := range groups {
 		p.blank()
 		heading := kindOf(group)
@@ -107,7 +114,7 @@ func (p *page) groups(groups []diagnose.Group) {
 		p.objects(group.Objects)
 		if len(group.Findings) == 0 {
 			p.blank()
-			p.paragraph(indent, "There was only room to count these changes. Watch fewer objects to see their cause.")
+			p.paragraph(indent, "There was only room to count these changes. "+ifCounted)
 		}
 		for j, finding := range group.Findings[:min(len(group.Findings), maxFindings)] {
 			p.blank()
