@@ -97,7 +97,11 @@ func isFailing(condition jsontree.Object, message string) bool {
 	if words := wordsOf(typeOf(condition)); len(words) > 0 && failureWords[words[len(words)-1]] && !slices.ContainsFunc(words, negates) {
 		return status == "True"
 	}
-	return (status == "False" || status == "Unknown") && namesFailure(cmp.Or(jsontree.String(condition, "reason"), message))
+	label := jsontree.String(condition, "reason")
+	if label == "" || label == status || label == "Not"+typeOf(condition) {
+		label = message // A reason such as NotReady says no more than the status.
+	}
+	return (status == "False" || status == "Unknown") && namesFailure(label)
 }
 
 // stateOf returns what the fields beside a message say about it, or "".
@@ -111,7 +115,7 @@ var failureWords = func() map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(`err error errors errored exception fail fails failed failing failure failures
 		fault fatal problem broken cannot couldnot unable denied refused rejected forbidden unauthorized invalid unsupported
-		conflict missing notfound notresponding unreachable unavailable unhealthy unschedulable timeout timedout backoff
+		conflict missing notfound notresponding unreachable unavailable unhealthy unschedulable timeout timedout backoff retrying
 		throttled throttling ratelimited ratelimiting exceeded exhausted insufficient degraded stalled pressure
 		terminal recoverable unrecoverable`) {
 		set[word] = true

@@ -27,13 +27,13 @@ func TestWhichConditionsAreFailures(t *testing.T) {
 		"BadType": {"True is the bad news.", "Degraded True X, DiskPressure True X, ReconcileError True X, DB.Recoverable True X", true},
 		"BadReason": {"Any word of it may say so.", `Synced False ReconcileError, Ready Unknown FailedToConnect, Ready False TLSError,
 			Ready False NotResponding, Ready False RateLimiting, Ready False ImagePullBackOff, Ready False SECRET_NOT_FOUND,
-			NoErrors False SyncFailed`, true},
+			NoErrors False SyncFailed, Ready False Retrying`, true},
 		"Recovered": {"The type decides before the reason.", "Degraded False AsExpected, Stalled False ErrorCleared, Ready True ErrorCleared", false},
 		"GoodType": {"Only a whole last word counts, and not if it is denied.", `FailoverComplete True Succeeded, FailureDomainsReady True X,
 			Installed True X, NoErrors True X, NoDiskPressure True X, NotDegraded True X`, false},
 		"Progress": {"Nothing says that it went wrong.", `Ready False Progressing, Ready False WaitingForNodes, Ready False RollingUpdate,
 			Ready False CreatingSnapshot, Ready False ScalingUp, Ready Unknown UpgradeStarted, Ready False FailoverStarted`, false},
-		"FalseIsGood": {"Nothing is wrong.", "Paused False NotPaused, Suspended False Active, Deleting False NoErrors", false},
+		"FalseIsGood": {"Nothing is wrong.", "Paused False Resumed, Suspended False Active, Deleting False NoErrors", false},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -53,18 +53,20 @@ func TestWhichConditionsAreFailures(t *testing.T) {
 
 func TestWhichMessagesWithoutAReasonAreFailures(t *testing.T) {
 	for content, want := range map[string]bool{
-		"{'conditions':[{'type':'Ready','status':'False','message':'cannot save'}]}": true,
-		"{'conditions':[{'type':'Paused','status':'False','message':'saved'}]}":      false,
-		"{'phase':'Running','lastError':'no room'}":                                  true,
-		"{'phase':'Failed','message':'no room'}":                                     true,
-		"{'state':'Waiting','reason':'ErrImagePull','message':'no such tag'}":        true,
-		"{'phase':'Succeeded','message':'saved after 2 errors'}":                     false,
-		"{'phase':'Running','message':'9 saved, 1 failed'}":                          false,
-		"{'message':'the copy timed out'}":                                           true,
-		"{'message':'saved with 0 errors'}":                                          false,
-		"{'message':'saved without error'}":                                          false,
-		"{'message':'saved: 9, failed: 0'}":                                          false,
-		"{'message':'failover is complete'}":                                         false,
+		"{'conditions':[{'type':'Ready','status':'False','message':'cannot save'}]}":                     true,
+		"{'conditions':[{'type':'Paused','status':'False','message':'saved'}]}":                          false,
+		"{'conditions':[{'type':'Ready','status':'False','reason':'NotReady','message':'cannot save'}]}": true,
+		"{'conditions':[{'type':'Ready','status':'False','reason':'NotReady','message':'saving'}]}":      false,
+		"{'phase':'Running','lastError':'no room'}":                                                      true,
+		"{'phase':'Failed','message':'no room'}":                                                         true,
+		"{'state':'Waiting','reason':'ErrImagePull','message':'no such tag'}":                            true,
+		"{'phase':'Succeeded','message':'saved after 2 errors'}":                                         false,
+		"{'phase':'Running','message':'9 saved, 1 failed'}":                                              false,
+		"{'message':'the copy timed out'}":                                                               true,
+		"{'message':'saved with 0 errors'}":                                                              false,
+		"{'message':'saved without error'}":                                                              false,
+		"{'message':'saved: 9, failed: 0'}":                                                              false,
+		"{'message':'failover is complete'}":                                                             false,
 	} {
 		if got := isFailure(t, content); got != want {
 			t.Errorf("%s: got %t, want %t", content, got, want)
