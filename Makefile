@@ -4,8 +4,9 @@ CACHE              := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/statusquo
 LINT_VERSION       := v2.15.0
 LINT               := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-# Packages run one at a time, because some measure loops against the clock.
-GO_TEST = go test -p 1 -timeout 30m $(RACE) $(TESTFLAGS)
+# Packages run one at a time, because some measure loops against the clock. Vet has its
+# own target, and here it would analyse every dependency once more.
+GO_TEST = go test -p 1 -vet=off -timeout 30m $(RACE) $(TESTFLAGS)
 
 # $(call each,command) runs the command in every module, and fails at the end if any run did.
 each = failed=; for module in $(MODULES); do \
