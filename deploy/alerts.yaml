@@ -11,8 +11,9 @@ groups:
         annotations:
           summary: "{{ $value }} objects of kind {{ $labels.kind }} are in a loop"
           description: >-
-            Their events are held, their echoes are withheld, or they spin. In mode "on" the
-            loop is bounded, but not fixed. The controller's log names the objects and the cause.
+            Their events are held, their echoes are withheld, or they spin. That does not
+            fix the loop, and does not slow one that requeues itself and stores a new value each
+            time. The controller's log names the objects and the cause.
       - alert: ControllerSpin
         # A spin is delayed twice a minute by default.
         expr: sum by (job, controller, mode) (rate(statusquo_delayed_requests_total{cause="spin"}[5m])) > 0

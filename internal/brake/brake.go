@@ -3,7 +3,7 @@
 //
 //   - An empty echo (echo.go) is the watch event of a write that only restamped a
 //     time, or the like. The request that wrote is not woken by it until the refresh.
-//   - A spin (spin.go) is a request that is added to the work queue again and again,
+//   - A spin (spin.go, trail.go) is a request that is added to the work queue again and again,
 //     although no event asked for it. Its passes are spaced out.
 //   - Any other churn (holder.go) may be a state machine. Once an object has used up
 //     its budget of writes, events that change only churning fields are held a while.

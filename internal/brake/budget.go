@@ -172,6 +172,14 @@ func (bs *budgets) lastChange(uid types.UID) time.Time {
 	return time.Time{}
 }
 
+// isWatched reports whether an event has come of an object that this process has written.
+func (bs *budgets) isWatched(uid types.UID) bool {
+	bs.mu.Lock()
+	defer bs.mu.Unlock()
+	b := bs.objects[uid]
+	return b != nil && b.seen != ""
+}
+
 func (bs *budgets) forget(uid types.UID) {
 	bs.mu.Lock()
 	defer bs.mu.Unlock()

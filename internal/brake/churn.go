@@ -164,16 +164,21 @@ func (c *churn) sample(path string, change fieldpath.Change) {
 	}
 }
 
-// takeSamples returns the latest changes of the fields that churn, and collects no
-// more: they keep whole objects alive.
+// takeSamples returns what [churn.churning] does, and collects no more: samples keep whole objects alive.
 func (c *churn) takeSamples() [][]fieldpath.Change {
+	samples := c.churning()
+	c.samples = nil
+	return samples
+}
+
+// churning returns the latest changes of the fields that churn.
+func (c *churn) churning() [][]fieldpath.Change {
 	var samples [][]fieldpath.Change
 	for _, path := range slices.Sorted(maps.Keys(c.samples)) {
 		if len(c.samples[path]) > churnsAfter {
 			samples = append(samples, c.samples[path])
 		}
 	}
-	c.samples = nil
 	return samples
 }
 

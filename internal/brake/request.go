@@ -86,7 +86,7 @@ func (r *request) sweep(stopped bool) {
 		r.endSpin()
 	}
 	if r.spin.debt == 0 && time.Since(r.lastUsed) > 2*refillInterval {
-		r.spin.states = nil
+		r.spin.trail = nil
 	}
 	if stopped || r.running == nil && time.Since(r.lastUsed) > requestLife && time.Since(r.wakeAt) > requestLife {
 		for _, echoes := range r.echoes {
@@ -98,7 +98,7 @@ func (r *request) sweep(stopped bool) {
 }
 
 func (r *request) removeIfBlank() {
-	if r.removed || r.running != nil || r.next.added || len(r.echoes) > 0 || r.spin.debt > 0 || len(r.spin.states) > 0 {
+	if r.removed || r.running != nil || r.next.added || len(r.echoes) > 0 || r.spin.debt > 0 || r.spin.trail != nil {
 		return
 	}
 	r.removed = true
@@ -229,8 +229,10 @@ func (p *Pass) sending(key ledger.Key) func(ledger.Outcome) {
 			p.failed, r.failing = true, true
 		case outcome.ResourceVersion == "":
 			p.didMore = true // It deleted the object, or used another subresource.
+			r.endSpinIfProgress(key, outcome)
 		default:
 			written.uid, written.versions = outcome.UID, append(written.versions, outcome.ResourceVersion)
+			r.endSpinIfProgress(key, outcome)
 		}
 	}
 }

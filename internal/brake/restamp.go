@@ -127,10 +127,11 @@ func scalarText(v any) string {
 }
 
 // stateOf returns a digest of what obj says, which leaves out what an empty echo may
-// change: times close to now, the order of lists, and the object's resourceVersion.
-func stateOf(e *Event) (jsontree.Digest, error) {
+// change: times from since until now, the order of lists, and the object's resourceVersion.
+func stateOf(e *Event, since time.Time) (jsontree.Digest, error) {
 	tree, err := contentOf(e.New)
-	version, now := e.Old.GetResourceVersion(), time.Now()
+	version := e.Old.GetResourceVersion()
+	isStamp := func(t time.Time) bool { return isCloseToNow(t, since) }
 	var digest func(v any) jsontree.Digest
 	digest = func(v any) (sum jsontree.Digest) {
 		switch v := v.(type) {
@@ -143,8 +144,12 @@ func stateOf(e *Event) (jsontree.Digest, error) {
 				sum += digest(element).Then(0)
 			}
 		default:
-			if text, times := timesIn(v); slices.ContainsFunc(times, func(t time.Time) bool { return isCloseToNow(t, now) }) {
-				return jsontree.HashString(text)
+			if text, times := timesIn(v); slices.ContainsFunc(times, isStamp) {
+				sum = jsontree.HashString(text)
+				for _, t := range slices.DeleteFunc(times, isStamp) {
+					sum = sum.Then(jsontree.Hash(t.UnixNano()))
+				}
+				return sum
 			}
 			if scalarText(v) != version {
 				return jsontree.Hash(v)

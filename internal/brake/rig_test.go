@@ -42,6 +42,7 @@ type rig struct {
 	version    int
 	// filtered keeps events from the queue, as a predicate does.
 	filtered bool
+	others   map[string]*other
 
 	mu        sync.Mutex
 	delivered []*Event
@@ -53,7 +54,7 @@ type rig struct {
 func run(t *testing.T, adjust func(*Config), script func(*rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, version: 100, object: &unstructured.Unstructured{Object: jsontree.Object{
+		r := &rig{t: t, version: 100, others: map[string]*other{}, object: &unstructured.Unstructured{Object: jsontree.Object{
 			"metadata": jsontree.Object{"name": key.Name, "uid": "uid", "resourceVersion": "100"},
 		}}}
 		config := Config{
@@ -119,16 +120,21 @@ func (r *rig) woken() bool { return slices.Contains(r.takeDelays(), 0) }
 // store applies a merge patch, and returns the event without raising it.
 func (r *rig) store(patch string) *Event {
 	r.t.Helper()
+	old := r.object
+	r.object = r.patched(old, patch)
+	return &Event{Old: old, New: r.object}
+}
+
+func (r *rig) patched(obj *unstructured.Unstructured, patch string) *unstructured.Unstructured {
+	r.t.Helper()
 	parsed, err := jsontree.Parse([]byte(patch))
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	e := &Event{Old: r.object}
-	r.object = &unstructured.Unstructured{Object: jsontree.Clone(jsontree.Merge(r.object.Object, parsed))}
+	obj = &unstructured.Unstructured{Object: jsontree.Clone(jsontree.Merge(obj.Object, parsed))}
 	r.version++
-	r.object.SetResourceVersion(strconv.Itoa(r.version))
-	e.New = r.object
-	return e
+	obj.SetResourceVersion(strconv.Itoa(r.version))
+	return obj
 }
 
 func outcomeOf(e *Event) ledger.Outcome {
@@ -159,6 +165,51 @@ func (r *rig) pass(patches ...string) {
 		r.raise(e)
 	}
 }
+
+// An other is a further object, with a handler of its own.
+type other struct {
+	rig    *rig
+	object *unstructured.Unstructured
+	holder *Holder
+	// held counts the events that did not reach the handler at once.
+	held int
+}
+
+func keyOf(name string) ledger.Key { return ledger.Key{Resource: key.Resource, Name: name} }
+
+func (r *rig) other(name string) *other {
+	if r.others[name] == nil {
+		o := &other{rig: r, object: &unstructured.Unstructured{Object: jsontree.Object{
+			"metadata": jsontree.Object{"name": name, "uid": name, "resourceVersion": "1"},
+		}}}
+		o.holder = r.brake.NewHolder(func(uid types.UID) { o.holder.Take(uid) })
+		r.others[name] = o
+	}
+	return r.others[name]
+}
+
+func (o *other) store(patch string) *Event {
+	old := o.object
+	o.object = o.rig.patched(old, patch)
+	return &Event{Key: keyOf(old.GetName()), Kind: kind, Old: old, New: o.object}
+}
+
+func (o *other) send(pass *Pass, patch string) *Event {
+	done := o.rig.brake.Sending(pass, keyOf(o.object.GetName()))
+	e := o.store(patch)
+	done(outcomeOf(e))
+	return e
+}
+
+func (o *other) raise(e *Event) *Event {
+	if len(o.holder.Admit(e)) == 0 {
+		o.held++
+	}
+	return e
+}
+
+func (o *other) write(pass *Pass, patch string) *Event { return o.raise(o.send(pass, patch)) }
+func (o *other) edit(patch string) *Event              { return o.raise(o.store(patch)) }
 
 func (r *rig) braked() float64 {
 	synctest.Wait()

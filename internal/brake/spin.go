@@ -1,19 +1,10 @@
 package brake
 
-import (
-	"slices"
-	"time"
+import "time"
 
-	"github.com/statusquo/statusquo/internal/jsontree"
-)
-
-const (
-	// maxStates is the longest cycle of states in which a spin is recognised.
-	maxStates = 16
-	// reportedDelay is the wait from which a spin is reported. A stream of adds from
-	// outside may look like a spin at first, but its next add ends the wait.
-	reportedDelay = time.Second
-)
+// reportedDelay is the wait from which a spin is reported. A stream of adds from
+// outside may look like a spin at first, but its next add ends the wait.
+const reportedDelay = time.Second
 
 // A spin counts the adds of a request that no event asked for, as a debt that time pays off.
 type spin struct {
@@ -25,10 +16,10 @@ type spin struct {
 	delay   time.Duration
 	// calledBack is set if something else than the worker made that add, or one that joined it.
 	calledBack bool
-	// states holds the latest that own writes have brought the objects to.
-	states []jsontree.Digest
 	// endReport is set once the spin has been reported.
 	endReport func()
+	// trail outlasts a refill of the budget. It is nil until the request has written.
+	trail *trail
 }
 
 func (s *spin) served() {
@@ -104,22 +95,5 @@ func (r *request) endSpin() {
 		r.controller.wake(r.name)
 	}
 	r.spin.calmDown()
-	r.spin = spin{states: r.spin.states}
-}
-
-// endSpinIfNews ends the spin, unless e is an own write that brings its object back
-// to where it has been before.
-func (r *request) endSpinIfNews(e *Event) {
-	s := &r.spin
-	if s.debt == 0 && len(s.states) == 0 {
-		return
-	}
-	if e.isMetadataOnly() || !e.origin.own {
-		r.endSpin()
-		return
-	}
-	if state, err := stateOf(e); err != nil || !slices.Contains(s.states, state) {
-		s.states = append(s.states[max(0, len(s.states)+1-maxStates):], state)
-		r.endSpin()
-	}
+	r.spin = spin{trail: r.spin.trail}
 }

@@ -1,10 +1,13 @@
 package brake
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/statusquo/statusquo/internal/ledger"
 )
 
 // spin runs a pass that makes the given writes and is then added again. It returns
@@ -62,6 +65,91 @@ func TestWhatSpins(t *testing.T) {
 				if reported := strings.Count(strings.Join(r.log, ""), "spins") == 1 && r.braked() == 1; reported != tc.spins {
 					t.Errorf("The gauge is %v, and the log has %q", r.braked(), r.log)
 				}
+			})
+		})
+	}
+}
+
+func TestWhichWritesKeepThePaceOfASpin(t *testing.T) {
+	const passes = 150
+	requeue := Add{ByWorker: true, After: 10 * time.Millisecond}
+	// A pass writes patches to its own object, or has a write to an object that nothing watches end in outcome.
+	own := func(patches func(i int) []string) func(*rig, *Pass, int) {
+		return func(r *rig, p *Pass, i int) {
+			for _, patch := range patches(i) {
+				r.raise(r.send(p, patch))
+			}
+		}
+	}
+	ownStatus := func(fields func(i int) string) func(*rig, *Pass, int) {
+		return own(func(i int) []string { return []string{status("%s", fields(i))} })
+	}
+	elsewhere := func(objects int, outcome ledger.Outcome) func(*rig, *Pass, int) {
+		return func(r *rig, p *Pass, i int) { r.brake.Sending(p, keyOf(fmt.Sprint("other", i%objects)))(outcome) }
+	}
+	etag := func(i int) string { return fmt.Sprintf(`"etag":"W/%x"`, uint32(i)*2654435761) }
+	stored := ledger.Outcome{UID: "other", ResourceVersion: "7"}
+
+	for name, tc := range map[string]struct {
+		reason string
+		add    Add
+		pass   func(r *rig, p *Pass, i int)
+		spins  bool
+	}{
+		"TwoStampsInTwoWrites": {
+			reason: "The stamp that waits for its turn is no news.", spins: true,
+			pass: own(func(int) []string {
+				return []string{fmt.Sprintf(`{"metadata":{"annotations":{"at":%q}}}`, now()), restamp()}
+			}),
+		},
+		"TwoStampsInTurn": {pass: ownStatus(func(i int) string { return fmt.Sprintf(`"t%d":%q`, i%2, now()) }), spins: true},
+		"StampFromTheStartOfASlowPass": {spins: true, pass: func(r *rig, p *Pass, _ int) {
+			patch := restamp()
+			time.Sleep(slackBefore + time.Millisecond)
+			r.raise(r.send(p, patch))
+		}},
+		"CursorBesideAStamp": {add: requeue, pass: ownStatus(func(i int) string {
+			return fmt.Sprintf(`"note":"up to %s at %s"`, time.Unix(int64(i), 0).Format(time.RFC3339), now())
+		})},
+
+		"Etag":             {reason: "This is a perpetual diff.", pass: ownStatus(etag), spins: true},
+		"EtagAndAStep":     {pass: ownStatus(func(i int) string { return fmt.Sprintf(`%s,"phase":"p%x"`, etag(i), i) })},
+		"EtagAndACounter":  {pass: ownStatus(func(i int) string { return fmt.Sprintf(`%s,"rows":%d`, etag(i), i) })},
+		"EtagAndARequeue":  {reason: "A state machine may keep any token.", add: requeue, pass: ownStatus(etag)},
+		"BatchOfDeletes":   {add: requeue, pass: elsewhere(passes, ledger.Outcome{})},
+		"BatchOfCreates":   {add: requeue, pass: elsewhere(passes, stored)},
+		"BatchThatFails":   {add: requeue, pass: elsewhere(passes, ledger.Outcome{Failed: true}), spins: true},
+		"SameNoOp":         {add: requeue, pass: elsewhere(1, stored), spins: true},
+		"SameNoOpsInTurn":  {add: requeue, pass: elsewhere(2*maxStates, stored), spins: true},
+		"SameDeleteOrPost": {reason: "A finalizer keeps the object, or this is a subresource.", add: requeue, pass: elsewhere(1, ledger.Outcome{}), spins: true},
+		"UnwatchedChanges": {add: requeue, pass: func(r *rig, p *Pass, i int) {
+			r.brake.Sending(p, keyOf("other"))(ledger.Outcome{UID: "other", ResourceVersion: fmt.Sprint(i + 1)})
+		}},
+		"RestampElsewhere": {add: requeue, spins: true, pass: func(r *rig, p *Pass, _ int) {
+			r.other("other").write(p, restamp())
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, nil, func(r *rig) {
+				r.filtered = true
+				var delays []time.Duration
+				for i := range passes {
+					pass := r.controller.Begin(subjectName)
+					tc.pass(r, pass, i)
+					pass.End()
+					r.takeDelays()
+					add := tc.add
+					add.Request, add.Enqueue = subjectName, r.enqueue
+					r.controller.Add(add)
+					delays = append(delays, slices.Min(r.takeDelays()))
+					time.Sleep(max(delays[i], 10*time.Millisecond))
+				}
+				if tc.spins && slices.Min(delays[100:]) != Defaults.MaxDelay || !tc.spins && slices.Max(delays) > 0 {
+					t.Errorf("Got the delays %v\n%s", delays, tc.reason)
+				}
+				r.pass()
+				time.Sleep(2 * requestLife)
+				r.wantNothingKept()
 			})
 		})
 	}
