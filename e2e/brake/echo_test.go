@@ -80,6 +80,18 @@ func TestEmptyEchoesEnd(t *testing.T) {
 		"ContextOfItsOwn": {reconcile: func(_ context.Context, r *run, w *widget) (reconcile.Result, error) {
 			return writingStatus(stamp)(context.Background(), r, w)
 		}},
+		"BesideADeleteOfNothing": {reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+			if err := r.client.Delete(ctx, &widget{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: "absent"}}); !apierrors.IsNotFound(err) {
+				return reconcile.Result{}, err
+			}
+			return writingStatus(stamp)(ctx, r, w)
+		}},
+		"BesideACreateOfWhatExists": {reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+			if err := r.client.Create(ctx, &widget{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name}}); !apierrors.IsAlreadyExists(err) {
+				return reconcile.Result{}, err
+			}
+			return writingStatus(stamp)(ctx, r, w)
+		}},
 		"QueueWithoutPriorities": {reconcile: writingStatus(stamp), managerOpts: []func(*manager.Options){func(o *manager.Options) {
 			o.Controller = config.Controller{SkipNameValidation: new(true), UsePriorityQueue: new(false)}
 		}}},

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
@@ -45,8 +46,8 @@ type echoes struct {
 type passWrites struct {
 	pass *Pass
 	uid  types.UID
-	// versions holds the resourceVersion of each response. Once the writes are judged
-	// empty, before is the one that the first of them replaced.
+	// versions holds the resourceVersion of each response. Once the writes are
+	// judged, before is the one that the first of them replaced.
 	versions []string
 	before   string
 
@@ -122,7 +123,7 @@ func (es *echoes) add(add Add) {
 func (es *echoes) carryOut(w *passWrites, add Add) {
 	r, e := es.request, add.Event
 	// An event that also spans earlier versions, as after a new list, may hold news.
-	if !w.withhold || r.failing || add.RateLimited || !w.wrote(e) || !w.follows(e) {
+	if !w.withhold || w.pass.didMore || r.failing || add.RateLimited || !w.wrote(e) || !w.follows(e) {
 		r.enqueue(add)
 		return
 	}
@@ -132,7 +133,7 @@ func (es *echoes) carryOut(w *passWrites, add Add) {
 	}
 	b.reports.countDelayed(r.controller.name, causeEmptyEcho)
 	refresh := b.config.Refresh(e.Kind)
-	r.wakeAt = time.Now().Add(refresh)
+	r.wakeAt, w.pass.withheld = time.Now().Add(refresh), true
 	add.Enqueue(refresh)
 }
 
@@ -219,13 +220,13 @@ func (es *echoes) judgeIfComplete(w *passWrites) {
 // judge compares where a pass's writes began with where they ended. own holds their events.
 func (es *echoes) judge(w *passWrites, own []*Event) {
 	first, last := own[0], own[len(own)-1]
-	changes, err := diff(first.Old, last.New)
-	if err != nil {
+	w.before = first.Old.GetResourceVersion()
+	changes, empty := w.emptyChanges(first.Old, last.New)
+	if !empty {
 		es.endStreak()
+		w.pass.noteProgress()
 		return
 	}
-	w.before = first.Old.GetResourceVersion()
-	versions := append([]string{w.before}, w.versions...)
 	paths, repeats := make(map[string]bool, len(changes)), true
 	for _, change := range changes {
 		path := change.Path.String()
@@ -237,22 +238,41 @@ func (es *echoes) judge(w *passWrites, own []*Event) {
 		case isRestamp(change, w.pass.began):
 			// A state machine sets another time at each step.
 			repeats = repeats && (es.lastPaths[path] || holdsSecondOf(change.Old, es.lastBegan))
-		case !copiesVersion(change, versions):
-			es.endStreak()
-			return
 		}
 	}
 	if !repeats {
 		es.endStreak()
+		w.pass.noteProgress()
 	}
 	es.streak++
 	es.lastPaths, es.lastBegan = paths, w.pass.began
 	// A larger budget says that this kind needs more passes than it seems to.
-	w.withhold = es.streak >= emptyPassesAllowed && !w.pass.didMore && !w.pass.failed &&
+	w.withhold = es.streak >= emptyPassesAllowed && !w.pass.failed &&
 		es.request.controller.brake.limits(first.Kind).Budget <= Defaults.Budget
 	if w.withhold && es.endReport == nil {
 		w.changes = changes
 	}
+}
+
+// emptyChanges returns what the writes changed, and whether an empty echo may change all of that.
+func (w *passWrites) emptyChanges(before, after Object) (changes []fieldpath.Change, empty bool) {
+	old, oldErr := contentOf(before)
+	now, nowErr := contentOf(after)
+	if oldErr != nil || nowErr != nil {
+		return nil, false
+	}
+	versions := append([]string{w.before}, w.versions...)
+	isNews := func(change fieldpath.Change) bool {
+		return change.Op != fieldpath.Reordered && !isRestamp(change, w.pass.began) && !copiesVersion(change, versions)
+	}
+	changes = fieldpath.Diff(old, now)
+	i := slices.IndexFunc(changes, isNews)
+	if i >= 0 && slices.ContainsFunc(changes[i].Path, func(step fieldpath.Step) bool { return step.InList }) {
+		// Elements without names are compared by index, so a new order with new times looks like news.
+		changes = fieldpath.Diff(sortLists(old).(jsontree.Object), sortLists(now).(jsontree.Object))
+		i = slices.IndexFunc(changes, isNews)
+	}
+	return changes, i < 0
 }
 
 func (es *echoes) endStreak() {

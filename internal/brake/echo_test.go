@@ -42,6 +42,38 @@ func TestWhichEchoesAreEmpty(t *testing.T) {
 		"Order": {
 			writes: func(_ *rig, pass int) []string { return one(status(`"nodes":[%d,%d]`, pass%2, 1-pass%2)) }, passes: 4,
 		},
+		"EpochInText": {
+			lap: time.Second, passes: 4,
+			writes: func(*rig, int) []string { return one(status(`"note":"{\"syncedAt\":%d}"`, time.Now().Unix())) },
+		},
+		"MillisInText": {
+			writes: func(*rig, int) []string { return one(status(`"note":"synced at %d"`, time.Now().UnixMilli())) }, passes: 4,
+		},
+		"UnnamedElements": {
+			writes: func(*rig, int) []string {
+				return one(status(`"targets":[{"url":"a","at":%q},{"url":"b","at":%[1]q}]`, now()))
+			}, passes: 4,
+		},
+		"UnnamedElementsInMapOrder": {
+			reason: "The order is new in some passes, and not in others.",
+			writes: func(_ *rig, pass int) []string {
+				return one(status(`"targets":[{"url":"u%d","at":%q},{"url":"u%d","at":%[2]q}]`, pass/2%2, now(), 1-pass/2%2))
+			}, passes: 4,
+		},
+		"NestedOrder": {
+			writes: func(_ *rig, pass int) []string {
+				return one(status(`"zones":[{"zone":"a","ips":["%d","%d"]}]`, pass%2, 1-pass%2))
+			}, passes: 4,
+		},
+		"NewsInAnUnnamedElement": {
+			writes: func(_ *rig, pass int) []string {
+				return one(status(`"targets":[{"url":"u%d","at":%q},{"url":"b"}]`, pass, now()))
+			}, passes: never,
+		},
+		"LongIDInText": {
+			reason: "A number of the size of a time is none unless it is now.",
+			writes: func(_ *rig, pass int) []string { return one(status(`"note":"order %d"`, int64(2e18)+int64(pass))) }, passes: never,
+		},
 		"ThereAndBack": {
 			writes: func(*rig, int) []string { return []string{status(`"phase":"Working"`), status(`"phase":"Ready"`)} }, passes: 4,
 		},
@@ -106,7 +138,7 @@ func (r *rig) restampUntilWithheld() {
 }
 
 func TestWhatStillWakesTheWriter(t *testing.T) {
-	other := ledger.Key{Resource: key.Resource, Name: "other"}
+	other := keyOf("other")
 	// during runs a pass that restamps, and calls also within it.
 	during := func(also func(*rig, *Pass)) func(*rig) {
 		return func(r *rig) {
@@ -147,6 +179,10 @@ func TestWhatStillWakesTheWriter(t *testing.T) {
 		}, true},
 		"ProgressElsewhere": {during(func(r *rig, p *Pass) { r.brake.Sending(p, other)(ledger.Outcome{UID: "o", ResourceVersion: "7"}) }), true},
 		"DeleteElsewhere":   {during(func(r *rig, p *Pass) { r.brake.Sending(p, other)(ledger.Outcome{}) }), true},
+		"FailureElsewhere":  {during(func(r *rig, p *Pass) { r.brake.Sending(p, other)(ledger.Outcome{Failed: true}) }), true},
+		"AlreadyDoneElsewhere": {act: during(func(r *rig, p *Pass) {
+			r.brake.Sending(p, other)(ledger.Outcome{Failed: true, AlreadyDone: true})
+		})},
 		"LastEchoNeverComes": {func(r *rig) {
 			pass := r.controller.Begin(subjectName)
 			r.raise(r.send(pass, status(`"phase":"Working"`)))
@@ -160,6 +196,39 @@ func TestWhatStillWakesTheWriter(t *testing.T) {
 				r.restampUntilWithheld()
 				if tc.act(r); r.woken() != tc.want {
 					t.Errorf("Want woken to be %v", tc.want)
+				}
+			})
+		})
+	}
+}
+
+func TestProgressOnAnObjectThatWasRestamped(t *testing.T) {
+	for name, otherFirst := range map[string]bool{"ItsEventComesFirst": true, "ItsEventComesLast": false} {
+		t.Run(name, func(t *testing.T) {
+			run(t, nil, func(r *rig) {
+				other := r.other("other")
+				wakes := func(patch string) bool {
+					r.takeDelays()
+					pass := r.controller.Begin(subjectName)
+					elsewhere, echo := other.send(pass, patch), r.send(pass, restamp())
+					pass.End()
+					if otherFirst {
+						other.raise(elsewhere)
+					}
+					if r.raise(echo); !otherFirst {
+						other.raise(elsewhere)
+					}
+					time.Sleep(time.Millisecond)
+					return r.woken()
+				}
+				for range 4 {
+					wakes(restamp())
+				}
+				if wakes(restamp()) {
+					t.Error("A pass that only restamped two objects was woken")
+				}
+				if !wakes(`{"spec":{"step":1}}`) {
+					t.Error("The pass really changed another object, yet its echo was withheld")
 				}
 			})
 		})

@@ -123,6 +123,24 @@ type Pass struct {
 	failed       bool
 	// didMore is set if the pass may have done something that its echoes do not show.
 	didMore bool
+	// withheld is set once one of its echoes has been withheld.
+	withheld bool
+}
+
+// noteProgress is for a pass that turns out to have really changed an object. The
+// echo of another object may have come first, and been withheld.
+func (p *Pass) noteProgress() {
+	p.didMore = true
+	if p.withheld {
+		p.withheld = false
+		p.request.wakeNow()
+	}
+}
+
+// wakeNow makes up for an echo that was withheld.
+func (r *request) wakeNow() {
+	r.wakeAt, r.next.added = time.Time{}, true
+	r.controller.wake(r.name)
 }
 
 // Begin notes that a worker has taken a request from the queue.
@@ -154,8 +172,7 @@ func (p *Pass) End() {
 	if p.failed && r.wakeAt.After(p.began) {
 		// After a conflict, a controller may count on the newer version's event for
 		// its next try. That event may be the echo that was withheld.
-		r.wakeAt, r.next.added = time.Time{}, true
-		r.controller.wake(r.name)
+		r.wakeNow()
 	}
 	r.removeIfBlank()
 }
@@ -224,7 +241,7 @@ func (p *Pass) sending(key ledger.Key) func(ledger.Outcome) {
 		defer r.mu.Unlock()
 		p.inFlight--
 		switch {
-		case p.ended:
+		case p.ended, outcome.AlreadyDone:
 		case outcome.Failed:
 			p.failed, r.failing = true, true
 		case outcome.ResourceVersion == "":

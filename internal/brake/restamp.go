@@ -1,6 +1,7 @@
 package brake
 
 import (
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -24,15 +25,18 @@ const (
 func isRestamp(change fieldpath.Change, since time.Time) bool {
 	oldText, oldTimes := timesIn(change.Old)
 	newText, newTimes := timesIn(change.New)
-	if len(newTimes) == 0 || len(oldTimes) != len(newTimes) || oldText != newText {
+	if len(oldTimes) != len(newTimes) || oldText != newText {
 		return false
 	}
+	stamped := false // Two long ids may round to the same time.
 	for i, t := range newTimes {
-		if !t.Equal(oldTimes[i]) && !isCloseToNow(t, since) {
+		if isCloseToNow(t, since) {
+			stamped = true
+		} else if !t.Equal(oldTimes[i]) {
 			return false
 		}
 	}
-	return true
+	return stamped
 }
 
 func isCloseToNow(t, since time.Time) bool {
@@ -47,8 +51,8 @@ func holdsSecondOf(v any, t time.Time) bool {
 }
 
 var (
-	// timestamp matches RFC 3339, and what Go prints for a time.Time.
-	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d| [+-]\d{4} [\w+-]+( m=[+-][\d.]+)?)?`)
+	// timestamp matches RFC 3339, what Go prints for a time.Time, and a number that may be an [epoch].
+	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d| [+-]\d{4} [\w+-]+( m=[+-][\d.]+)?)?|\b\d{9,19}(\.\d+)?\b`)
 	layouts   = []string{time.RFC3339, "2006-01-02 15:04:05 -0700 MST", time.DateTime, "2006-01-02T15:04:05", time.RFC1123, time.RFC1123Z, time.UnixDate}
 )
 
@@ -60,9 +64,6 @@ func timesIn(v any) (text string, times []time.Time) {
 	case float64:
 		return "", epoch(v)
 	case string:
-		if number, err := strconv.ParseFloat(v, 64); err == nil {
-			return "", epoch(number)
-		}
 		if t, ok := parseTime(v); ok {
 			return "", []time.Time{t}
 		}
@@ -83,6 +84,11 @@ func parseTime(text string) (time.Time, bool) {
 	const longest = 80
 	if len(text) > longest {
 		return time.Time{}, false
+	}
+	if number, err := strconv.ParseFloat(text, 64); err == nil {
+		if times := epoch(number); times != nil {
+			return times[0], true
+		}
 	}
 	text, _, _ = strings.Cut(text, " m=")
 	for _, layout := range layouts {
@@ -130,32 +136,56 @@ func scalarText(v any) string {
 // change: times from since until now, the order of lists, and the object's resourceVersion.
 func stateOf(e *Event, since time.Time) (jsontree.Digest, error) {
 	tree, err := contentOf(e.New)
-	version := e.Old.GetResourceVersion()
 	isStamp := func(t time.Time) bool { return isCloseToNow(t, since) }
-	var digest func(v any) jsontree.Digest
-	digest = func(v any) (sum jsontree.Digest) {
-		switch v := v.(type) {
-		case jsontree.Object:
-			for name, child := range v {
-				sum += jsontree.HashString(name).Then(digest(child))
-			}
-		case []any:
-			for _, element := range v {
-				sum += digest(element).Then(0)
-			}
-		default:
-			if text, times := timesIn(v); slices.ContainsFunc(times, isStamp) {
-				sum = jsontree.HashString(text)
-				for _, t := range slices.DeleteFunc(times, isStamp) {
-					sum = sum.Then(jsontree.Hash(t.UnixNano()))
-				}
-				return sum
-			}
-			if scalarText(v) != version {
-				return jsontree.Hash(v)
-			}
+	return digestWithout(tree, isStamp, e.Old.GetResourceVersion()), err
+}
+
+// digestWithout returns a digest of v that leaves out the order of lists, the times
+// that isStamp picks, and copies of version.
+func digestWithout(v any, isStamp func(time.Time) bool, version string) (sum jsontree.Digest) {
+	switch v := v.(type) {
+	case jsontree.Object:
+		for name, child := range v {
+			sum += jsontree.HashString(name).Then(digestWithout(child, isStamp, version))
 		}
-		return sum
+	case []any:
+		for _, element := range v {
+			sum += digestWithout(element, isStamp, version).Then(0)
+		}
+	default:
+		if text, times := timesIn(v); slices.ContainsFunc(times, isStamp) {
+			sum = jsontree.HashString(text)
+			for _, t := range slices.DeleteFunc(times, isStamp) {
+				sum = sum.Then(jsontree.Hash(t.UnixNano()))
+			}
+		} else if version == "" || scalarText(v) != version {
+			sum = jsontree.Hash(v)
+		}
 	}
-	return digest(tree), err
+	return sum
+}
+
+// sortLists returns a copy of v whose lists are in an order that no restamp changes.
+func sortLists(v any) any {
+	switch v := v.(type) {
+	case jsontree.Object:
+		sorted := make(jsontree.Object, len(v))
+		for name, child := range v {
+			sorted[name] = sortLists(child)
+		}
+		return sorted
+	case []any:
+		byDigest := map[jsontree.Digest][]any{}
+		for _, element := range v {
+			digest := digestWithout(element, func(time.Time) bool { return true }, "")
+			byDigest[digest] = append(byDigest[digest], sortLists(element))
+		}
+		sorted := make([]any, 0, len(v))
+		for _, digest := range slices.Sorted(maps.Keys(byDigest)) {
+			sorted = append(sorted, byDigest[digest]...)
+		}
+		return sorted
+	default:
+		return v
+	}
 }

@@ -61,6 +61,8 @@ func (d *Decision) Record(resp Response) {
 	if notify := d.notify; notify != nil {
 		d.notify = nil
 		outcome := ledger.Outcome{Failed: resp.Err != nil}
+		outcome.AlreadyDone = req.Subresource == "" &&
+			(req.Verb == Delete && apierrors.IsNotFound(resp.Err) || req.Verb == Create && apierrors.IsAlreadyExists(resp.Err))
 		if resp.Object != nil {
 			outcome.UID, outcome.ResourceVersion = resp.Object.GetUID(), resp.Object.GetResourceVersion()
 		}

@@ -24,6 +24,9 @@ type Listener interface {
 type Outcome struct {
 	// Failed is set if the caller got an error.
 	Failed bool
+	// AlreadyDone is set beside Failed if a delete found no object, or a create found
+	// one. Controllers expect these errors, and nothing has changed.
+	AlreadyDone bool
 	// UID and ResourceVersion are the response's. They are empty if the response
 	// was not the object, as after a failure or a delete.
 	UID             types.UID
