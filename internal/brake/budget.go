@@ -42,7 +42,7 @@ type budget struct {
 // A version is the result of a write of this process.
 type version struct {
 	resourceVersion string
-	prompted        bool
+	prompt          prompt
 }
 
 // A write is in flight until ended is closed.
@@ -56,8 +56,10 @@ type write struct {
 type origin struct {
 	// own is set if this process made the change, or may have.
 	own bool
-	// prompted is set for an own write that was a reaction to a change from outside.
-	prompted   bool
+	// prompt is that of an own write.
+	prompt prompt
+	// written is set if this process has lately written to the object.
+	written    bool
 	overBudget bool
 }
 
@@ -91,7 +93,7 @@ func (b *budget) charge(w *write, resourceVersion string) {
 	if len(b.versions) == maxVersions {
 		b.versions = slices.Delete(b.versions, 0, 1)
 	}
-	b.versions = append(b.versions, version{resourceVersion, w.causes.outside})
+	b.versions = append(b.versions, version{resourceVersion, w.causes.prompt})
 	now := time.Now()
 	b.lastChange = now
 	if b.paidAt.Before(now) {
@@ -130,7 +132,7 @@ func (bs *budgets) originOf(e *Event, limits Limits, mayWait bool) origin {
 		}
 	}
 	if o, unanswered = bs.lookUp(e, limits); unanswered != nil {
-		o.own, o.prompted = false, false // These writes began after the event.
+		o.own, o.prompt = false, prompt{} // These writes began after the event.
 	}
 	return o
 }
@@ -149,14 +151,14 @@ func (bs *budgets) lookUp(e *Event, limits Limits) (o origin, unanswered []*writ
 		if limit := b.lastChange.Add(limits.allowance() + refillInterval); b.paidAt.After(limit) {
 			b.paidAt = limit
 		}
-		o.overBudget = time.Until(b.paidAt) > limits.allowance()
+		o.written, o.overBudget = true, time.Until(b.paidAt) > limits.allowance()
 		if v, found := b.find(resourceVersion); found {
-			o.own, o.prompted = true, v.prompted
+			o.own, o.prompt = true, v.prompt
 			return o, nil
 		}
 	}
 	if writes := bs.inFlight[e.Key]; len(writes) > 0 {
-		o.own, o.prompted = true, writes[0].causes.outside
+		o.own, o.prompt = true, writes[0].causes.prompt
 		return o, slices.Clone(writes)
 	}
 	return o, nil

@@ -39,14 +39,20 @@ type churn struct {
 	quietPeriod time.Duration
 	fields      map[field]fieldHistory
 	events      int
-	// lastOwnSpecChange is when this process last changed something outside status.
-	lastOwnSpecChange time.Time
+	// changedAt holds when each path last changed, whether or not that counted as churn.
+	changedAt map[field]time.Time
+	// ownStatusChurn and ownSpecChurn are when a write of this process last counted as
+	// churn: one that changed only status, and any other.
+	ownStatusChurn, ownSpecChurn time.Time
 	// samples holds changes for the log, by path. It is nil once they have been taken.
 	samples map[string][]fieldpath.Change
 }
 
 func newChurn(quietPeriod time.Duration) churn {
-	return churn{quietPeriod: quietPeriod, fields: map[field]fieldHistory{}, samples: map[string][]fieldpath.Change{}}
+	return churn{
+		quietPeriod: quietPeriod, fields: map[field]fieldHistory{},
+		changedAt: map[field]time.Time{}, samples: map[string][]fieldpath.Change{},
+	}
 }
 
 // explains notes what e changes, and reports whether all of that was churning before.
@@ -56,28 +62,70 @@ func (c *churn) explains(e *Event) bool {
 		return false
 	}
 	now, own := time.Now(), e.origin.own
+	c.events++
+	c.expire(now, len(changes))
+	contested := c.touch(changes, own, now)
 	onlyStatus := !slices.ContainsFunc(changes, outsideStatus)
 	switch {
-	case own && onlyStatus && e.origin.prompted:
-		// The controller reports on a change from outside, as in a rollout. That is
+	case own && !contested && e.origin.prompt.justifies(onlyStatus):
+		// The controller responds to a change from outside, as in a rollout. That is
 		// progress, whatever the fields did before.
-		maps.DeleteFunc(c.fields, func(f field, _ fieldHistory) bool { return f.own })
-		clear(c.samples)
+		c.forget(func(f field) bool { return f.own })
+		c.noteOwnChurn(onlyStatus, time.Time{})
 		return false
-	case own && !onlyStatus:
-		c.lastOwnSpecChange = now
-	case !own && now.Sub(c.lastOwnSpecChange) > c.quietPeriod && slices.ContainsFunc(changes, isEdit):
-		// Someone edits what this process leaves alone, so the two are not fighting.
+	case own:
+		c.noteOwnChurn(onlyStatus, now)
+	case !contested && !c.mayReplyToOwnChurn(changes, now):
+		// Someone changes what this process leaves alone, and of their own accord. Those paths start anew.
+		c.forget(func(f field) bool { return !f.own && c.changedAt[field{path: f.path}].Equal(now) })
 		return false
 	}
 
-	c.events++
-	c.expire(now, len(changes))
 	explained := true
 	for _, change := range changes {
 		explained = c.note(change, own, now) && explained
 	}
 	return explained
+}
+
+// touch notes the paths that one side changes. It reports whether the other side has
+// lately changed one of them too, so that the two may be fighting.
+func (c *churn) touch(changes []fieldpath.Change, own bool, now time.Time) (contested bool) {
+	for _, change := range changes {
+		path, _ := comingsAndGoings(change)
+		name := path.String()
+		c.changedAt[field{path: name, own: own}] = now
+		contested = contested || c.isRecent(c.changedAt[field{path: name, own: !own}], now)
+	}
+	return contested
+}
+
+func (c *churn) isRecent(t, now time.Time) bool { return now.Sub(t) <= c.quietPeriod }
+
+func (c *churn) noteOwnChurn(onlyStatus bool, at time.Time) {
+	if onlyStatus {
+		c.ownStatusChurn = at
+	} else {
+		c.ownSpecChurn = at
+	}
+}
+
+// mayReplyToOwnChurn is for someone else's changes. Nobody replies to a status with an edit.
+func (c *churn) mayReplyToOwnChurn(changes []fieldpath.Change, now time.Time) bool {
+	return c.isRecent(c.ownSpecChurn, now) || c.isRecent(c.ownStatusChurn, now) && !slices.ContainsFunc(changes, isEdit)
+}
+
+// forget drops the fields that match, and the samples of the paths that have no field left.
+func (c *churn) forget(matches func(field) bool) {
+	left := map[string]bool{}
+	for f := range c.fields {
+		if matches(f) {
+			delete(c.fields, f)
+		} else {
+			left[f.path] = true
+		}
+	}
+	maps.DeleteFunc(c.samples, func(path string, _ []fieldpath.Change) bool { return !left[path] })
 }
 
 func outsideStatus(change fieldpath.Change) bool {
@@ -92,10 +140,14 @@ func isEdit(change fieldpath.Change) bool {
 // it also forgets those that changed once, but there is always room for several
 // events as large as this one.
 func (c *churn) expire(now time.Time, changes int) {
-	full := len(c.fields) > 1024+8*changes
+	room := 1024 + 8*changes
+	full := len(c.fields) > room
 	maps.DeleteFunc(c.fields, func(_ field, h fieldHistory) bool {
-		return now.Sub(h.last) > c.quietPeriod || full && h.events == 1 && h.lastEvent < c.events-1
+		return !c.isRecent(h.last, now) || full && h.events == 1 && h.lastEvent < c.events-1
 	})
+	if len(c.changedAt) > 2*room {
+		clear(c.changedAt) // A fight shows again in its next round.
+	}
 }
 
 // note counts change, and reports whether it was churning before this event.

@@ -57,7 +57,7 @@ const keptDelay = 100 * time.Millisecond
 // current pass has ended. Only a wake-up that the controller has had already is dropped.
 func (c *Controller) Add(add Add) {
 	b := c.brake
-	if e := add.Event; e != nil && e.New != nil && e.name() == add.Request {
+	if e := add.Event; e != nil && e.New != nil && !e.outlived && e.name() == add.Request {
 		if known := c.noteSubject(e); known && e.Wakeup {
 			return // See [Brake.WakeReconcilersOf].
 		}

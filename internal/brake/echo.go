@@ -90,6 +90,11 @@ func (w *passWrites) wrote(e *Event) bool {
 	return w.uid == e.New.GetUID() && slices.Contains(w.versions, e.New.GetResourceVersion())
 }
 
+// wrote reports whether e is the event of a write of one of the latest passes.
+func (es *echoes) wrote(e *Event) bool {
+	return slices.ContainsFunc(es.passes, func(w *passWrites) bool { return w.wrote(e) })
+}
+
 func (es *echoes) saw(e *Event) {
 	if e.isMetadataOnly() {
 		return // It does not show whether the write was empty.

@@ -26,6 +26,8 @@ type Event struct {
 
 	// origin is filled in when the brake first sees the event.
 	origin origin
+	// outlived is set if the object was deleted while the event was held.
+	outlived bool
 }
 
 // object returns the latest state that e tells of.

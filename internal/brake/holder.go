@@ -48,7 +48,11 @@ func (h *Holder) Admit(e *Event) []*Event {
 	b := h.brake
 	if gone := e.Gone(); gone != nil {
 		b.forget(e.name(), gone.GetUID())
-		return append(h.end(gone.GetUID()), e)
+		held := h.end(gone.GetUID())
+		for _, earlier := range held {
+			earlier.outlived = true
+		}
+		return append(held, e)
 	}
 	if b.active() && e.isChange() {
 		e.origin = b.budgets.originOf(e, b.limits(e.Kind), !b.config.ObserveOnly)

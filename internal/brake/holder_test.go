@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/statusquo/statusquo/internal/metrics"
 	"github.com/statusquo/statusquo/internal/perkind"
@@ -164,6 +165,143 @@ func TestEditsThatTheControllerReportsAreNoLoop(t *testing.T) {
 		}
 		if got := len(r.takeEvents()); got != 400 || len(r.log) > 0 {
 			t.Errorf("%d of 400 events passed, and the log has %q", got, r.log)
+		}
+	})
+}
+
+func TestResponsesToSomeoneElse(t *testing.T) {
+	const (
+		size       = `{"spec":{"size":%d}}`
+		ready      = `{"status":{"ready":%d}}`
+		annotation = `{"metadata":{"annotations":{"applied":"%d"}}}`
+	)
+	for name, tc := range map[string]struct {
+		reason string
+		// A pass responds to each foreign change with own.
+		foreign, own string
+		isLoop       bool
+	}{
+		"SpecInAnAnnotation":  {foreign: size, own: annotation},
+		"GenerationInTheSpec": {foreign: `{"metadata":{"generation":1%d},"spec":{"size":%[1]d}}`, own: `{"spec":{"bytes":%d}}`},
+		"DataInAnAnnotation":  {foreign: `{"data":{"key":"%d"}}`, own: annotation},
+		"StatusInStatus":      {foreign: ready, own: `{"status":{"percent":%d}}`},
+		"FightOverTheSpec":    {foreign: size, own: `{"spec":{"size":"not %d"}}`, isLoop: true},
+		"FightOverTheStatus":  {foreign: ready, own: `{"status":{"ready":"not %d"}}`, isLoop: true},
+		"NonceAndItsRollout": {
+			reason:  "Each nonce starts a rollout, whose status and revision start the next pass.",
+			foreign: `{"metadata":{"annotations":{"revision":"%d"}},"status":{"observed":%[1]d}}`, own: `{"spec":{"nonce":%d}}`, isLoop: true,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, nil, func(r *rig) {
+				respond := func(patch string) { r.pass(patch) }
+				held := 0
+				for i := range 80 {
+					if !r.passes(r.edit, fmt.Sprintf(tc.foreign, i)) {
+						held++
+						time.Sleep(r.holder.episodes["uid"].delay)
+					}
+					if i%10 == 9 {
+						r.controller.Begin(subjectName).End() // A stale cache keeps the response for the next pass.
+					}
+					if !r.passes(respond, fmt.Sprintf(tc.own, i)) {
+						held++
+					}
+				}
+				if (held > 0) != tc.isLoop || (len(r.log) > 0) != tc.isLoop {
+					t.Errorf("%d events were held, and the log has %q\n%s", held, r.log, tc.reason)
+				}
+			})
+		})
+	}
+}
+
+// relay has a controller of its own respond to e, by a write to the named object.
+func (r *rig) relay(controller *Controller, e *Event, name, patch string) *Event {
+	request := types.NamespacedName{Name: name}
+	controller.Add(Add{Request: request, Event: e, Enqueue: func(time.Duration) {}})
+	pass := controller.Begin(request)
+	defer pass.End()
+	return r.other(name).write(pass, patch)
+}
+
+func TestChangesThatArePassedOn(t *testing.T) {
+	for name, tc := range map[string]struct {
+		patch string
+		// Someone else changes the first object, and a controller passes that on to each of the others.
+		objects []string
+	}{
+		"SpecToAChild":      {`{"spec":{"replicas":%d}}`, []string{"parent", "child"}},
+		"SpecToAGrandchild": {`{"spec":{"replicas":%d}}`, []string{"cluster", "deployment", "set"}},
+		"StatusToAParent":   {`{"status":{"ready":%d}}`, []string{"pod", "set", "deployment", "cluster"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, nil, func(r *rig) {
+				controller := r.brake.NewController("relay", func(types.NamespacedName) {})
+				for i := range 80 {
+					patch := fmt.Sprintf(tc.patch, i)
+					e := r.other(tc.objects[0]).edit(patch)
+					for _, name := range tc.objects[1:] {
+						e = r.relay(controller, e, name, patch)
+					}
+				}
+				if len(r.log) > 0 {
+					t.Errorf("The log has %q", r.log)
+				}
+			})
+		})
+	}
+}
+
+func TestChangeThatGoesRoundIsHeld(t *testing.T) {
+	for _, patch := range []string{`{"spec":{"n":%d}}`, `{"status":{"n":%d}}`} {
+		run(t, nil, func(r *rig) {
+			controller := r.brake.NewController("relay", func(types.NamespacedName) {})
+			e := r.other("b").edit(fmt.Sprintf(patch, -1))
+			for i := range 40 {
+				e = r.relay(controller, r.relay(controller, e, "a", fmt.Sprintf(patch, i)), "b", fmt.Sprintf(patch, i))
+			}
+			if r.other("a").held == 0 || r.other("b").held == 0 {
+				t.Errorf("The loop of %s was not held", patch)
+			}
+		})
+	}
+}
+
+func TestResponsesToAChannelAreNoLoop(t *testing.T) {
+	run(t, nil, func(r *rig) {
+		r.filtered = true
+		for i := range 80 {
+			r.controller.Add(Add{Request: subjectName, FromSource: true, Enqueue: r.enqueue})
+			r.pass(status(`"lastMessage":"order %d"`, i))
+		}
+		if got := len(r.takeEvents()); got != 80 || len(r.log) > 0 {
+			t.Errorf("%d of 80 events passed, and the log has %q", got, r.log)
+		}
+	})
+}
+
+func TestLogNamesAFieldThatSomeoneElseChurns(t *testing.T) {
+	run(t, nil, func(r *rig) {
+		for i := range 40 {
+			r.write(fmt.Sprintf(`{"spec":{"nonce":%d}}`, i))
+			r.edit(status(`"observed":%d`, i))
+			r.pass(status(`"reported":%d`, i))
+		}
+		if len(r.log) != 1 || !strings.Contains(r.log[0], "status.observed") {
+			t.Errorf("The log has %q", r.log)
+		}
+	})
+}
+
+func TestObjectThatIsDeletedWhileHeldIsForgotten(t *testing.T) {
+	run(t, nil, func(r *rig) {
+		r.exhaust()
+		r.write(phase("B"))
+		r.raise(&Event{Old: r.object})
+		r.pass()
+		if r.wantNothingKept(); len(r.brake.subjects) > 0 {
+			t.Errorf("The brake keeps the subjects %v", r.brake.subjects)
 		}
 	})
 }

@@ -40,9 +40,8 @@ type request struct {
 // causes are the reasons for a pass.
 type causes struct {
 	// added is set if anything else than a timer asked for the pass.
-	added bool
-	// outside is set if an event asked for it that is no part of a loop of this process.
-	outside bool
+	added  bool
+	prompt prompt
 }
 
 func (c causes) onlyTimer() bool { return !c.added }
@@ -50,8 +49,11 @@ func (c causes) onlyTimer() bool { return !c.added }
 // enqueue carries out add without delay.
 func (r *request) enqueue(add Add) {
 	r.next.added = true
-	if e := add.Event; e != nil && (!e.origin.own || !e.origin.overBudget && r.echoes[e.Key] == nil) {
-		r.next.outside = true
+	switch {
+	case add.Event != nil:
+		r.next.prompt = r.next.prompt.join(r.promptOf(add.Event))
+	case add.FromSource:
+		r.next.prompt = prompt{hops: maxHops, unprovoked: true}
 	}
 	add.Enqueue(0)
 }
@@ -183,7 +185,7 @@ func (p *Pass) End() {
 func (r *request) noteIfPostponed(p *Pass) bool {
 	r.postponed = !r.postponed && len(r.echoes) > 0 && !p.wrote && p.requeueAfter > 0 && p.requeueAfter != r.requeueAfter
 	if r.postponed {
-		r.next = causes{added: r.next.added || p.cause.added, outside: r.next.outside || p.cause.outside}
+		r.next = causes{added: r.next.added || p.cause.added, prompt: r.next.prompt.join(p.cause.prompt)}
 	} else if p.wrote {
 		r.requeueAfter = p.requeueAfter
 	}
