@@ -15,6 +15,7 @@ import (
 	"context"
 	"hash/maphash"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -120,8 +121,23 @@ func (f *Folder) digests(e event) digests {
 	return digests{
 		topic: topic,
 		cause: topic ^ learn.Cause(f.cleaner.String(e.message)),
-		text:  topic ^ maphash.String(f.seed, f.cleaner.Certain(e.message)),
+		text:  topic ^ maphash.String(f.seed, f.cleaner.Certain(e.message)+f.timesThatMatter(e)),
 	}
+}
+
+// timesThatMatter returns the times in a Normal Event. In an error a time says when
+// the try was, but here it may say what was done, as in "restored to 2026-11-01T03:00:00Z".
+func (f *Folder) timesThatMatter(e event) string {
+	if e.eventType == corev1.EventTypeWarning {
+		return ""
+	}
+	var times []string
+	for _, span := range f.cleaner.Explain(e.message) {
+		if span.Rule == "timestamp" {
+			times = append(times, e.message[span.Start:span.End])
+		}
+	}
+	return strings.Join(times, "\n")
 }
 
 func (f *Folder) add(e event, d digests) (event, bool) {

@@ -89,6 +89,45 @@ func TestADifferentNameIsADifferentEvent(t *testing.T) {
 	})
 }
 
+func TestATimeTellsOnlyNormalEventsApart(t *testing.T) {
+	for name, tc := range map[string]struct {
+		format string
+		events int
+	}{
+		"Restore":  {"ok, restored to %s", 2},
+		"Snapshot": {"ok, created snapshot db-%s", 2},
+		"Path":     {"ok, uploaded s3://b/%s/dump", 2},
+		"Warning":  {"denied at %s", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onBothRecorders(t, func(t *testing.T, r *rig) {
+				for _, at := range []string{"2026-12-01T03:00:00Z", "2026-11-01T03:00:00Z"} {
+					r.version++
+					r.emit(fmt.Sprintf(tc.format, at))
+					time.Sleep(3 * time.Minute)
+				}
+				if list, _ := r.shown(); len(list) != tc.events {
+					t.Errorf("Got %v, want %d Events", list, tc.events)
+				}
+			})
+		})
+	}
+}
+
+func TestANormalEventDoesNotBuryTheLatestWarning(t *testing.T) {
+	onBothRecorders(t, func(t *testing.T, r *rig) {
+		var warning string
+		for i := range 20 {
+			warning = fmt.Sprintf("volume 7f3a9c1e-52b8-4d06-9e47-%012x is lost", 0xa1b2c3d4e5f6+i)
+			r.emit(warning, "ok, done")
+		}
+		time.Sleep(2 * time.Second)
+		if list, _ := r.shown(); !slices.ContainsFunc(list, func(e stored) bool { return strings.Contains(e.message, warning) }) {
+			t.Errorf("The latest Warning does not show: %v", list)
+		}
+	})
+}
+
 func TestEventsThatClientGoWouldSendAreNotRationed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, false)

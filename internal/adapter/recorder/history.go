@@ -162,7 +162,8 @@ func (h *history) noteRequest(s *series, now time.Time) {
 
 // outdated returns the series that the server would show as older than they are.
 // That is the latest if it is not the newest there, and any other that stands
-// before one from an earlier pass.
+// before one from an earlier pass. The latest of a channel also counts if it was never
+// sent, so that a Normal Event after it does not bury a Warning.
 func (h *history) outdated() []*series {
 	var found []*series
 	for i, s := range h.series {
@@ -170,7 +171,8 @@ func (h *history) outdated() []*series {
 		hides := func(earlier *series) bool {
 			return (isLatest || s.seen.Sub(earlier.seen) >= onePass) && (earlier.position > s.position || slices.Contains(found, earlier))
 		}
-		if s.requests == 0 && isLatest || s.requests > 0 && slices.ContainsFunc(h.series[:i], hides) {
+		overtakes := func(later *series) bool { return later.first.channel == s.first.channel }
+		if s.requests == 0 && !slices.ContainsFunc(h.series[i+1:], overtakes) || s.requests > 0 && slices.ContainsFunc(h.series[:i], hides) {
 			found = append(found, s)
 		}
 	}
