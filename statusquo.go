@@ -12,14 +12,18 @@ package statusquo
 
 import (
 	"net/http"
+	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	clientadapter "github.com/statusquo/statusquo/internal/adapter/client"
+	"github.com/statusquo/statusquo/internal/methods"
 	"github.com/statusquo/statusquo/internal/rollout"
 )
 
@@ -34,7 +38,8 @@ import (
 //
 // Call it before anything takes the client or the cache from mgr. It starts no
 // informer, sends no request of its own and installs no predicate. Wrapping a wrapped
-// manager adds opts to the earlier options, and doubles nothing.
+// manager adds opts to the earlier options, and doubles nothing. If mgr or its client
+// is of a type of your own, the result lacks that type's extra methods, and Wrap logs them.
 //
 // If the environment variable STATUSQUO_MODE is "off", Wrap returns mgr itself.
 // If it is "observe", that has the effect of [ObserveOnly].
@@ -64,12 +69,27 @@ func Wrap(mgr manager.Manager, opts ...Option) manager.Manager {
 	}
 	t := s.transport()
 	t.Cached = c.Cached
-	return withRecorders(&wrapped{
+	result := withRecorders(&wrapped{
 		Manager: watching, original: mgr, opts: slices.Clone(opts),
 		client: c.WithInterfaces(), apiReader: c.APIReader(mgr.GetAPIReader()),
 		config:     sync.OnceValue(func() *rest.Config { return withTransport(mgr.GetConfig(), t) }),
 		httpClient: sync.OnceValue(func() *http.Client { return httpClientWithTransport(mgr.GetHTTPClient(), t) }),
 	}, s)
+	logHiddenMethods(s.logger, mgr, result)
+	logHiddenMethods(s.logger, mgr.GetClient(), result.GetClient())
+	return result
+}
+
+// logHiddenMethods explains why a type assertion on wrapper may fail. What
+// controller-runtime's own types have beyond their interfaces is not meant for use.
+func logHiddenMethods(logger logr.Logger, value, wrapper any) {
+	if value == nil || strings.HasPrefix(methods.PackageOf(value), "sigs.k8s.io/controller-runtime/") {
+		return
+	}
+	if hidden := methods.Hidden(value, wrapper); len(hidden) > 0 {
+		logger.Info("Wrap hides some methods of this manager or client; call them on the value that is not wrapped",
+			"type", reflect.TypeOf(value).String(), "methods", hidden)
+	}
 }
 
 // wrapped embeds the upstream interface, which grows between releases.

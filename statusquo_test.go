@@ -6,9 +6,12 @@ package statusquo_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -125,6 +128,54 @@ func TestOneCleanerServesAllLayers(t *testing.T) {
 	mgr := statusquo.Wrap(inner, statusquo.WithCleaner(cleanerr.New(cleanerr.WithPattern("colour", regexp.MustCompile("red|blue")))))
 	if got := effectsOf(t, inner, mgr, "red", "blue"); !got.noise || !got.event {
 		t.Errorf("Got %+v", got)
+	}
+}
+
+// logTo returns an option that appends the lines up to V(verbosity) to log.
+func logTo(log *[]string, verbosity int) statusquo.Option {
+	return statusquo.WithLogger(funcr.New(func(_, line string) { *log = append(*log, line) }, funcr.Options{Verbosity: verbosity}))
+}
+
+func TestWritesAreLoggedToTheGivenLogger(t *testing.T) {
+	for verbosity, want := range []bool{false, true} {
+		var log []string
+		inner := newManager()
+		effectsOf(t, inner, statusquo.Wrap(inner, logTo(&log, verbosity)), "a", "b")
+		for _, outcome := range []string{"sent", "skipped"} {
+			if strings.Contains(strings.Join(log, "\n"), `"outcome"="`+outcome+`"`) != want {
+				t.Errorf("At V(%d), want a line for a write that is %s to be %v; the log has %q", verbosity, outcome, want, log)
+			}
+		}
+	}
+}
+
+type shardedManager struct{ fakeManager }
+
+func (shardedManager) Shard() int { return 0 }
+
+type tenantClient struct{ client.Client }
+
+func (tenantClient) Tenant() string { return "" }
+
+func TestHiddenMethodsAreLogged(t *testing.T) {
+	plain, withTenant := newManager(), newManager()
+	withTenant.client = tenantClient{withTenant.client}
+	for name, tc := range map[string]struct {
+		mgr  manager.Manager
+		want []string
+	}{
+		"Upstream":       {mgr: plain.Manager},
+		"NoExtraMethods": {mgr: plain},
+		"Manager":        {shardedManager{plain}, []string{`["Shard"]`}},
+		"Client":         {withTenant, []string{`["Tenant"]`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var log []string
+			statusquo.Wrap(tc.mgr, logTo(&log, 0)).GetClient()
+			if !slices.EqualFunc(log, tc.want, strings.Contains) {
+				t.Errorf("Got the log %q, want lines with %q", log, tc.want)
+			}
+		})
 	}
 }
 
