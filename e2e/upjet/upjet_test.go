@@ -99,6 +99,10 @@ func TestFailingUpdate(t *testing.T) {
 		if (others == 0) != wrapped || p.spins.Load() > 0 {
 			t.Errorf("Want the Tagger's updates skipped only when wrapped, and the backoff not called a spin")
 		}
+		// The count may also catch the write of the try before.
+		if wrapped && status > tries+1 {
+			t.Errorf("Want about one status write for each try")
+		}
 
 		// An edit spares the test the backoff. If it comes during an update, upjet waits for the poll.
 		p.cloud.denial.Store(new("QuotaExceeded"))

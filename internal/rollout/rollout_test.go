@@ -28,7 +28,33 @@ func TestMistypedModeIsHeard(t *testing.T) {
 	if got, err := os.ReadFile(stderr.Name()); err != nil || string(got) != want {
 		t.Errorf("Standard error has %q (%v), want %q", got, err, want)
 	}
-	for mode, want := range map[string]float64{"on": 0, "observe": 0, "off": 1} {
+	wantExported(t, "off")
+}
+
+func TestModeIsExported(t *testing.T) {
+	for value, want := range map[string]string{"": "on", "on": "on", "observe": "observe", "off": "off"} {
+		exported.Store(false)
+		t.Setenv(variable, value)
+		FromEnvironment()
+		wantExported(t, want)
+	}
+}
+
+func TestWriterDoesNotUndoTheModeOfAnOption(t *testing.T) {
+	t.Setenv(variable, "")
+	Export(Observe)
+	FromEnvironment()
+	wantExported(t, "observe")
+}
+
+// wantExported checks that the metric shows this mode, and no other.
+func wantExported(t *testing.T, current string) {
+	t.Helper()
+	for _, mode := range names {
+		want := 0.0
+		if mode == current {
+			want = 1
+		}
 		var m dto.Metric
 		if err := metrics.Mode.WithLabelValues(mode).Write(&m); err != nil || m.GetGauge().GetValue() != want {
 			t.Errorf("statusquo_mode{mode=%q} is %v (%v), want %v", mode, m.GetGauge().GetValue(), err, want)
