@@ -2,9 +2,10 @@ package transport
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	"github.com/statusquo/statusquo/internal/ledger"
 )
@@ -14,14 +15,50 @@ import (
 // feed has delivered.
 type feed struct {
 	instance *instance
-	watches  atomic.Int32
 
-	mu sync.Mutex
+	mu      sync.Mutex
+	watches []*openWatch
 	// position is the resourceVersion up to which the feed has shown every change.
 	position string
 }
 
-func (f *feed) isWatched() bool { return f.watches.Load() > 0 }
+// An openWatch stands for a watch, and does not keep its transport alive. Its feed's lock guards it.
+type openWatch struct {
+	// idleSince is zero while the client is waiting in Read.
+	idleSince time.Time
+}
+
+// maxIdle is how long a watch counts while nobody reads it. A client that has
+// abandoned a watch without closing it learns nothing from it.
+const maxIdle = 10 * time.Second
+
+func (w *openWatch) isBeingRead() bool {
+	return w.idleSince.IsZero() || time.Since(w.idleSince) < maxIdle
+}
+
+func (f *feed) open(w *openWatch) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.watches = append(f.watches, w)
+}
+
+func (f *feed) close(w *openWatch) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.watches = slices.DeleteFunc(f.watches, func(other *openWatch) bool { return other == w })
+}
+
+func (f *feed) setIdleSince(w *openWatch, since time.Time) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	w.idleSince = since
+}
+
+func (f *feed) isWatched() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.ContainsFunc(f.watches, (*openWatch).isBeingRead)
+}
 
 // reaches reports whether a watch from this version would leave no gap.
 func (f *feed) reaches(resourceVersion string) bool {

@@ -4,6 +4,7 @@ package transport
 // What it does to real clients is tested on a real API server, in e2e.
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -39,6 +40,7 @@ func event(eventType, object string) string {
 // A script is a client and the server beneath its transport, which gives the response that it is told to.
 type script struct {
 	t      *testing.T
+	ctx    context.Context
 	config Config
 	store  *store
 	client *transport
@@ -50,7 +52,7 @@ type script struct {
 }
 
 func newScript(t *testing.T) *script {
-	s := &script{t: t, store: newStore(), header: http.Header{}, config: Config{
+	s := &script{t: t, ctx: t.Context(), store: newStore(), header: http.Header{}, config: Config{
 		Engine:         engine.Engine{Ledger: &ledger.Ledger{}, Status: engine.ResolveStatus(nil, false), Objects: engine.ResolveObjects(nil, false)},
 		MaxStoredBytes: DefaultMaxStoredBytes,
 	}}
@@ -70,7 +72,7 @@ func (s *script) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func (s *script) do(method, url, body string, code int, response io.Reader) (io.ReadCloser, *Trace) {
 	s.t.Helper()
-	ctx, trace := WithTrace(s.t.Context())
+	ctx, trace := WithTrace(s.ctx)
 	req, _ := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	req.Header = s.header.Clone()
 	req.Header.Set("Content-Type", "application/merge-patch+json")
@@ -148,6 +150,23 @@ func TestASkipNeedsEvidence(t *testing.T) {
 		}, phaseA, engine.Unchanged},
 		"WatchAlone":  {"It has delivered the object.", func(s *script) { s.watch("", event("ADDED", w)) }, phaseA, engine.Unchanged},
 		"ClosedWatch": {"It shows nothing any more.", func(s *script) { _ = informer(s).Close() }, phaseA, engine.NotWatched},
+		"CancelledWatch": {"Its reader may never read or close it.", func(s *script) {
+			ctx, cancel := context.WithCancel(s.ctx)
+			s.ctx = ctx
+			informer(s)
+			cancel()
+			synctest.Wait()
+			s.ctx = s.t.Context()
+		}, phaseA, engine.NotWatched},
+		"AbandonedWatch": {"Nobody reads what it shows.", func(s *script) { informer(s); time.Sleep(maxIdle) }, phaseA, engine.NotWatched},
+		"QuietWatch": {"Its reader is waiting for the next event.", func(s *script) {
+			s.get("", widgetList("5", w))
+			events, send := io.Pipe()
+			s.t.Cleanup(func() { _ = send.Close() })
+			body, _ := s.do(http.MethodGet, widgets+"?watch=true&resourceVersion=5", "", http.StatusOK, events)
+			go func() { _, _ = io.Copy(io.Discard, body) }()
+			time.Sleep(time.Hour)
+		}, phaseA, engine.Unchanged},
 		"ResumedWatch": {"It goes on where the last one ended, whatever was listed meanwhile.", func(s *script) {
 			s.get("", widgetList("5", w))
 			first := s.watch("resourceVersion=5", event("BOOKMARK", widget("", "9")))

@@ -1,8 +1,10 @@
 package transport
 
 import (
+	"context"
 	"io"
-	"sync/atomic"
+	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -15,10 +17,17 @@ func (x *exchange) follow(body io.ReadCloser, f format) io.ReadCloser {
 	if x.query.Has("sendInitialEvents") {
 		from = "" // Like a watch from "0", it starts with the objects that exist.
 	}
-	w := &watchBody{ReadCloser: body, exchange: x, format: f, feed: x.feedAt(from)}
-	w.feed.advance(from)
-	w.feed.watches.Add(1)
-	return w
+	feed, key, state := x.feedAt(from), x.feedKey(), &openWatch{idleSince: time.Now()}
+	feed.advance(from)
+	feed.open(state)
+	end := sync.OnceFunc(func() {
+		feed.close(state)
+		// The client is about to watch again, and another list may have taken the key.
+		x.feeds.Add(key, feed)
+	})
+	// A client that cancels a watch may never read or close it.
+	stop := context.AfterFunc(x.ctx, end)
+	return &watchBody{ReadCloser: body, exchange: x, format: f, feed: feed, state: state, end: func() { stop(); end() }}
 }
 
 type watchBody struct {
@@ -26,20 +35,26 @@ type watchBody struct {
 	exchange *exchange
 	format   format
 	feed     *feed
+	state    *openWatch
+	// end stops the watch from counting as open.
+	end func()
 	// pending is the start of an event that has not arrived whole.
 	pending []byte
-	// ended is set once the watch no longer counts as open.
-	ended atomic.Bool
+	// broken is set once the rest of the stream cannot be followed.
+	broken bool
 }
 
 func (w *watchBody) Read(p []byte) (int, error) {
-	n, err := w.ReadCloser.Read(p)
-	understood := false
-	if !w.ended.Load() {
-		w.exchange.guard(func() { understood = w.scan(p[:n]) })
+	if w.broken {
+		return w.ReadCloser.Read(p)
 	}
+	w.feed.setIdleSince(w.state, time.Time{})
+	n, err := w.ReadCloser.Read(p)
+	w.feed.setIdleSince(w.state, time.Now())
+	understood := false
+	w.exchange.guard(func() { understood = w.scan(p[:n]) })
 	if err != nil || !understood {
-		w.pending = nil
+		w.pending, w.broken = nil, true
 		w.end()
 	}
 	return n, err
@@ -48,14 +63,6 @@ func (w *watchBody) Read(p []byte) (int, error) {
 func (w *watchBody) Close() error {
 	w.end()
 	return w.ReadCloser.Close()
-}
-
-func (w *watchBody) end() {
-	if w.ended.CompareAndSwap(false, true) {
-		w.feed.watches.Add(-1)
-		// The client is about to watch again, and another list may have taken the key.
-		w.exchange.feeds.Add(w.exchange.feedKey(), w.feed)
-	}
 }
 
 // scan returns false if it may have missed an event.
