@@ -29,6 +29,10 @@ func widget(name, version string) string {
 	return fmt.Sprintf(`{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"namespace":"ns","name":%q,"uid":"u","resourceVersion":%q},"status":{"phase":"A"}}`, name, version)
 }
 
+func paddedWidget(padding int) string {
+	return strings.Replace(widget("w", "1"), `"A"`, `"`+strings.Repeat("x", padding)+`"`, 1)
+}
+
 func widgetList(version string, items ...string) string {
 	return fmt.Sprintf(`{"apiVersion":"example.com/v1","items":[%s],"kind":"WidgetList","metadata":{"resourceVersion":%q}}`, strings.Join(items, ","), version)
 }
@@ -285,4 +289,16 @@ func TestStoredObjectsStayWithinTheBudgetAndGoWithTheirClient(t *testing.T) {
 		}
 	}
 	runtime.KeepAlive(s)
+}
+
+func TestAWatchReleasesTheBufferOfALargeEvent(t *testing.T) {
+	s := newScript(t)
+	large := event("ADDED", paddedWidget(500_000))
+	body, _ := s.do(http.MethodGet, widgets+"?watch=true", "", http.StatusOK, strings.NewReader(large))
+	if _, err := io.CopyN(io.Discard, body, int64(len(large))); err != nil {
+		t.Fatal(err)
+	}
+	if kept := cap(body.(*watchBody).pending); kept > maxKeptBuffer || len(s.store.entries) != 1 {
+		t.Errorf("The watch keeps %d bytes, and has stored %d objects", kept, len(s.store.entries))
+	}
 }

@@ -65,6 +65,9 @@ func (w *watchBody) Close() error {
 	return w.ReadCloser.Close()
 }
 
+// maxKeptBuffer bounds the buffer that a watch keeps from one event for the next.
+const maxKeptBuffer = 32 << 10
+
 // scan returns false if it may have missed an event.
 func (w *watchBody) scan(stream []byte) bool {
 	if len(w.pending) > 0 {
@@ -82,6 +85,9 @@ func (w *watchBody) scan(stream []byte) bool {
 		stream = stream[size:]
 	}
 	if len(stream) != len(w.pending) { // Otherwise it is there already.
+		if cap(w.pending) > maxKeptBuffer {
+			w.pending = nil
+		}
 		w.pending = append(w.pending[:0], stream...)
 	}
 	return len(w.pending) <= MaxBodyBytes
