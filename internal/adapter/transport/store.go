@@ -53,8 +53,10 @@ type instance struct {
 // lie beneath a transport, which cannot see them. So an object goes only to the
 // transport that fetched it, under the same headers.
 type owner struct {
-	instance    *instance
-	credentials jsontree.Digest
+	instance *instance
+	// user is whom a request acts for, and at which virtual host. secrets is its token
+	// and its cookies, which change while the client stays the same. Each is 0 for none.
+	user, secrets jsontree.Digest
 }
 
 // An entry is one version of one object.

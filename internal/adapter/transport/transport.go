@@ -83,7 +83,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return t.next.RoundTrip(req)
 	}
 	x := &exchange{transport: t, req: req, ctx: req.Context(), target: target, query: req.URL.Query(), start: time.Now()}
-	x.owner, x.user = t.ownerOf(req.Header)
+	x.owner = t.ownerOf(req)
 	switch req.Method {
 	case http.MethodGet:
 		return x.read()
@@ -94,16 +94,25 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 }
 
-// ownerOf returns who may be given the objects that a request with these headers
-// fetches, and whom it impersonates.
-func (t *transport) ownerOf(header http.Header) (owner, jsontree.Digest) {
-	var impersonation jsontree.Digest
-	for name, values := range header {
-		if name := http.CanonicalHeaderKey(name); strings.HasPrefix(name, "Impersonate-") {
-			impersonation += jsontree.HashString(name + "\n" + strings.Join(values, "\n"))
+// ownerOf returns who may be given the objects that a request fetches.
+func (t *transport) ownerOf(req *http.Request) owner {
+	var user, secrets jsontree.Digest
+	for name, values := range req.Header {
+		switch name := http.CanonicalHeaderKey(name); {
+		case name == "Authorization" || name == "Cookie":
+			secrets += hashHeader(name, values...)
+		case strings.HasPrefix(name, "Impersonate-") || strings.HasPrefix(name, "X-Remote-"):
+			user += hashHeader(name, values...)
 		}
 	}
-	return owner{t.instance, impersonation.Then(jsontree.HashString(header.Get("Authorization")))}, impersonation
+	if req.Host != "" && req.Host != req.URL.Host {
+		user += hashHeader("Host", req.Host)
+	}
+	return owner{instance: t.instance, user: user, secrets: secrets}
+}
+
+func hashHeader(name string, values ...string) jsontree.Digest {
+	return jsontree.HashString(name + "\n" + strings.Join(values, "\n"))
 }
 
 // An exchange is one request to a Kubernetes resource, and its response.
@@ -114,7 +123,6 @@ type exchange struct {
 	target Target
 	query  url.Values
 	owner  owner
-	user   jsontree.Digest
 	start  time.Time
 }
 

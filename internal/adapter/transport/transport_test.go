@@ -49,6 +49,7 @@ type script struct {
 	store  *store
 	client *transport
 	header http.Header
+	host   string
 
 	code     int
 	response io.Reader
@@ -78,7 +79,7 @@ func (s *script) do(method, url, body string, code int, response io.Reader) (io.
 	s.t.Helper()
 	ctx, trace := WithTrace(s.ctx)
 	req, _ := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
-	req.Header = s.header.Clone()
+	req.Header, req.Host = s.header.Clone(), s.host
 	req.Header.Set("Content-Type", "application/merge-patch+json")
 	s.code, s.response = code, response
 	resp, err := s.client.RoundTrip(req) //nolint:bodyclose // A watch stays open.
@@ -210,6 +211,10 @@ func TestASkipNeedsEvidence(t *testing.T) {
 		"OtherClient":           {"It may have other credentials beneath.", func(s *script) { informer(s); s.newClient() }, phaseA, engine.NotFound},
 		"OtherToken":            {"It may not be allowed to read.", func(s *script) { informer(s); s.header.Set("Authorization", "Bearer b") }, phaseA, engine.NotFound},
 		"OtherUser":             {"It may not be allowed to read.", func(s *script) { informer(s); s.header.Set("Impersonate-User", "b") }, phaseA, engine.NotFound},
+		"OtherRemoteUser":       {"A front proxy names its user so.", func(s *script) { informer(s); s.header.Set("X-Remote-User", "b") }, phaseA, engine.NotFound},
+		"OtherCookie":           {"A gateway may know its user by it.", func(s *script) { informer(s); s.header.Set("Cookie", "session=b") }, phaseA, engine.NotFound},
+		"OtherHost":             {"A gateway may choose the cluster by it.", func(s *script) { informer(s); s.host = "b" }, phaseA, engine.NotFound},
+		"OtherTrace":            {"It differs for each request, and names nobody.", func(s *script) { informer(s); s.header.Set("Traceparent", "b") }, phaseA, engine.Unchanged},
 		"OwnCopyAndAnothersWatch": {"The process learns of a change, and the copy is the client's own.", func(s *script) {
 			informer(s)
 			s.newClient()

@@ -72,7 +72,7 @@ func (x *exchange) describe() engine.Request {
 		Key: x.target.Key, Scope: x.target.Scope, Subresource: x.target.Subresource,
 		GVK:    x.target.groupVersion().WithKind(x.store.kindOf(x.target.Resource)),
 		DryRun: x.query.Has("dryRun"), FieldManager: x.query.Get("fieldManager"), FieldValidation: x.query.Get("fieldValidation"),
-		User: x.user, Pass: adapter.PassOf(x.ctx),
+		User: x.owner.user, Pass: adapter.PassOf(x.ctx),
 		ForceOwnership: x.isSet("force"), Forced: adapter.IsForced(x.ctx), Outer: adapter.Outer(x.ctx, x.target.Key),
 	}
 	switch x.req.Method {
