@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
@@ -81,9 +82,10 @@ func (f *feed) advance(resourceVersion string) {
 	}
 }
 
-// A feedKey is the same for a list and the watches that may continue it.
+// A feedKey is the same for a list and the watches that may continue it. It leaves out the
+// token, which is replaced every hour in a Pod while the informer goes on.
 type feedKey struct {
-	owner                        owner
+	user                         jsontree.Digest
 	target                       Target
 	labelSelector, fieldSelector string
 	metadataOnly                 bool
@@ -91,7 +93,7 @@ type feedKey struct {
 
 func (x *exchange) feedKey() feedKey {
 	return feedKey{
-		owner: x.owner, target: x.target, labelSelector: x.query.Get("labelSelector"), fieldSelector: x.query.Get("fieldSelector"),
+		user: x.owner.user, target: x.target, labelSelector: x.query.Get("labelSelector"), fieldSelector: x.query.Get("fieldSelector"),
 		metadataOnly: strings.Contains(x.req.Header.Get("Accept"), "as="),
 	}
 }

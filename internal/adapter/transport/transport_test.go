@@ -179,6 +179,19 @@ func TestASkipNeedsEvidence(t *testing.T) {
 			_ = first.Close()
 			s.watch("resourceVersion=9")
 		}, phaseA, engine.Unchanged},
+		"RotatedToken": {"The watch goes on under the new token, and a write has fetched a copy for it.", func(s *script) {
+			s.header.Set("Authorization", "Bearer a")
+			_ = informer(s).Close()
+			s.header.Set("Authorization", "Bearer b")
+			s.watch("resourceVersion=5")
+			s.patch(phaseA)
+		}, phaseA, engine.Unchanged},
+		"ResumedAsAnotherUser": {"That user's watch is not the list's.", func(s *script) {
+			_ = informer(s).Close()
+			s.header.Set("Impersonate-User", "b")
+			s.watch("resourceVersion=5")
+			s.patch(phaseA)
+		}, phaseA, engine.NotWatched},
 		"Gap": {"The object may have been deleted in it.", func(s *script) { _ = informer(s).Close(); s.watch("resourceVersion=9") }, phaseA, engine.NotWatched},
 		"Relist": {"The object was deleted while the watch was down.", func(s *script) {
 			_ = informer(s).Close()
