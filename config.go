@@ -3,6 +3,7 @@ package statusquo
 import (
 	"cmp"
 	"net/http"
+	"sync/atomic"
 
 	"k8s.io/client-go/rest"
 
@@ -20,7 +21,7 @@ import (
 // It sends no request of its own. A write is judged against the object as that client
 // last received it, and is skipped only if the controller would learn of a change by
 // someone else: a watch that has delivered the object is open, or the client has read
-// the object since its last write. So build informers from the wrapped config too.
+// the object since its last write. So build informers from the same wrapped config.
 //
 // The brake, the wake-up for a refresh and the folding of Events need a manager, and
 // their options have no effect here. If cfg is wrapped already, opts replace its
@@ -36,10 +37,13 @@ func WrapConfig(cfg *rest.Config, opts ...Option) *rest.Config {
 	return withTransport(cfg, resolve(opts, mode).transport())
 }
 
+// origins counts the configs that have been wrapped.
+var origins atomic.Uint64
+
 func (s *settings) transport() transport.Config {
 	return transport.Config{
 		Engine: s.engine(engine.Engine{Ledger: ledger.Process}), Reporter: s.reporter(),
-		MaxStoredBytes: cmp.Or(s.maxStoredBytes, transport.DefaultMaxStoredBytes),
+		MaxStoredBytes: cmp.Or(s.maxStoredBytes, transport.DefaultMaxStoredBytes), Origin: origins.Add(1),
 	}
 }
 

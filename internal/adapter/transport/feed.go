@@ -25,6 +25,7 @@ type feed struct {
 
 // An openWatch stands for a watch, and does not keep its transport alive. Its feed's lock guards it.
 type openWatch struct {
+	owner owner
 	// idleSince is zero while the client is waiting in Read.
 	idleSince time.Time
 }
@@ -59,6 +60,13 @@ func (f *feed) isWatched() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.ContainsFunc(f.watches, (*openWatch).isBeingRead)
+}
+
+// isWatchedFor reports whether the controller that o belongs to would learn of a change.
+func (f *feed) isWatchedFor(o owner) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.ContainsFunc(f.watches, func(w *openWatch) bool { return w.isBeingRead() && w.owner.sharesWatchesWith(o) })
 }
 
 // reaches reports whether a watch from this version would leave no gap.

@@ -44,6 +44,7 @@ type resource struct {
 
 // An instance stands for one transport, and does not keep it alive. The store's lock guards it.
 type instance struct {
+	origin uint64
 	// added counts the bytes that the transport has ever put into the store.
 	added    int
 	released bool
@@ -57,6 +58,12 @@ type owner struct {
 	// user is whom a request acts for, and at which virtual host. secrets is its token
 	// and its cookies, which change while the client stays the same. Each is 0 for none.
 	user, secrets jsontree.Digest
+}
+
+// sharesWatchesWith reports whether two owners are taken for one controller. Without a
+// token, equal headers prove nothing: the client certificates may differ.
+func (o owner) sharesWatchesWith(other owner) bool {
+	return o.instance.origin == other.instance.origin || o.secrets != 0 && o.secrets == other.secrets && o.user == other.user
 }
 
 // An entry is one version of one object.
@@ -186,7 +193,7 @@ func (s *store) take(key objectKey, o owner, apiVersion string) (c storedCopy, w
 		return c, false, false
 	}
 	c, e.copies[i].readAt = e.copies[i], time.Time{}
-	return c, slices.ContainsFunc(e.feeds, (*feed).isWatched), true
+	return c, slices.ContainsFunc(e.feeds, func(f *feed) bool { return f.isWatchedFor(o) }), true
 }
 
 // kindOf returns the kind that a resource has been seen to serve, or "".

@@ -42,6 +42,9 @@ type Config struct {
 	Engine         engine.Engine
 	Reporter       adapter.Reporter
 	MaxStoredBytes int
+	// Origin tells configs apart. The clients of one config are taken for one controller,
+	// so that a watch by any of them is evidence for the writes of all.
+	Origin uint64
 	// Cached, if set, returns the copy of an object that a running informer holds, or nil.
 	Cached func(schema.GroupVersionKind, ledger.Key) engine.Object
 }
@@ -52,11 +55,11 @@ func (c Config) Wrap(next http.RoundTripper) http.RoundTripper { return c.wrap(n
 
 func (c Config) wrap(next http.RoundTripper, s *store) *transport {
 	if inner, ok := next.(*transport); ok {
-		if next = inner.next; c.Cached == nil {
+		if next, c.Origin = inner.next, inner.Origin; c.Cached == nil {
 			c.Cached = inner.Cached
 		}
 	}
-	t := &transport{Config: c, next: next, store: s, instance: &instance{}, feeds: lru.New(maxFeeds)}
+	t := &transport{Config: c, next: next, store: s, instance: &instance{origin: c.Origin}, feeds: lru.New(maxFeeds)}
 	// Some controllers build a client for each reconcile, and none is ever closed.
 	runtime.AddCleanup(t, t.store.release, t.instance)
 	return t

@@ -67,6 +67,8 @@ func newScript(t *testing.T) *script {
 
 func (s *script) newClient() { s.client = s.config.wrap(s, s.store) }
 
+func (s *script) newConfig() { s.config.Origin++; s.newClient() }
+
 func (s *script) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Body != nil {
 		data, _ := io.ReadAll(req.Body)
@@ -228,9 +230,27 @@ func TestASkipNeedsEvidence(t *testing.T) {
 		"OtherCookie":           {"A gateway may know its user by it.", func(s *script) { informer(s); s.header.Set("Cookie", "session=b") }, phaseA, engine.NotFound},
 		"OtherHost":             {"A gateway may choose the cluster by it.", func(s *script) { informer(s); s.host = "b" }, phaseA, engine.NotFound},
 		"OtherTrace":            {"It differs for each request, and names nobody.", func(s *script) { informer(s); s.header.Set("Traceparent", "b") }, phaseA, engine.Unchanged},
-		"OwnCopyAndAnothersWatch": {"The process learns of a change, and the copy is the client's own.", func(s *script) {
+		"OwnCopyAndAnothersWatch": {"Clients of one config are one controller, and the copy is the client's own.", func(s *script) {
 			informer(s)
 			s.newClient()
+			s.patch(phaseA)
+		}, phaseA, engine.Unchanged},
+		"WatchOfAnotherConfig": {"It may be another controller's, with another certificate.", func(s *script) {
+			informer(s)
+			s.newConfig()
+			s.patch(phaseA)
+		}, phaseA, engine.NotWatched},
+		"WatchOfAnotherTenant": {"This client would not learn of a change.", func(s *script) {
+			s.header.Set("Authorization", "Bearer a")
+			informer(s)
+			s.newConfig()
+			s.header.Set("Authorization", "Bearer b")
+			s.patch(phaseA)
+		}, phaseA, engine.NotWatched},
+		"WatchWithTheSameToken": {"A controller may wrap its config more than once.", func(s *script) {
+			s.header.Set("Authorization", "Bearer a")
+			informer(s)
+			s.newConfig()
 			s.patch(phaseA)
 		}, phaseA, engine.Unchanged},
 		"WantsMetadata": {"The stored copy is the whole object.", func(s *script) {

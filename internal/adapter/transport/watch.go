@@ -17,7 +17,7 @@ func (x *exchange) follow(body io.ReadCloser, f format) io.ReadCloser {
 	if x.query.Has("sendInitialEvents") {
 		from = "" // Like a watch from "0", it starts with the objects that exist.
 	}
-	feed, key, state := x.feedAt(from), x.feedKey(), &openWatch{idleSince: time.Now()}
+	feed, key, state := x.feedAt(from), x.feedKey(), &openWatch{owner: x.owner, idleSince: time.Now()}
 	feed.advance(from)
 	feed.open(state)
 	end := sync.OnceFunc(func() {
