@@ -142,12 +142,17 @@ func transportScenarios() map[string]scenario {
 					r.note(accept, []any{resp.StatusCode, resp.Header.Get("Content-Type"),
 						bytes.HasPrefix(data, []byte("{")), bytes.Contains(data, []byte(`"Table"`)), bytes.Contains(data, []byte("PartialObjectMetadata"))})
 				}
-				for _, accept := range []string{
-					"application/json", "application/json", "application/yaml", "text/plain", "application/yaml,application/json",
-					"application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json", "application/json;as=Table;g=meta.k8s.io;v=v1",
-				} {
+				pass := func(accept string) {
 					send(http.MethodGet, "application/json", "")
 					send(http.MethodPatch, accept, `{"status":{"phase":"Running"}}`)
+				}
+				for _, accept := range []string{
+					"application/json", "application/yaml", "text/plain", "application/yaml,application/json",
+					"application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json", "application/json;as=Table;g=meta.k8s.io;v=v1",
+				} {
+					// A response that cannot be read leaves doubt, for which the next write would be sent anyway.
+					r.settles(func() { pass("application/json") })
+					pass(accept)
 				}
 			},
 		},

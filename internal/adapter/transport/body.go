@@ -55,20 +55,24 @@ func formatOf(header http.Header) format {
 	}
 }
 
-// accepts reports whether a request may be answered with a whole object of this type.
-func accepts(header http.Header, mediaType string) bool {
+// responseType returns the type in which a request may be answered from a copy that is
+// stored in storedType, or "". Protobuf can be turned into JSON, but not the other way round.
+func responseType(header http.Header, storedType string) string {
 	accept := strings.Join(header.Values("Accept"), ",")
 	if accept == "" {
-		return mediaType == runtime.ContentTypeJSON
+		return runtime.ContentTypeJSON
 	}
 	for choice := range strings.SplitSeq(accept, ",") {
-		name, params, err := mime.ParseMediaType(choice)
-		if err != nil || len(params) > 0 {
-			return false // It asks for a table, for metadata, or for something else.
-		}
-		if name == mediaType || name == "*/*" && mediaType == runtime.ContentTypeJSON {
-			return true
+		switch name, params, err := mime.ParseMediaType(choice); {
+		case err != nil || len(params) > 0:
+			return "" // It asks for a table, for metadata, or for something else.
+		case name == runtime.ContentTypeJSON || name == "*/*":
+			return runtime.ContentTypeJSON
+		case name == storedType:
+			return storedType
+		case name != runtime.ContentTypeProtobuf:
+			return "" // The server takes the first choice that it can serve.
 		}
 	}
-	return false
+	return ""
 }

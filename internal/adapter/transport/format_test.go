@@ -3,6 +3,7 @@ package transport
 import (
 	"bytes"
 	"math/rand/v2"
+	"net/http"
 	"net/url"
 	"slices"
 	"testing"
@@ -103,6 +104,25 @@ func TestDamagedBodiesAreRefusedOrDecodedAsApimachineryWould(t *testing.T) {
 	}
 	if decodedCount < 5000 {
 		t.Errorf("Only %d bodies were decoded", decodedCount)
+	}
+}
+
+func TestResponseTypeFollowsTheOrderInAccept(t *testing.T) {
+	const json, protobuf, yaml = runtime.ContentTypeJSON, runtime.ContentTypeProtobuf, runtime.ContentTypeYAML
+	cases := map[string]struct{ reason, accept, stored, want string }{
+		"None":          {"JSON is the server's default.", "", protobuf, json},
+		"Any":           {"JSON is the server's default.", "*/*," + protobuf, protobuf, json},
+		"JSONFirst":     {"The copy can be converted.", json + "," + protobuf, protobuf, json},
+		"ProtobufFirst": {"The copy serves as it is.", protobuf + ", " + json, protobuf, protobuf},
+		"FallsBack":     {"A custom resource has no protobuf.", protobuf + "," + json, json, json},
+		"OnlyProtobuf":  {"JSON cannot be converted.", protobuf, json, ""},
+		"YAMLFirst":     {"The server would send YAML.", yaml + "," + json, json, ""},
+		"YAMLSecond":    {"The server would send YAML for a custom resource.", protobuf + "," + yaml + "," + json, json, ""},
+	}
+	for name, tc := range cases {
+		if got := responseType(http.Header{"Accept": {tc.accept}}, tc.stored); got != tc.want {
+			t.Errorf("%s: got %q, want %q\n%s", name, got, tc.want, tc.reason)
+		}
 	}
 }
 

@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
@@ -20,7 +18,8 @@ func (w *write) storedObject(bool) (engine.Object, engine.Reason) {
 	if !found || w.rerouted.Load() {
 		return nil, engine.NotFound
 	}
-	if !accepts(w.req.Header, c.format.mediaType()) && !accepts(w.req.Header, runtime.ContentTypeJSON) {
+	mediaType := responseType(w.req.Header, c.format.mediaType())
+	if mediaType == "" {
 		return nil, engine.PassedThrough
 	}
 	if w.Cached != nil {
@@ -47,10 +46,9 @@ func (w *write) storedObject(bool) (engine.Object, engine.Reason) {
 
 // respondWith returns the response to a skipped write, or nil. decoded is the stored copy.
 func (w *write) respondWith(decoded engine.Object) *http.Response {
-	mediaType := w.stored.format.mediaType()
+	mediaType := responseType(w.req.Header, w.stored.format.mediaType())
 	data, err := w.stored.format.encode(w.stored.wireObject)
-	if !accepts(w.req.Header, mediaType) {
-		mediaType = runtime.ContentTypeJSON
+	if mediaType != w.stored.format.mediaType() {
 		data, err = json.Marshal(decoded)
 	}
 	if err != nil {

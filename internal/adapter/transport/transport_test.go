@@ -257,6 +257,7 @@ func TestASkipNeedsEvidence(t *testing.T) {
 			informer(s)
 			s.header.Set("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json")
 		}, phaseA, engine.PassedThrough},
+		"PrefersYAML": {"The server would send YAML.", func(s *script) { informer(s); s.header.Set("Accept", "application/yaml,application/json") }, phaseA, engine.PassedThrough},
 		"FailedWrite": {"It may have landed.", func(s *script) {
 			informer(s)
 			s.do(http.MethodPatch, widgets+"/w/status", `{"status":{"phase":"B"}}`, http.StatusGatewayTimeout, strings.NewReader(""))
