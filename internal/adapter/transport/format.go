@@ -24,8 +24,8 @@ type format interface {
 	scanEvent(stream []byte) (eventType string, object wireObject, size int, ok bool)
 
 	// decode returns nil if the object cannot be decoded, or not without losing a field.
-	// isStored allows losing one that is empty.
-	decode(object wireObject, isStored bool) engine.Object
+	// mayLoseEmpty allows losing one that is empty, false or 0.
+	decode(object wireObject, mayLoseEmpty bool) engine.Object
 	decodeMetadata(object wireObject, into *metav1.PartialObjectMetadata) error
 	// encode returns the object as the server would send it.
 	encode(object wireObject) ([]byte, error)

@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"testing"
+	"testing/synctest"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +17,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/randfill"
 
+	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
@@ -54,21 +57,83 @@ func TestProtobufWithAnUnknownFieldIsNotDecoded(t *testing.T) {
 	}
 	inSpec := func(extra []byte) []byte { return wrap(2, slices.Concat(field(known, 2), extra)) }
 	cases := map[string]struct {
-		raw               []byte
-		isStored, decodes bool
+		raw                   []byte
+		mayLoseEmpty, decodes bool
 	}{
 		"Known":              {raw: known, decodes: true},
 		"FromAnOlderSender":  {raw: wrap(2, wrap(10, []byte("n"))), decodes: true},
 		"Unknown":            {raw: inSpec(wrap(999, []byte("x")))},
-		"UnknownStored":      {raw: inSpec(wrap(999, []byte("x"))), isStored: true},
+		"UnknownStored":      {raw: inSpec(wrap(999, []byte("x"))), mayLoseEmpty: true},
 		"UnknownEmpty":       {raw: inSpec(wrap(999, nil))},
-		"UnknownEmptyStored": {raw: inSpec(wrap(999, nil)), isStored: true, decodes: true},
+		"UnknownEmptyStored": {raw: inSpec(wrap(999, nil)), mayLoseEmpty: true, decodes: true},
 		"Malformed":          {raw: known[:len(known)-1]},
 	}
 	for name, tc := range cases {
-		if got := (protobufFormat{}).decode(wireObject{apiVersion: "v1", kind: "Pod", raw: tc.raw}, tc.isStored); (got != nil) != tc.decodes {
+		if got := (protobufFormat{}).decode(wireObject{apiVersion: "v1", kind: "Pod", raw: tc.raw}, tc.mayLoseEmpty); (got != nil) != tc.decodes {
 			t.Errorf("%s: decoded to %v", name, got)
 		}
+	}
+}
+
+func TestAnUnknownFalseIsNotTakenForAbsent(t *testing.T) {
+	const json, protobuf = runtime.ContentTypeJSON, runtime.ContentTypeProtobuf
+	known, _ := (&corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "p", UID: "u", ResourceVersion: "1",
+			ManagedFields: []metav1.ManagedFieldsEntry{{Manager: "m", Subresource: "status", APIVersion: "v1"}}},
+		Status: corev1.PodStatus{Phase: corev1.PodRunning},
+	}).Marshal()
+	podWith := func(inStatus ...byte) string {
+		var raw []byte
+		for number, value := range fieldsOf(known) {
+			if number == 3 {
+				value = slices.Concat(value, inStatus)
+			}
+			raw = protowire.AppendBytes(protowire.AppendTag(raw, number, protowire.BytesType), value)
+		}
+		data, _ := protobufFormat{}.encode(wireObject{apiVersion: "v1", kind: "Pod", raw: raw})
+		return string(data)
+	}
+	plain, newer := podWith(), podWith(protowire.AppendVarint(protowire.AppendTag(nil, 99, protowire.VarintType), 0)...)
+	type request struct{ method, path, contentType, accept, body string }
+	update := request{http.MethodPut, "/status", protobuf, protobuf, plain}
+	patch := func(accept string) request {
+		return request{http.MethodPatch, "/status", "application/merge-patch+json", accept, `{"status":{"phase":"Running"}}`}
+	}
+	cases := map[string]struct {
+		reason, stored string
+		writes         []request
+		want           engine.Outcome
+	}{
+		"NoSuchField":  {"The copy is whole.", plain, []request{update}, engine.Skipped},
+		"Update":       {"It may clear the field.", newer, []request{update}, engine.Sent},
+		"SecondUpdate": {"The first has left the field there, so the server always encodes it.", newer, []request{update, update}, engine.Skipped},
+		"AfterAnUpdateOfTheRest": {
+			"That leaves status alone.", newer, []request{{http.MethodPut, "", protobuf, protobuf, plain}, update}, engine.Sent,
+		},
+		"AfterAnUpdateWithTheField": {
+			"That has set the field.", newer, []request{{http.MethodPut, "/status", protobuf, protobuf, newer}, update}, engine.Sent,
+		},
+		"Patch":           {"It leaves the field, and the response has it.", newer, []request{patch(protobuf)}, engine.Skipped},
+		"WantsJSON":       {"The response would lack the field.", newer, []request{patch(json)}, engine.Sent},
+		"WholeCopyAsJSON": {"Nothing is lost.", plain, []request{patch(json)}, engine.Skipped},
+	}
+	for name, tc := range cases {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				const pod = "https://cluster/api/v1/namespaces/ns/pods/p"
+				s := newScript(t)
+				s.responseType = protobuf
+				var last *Trace
+				for _, w := range tc.writes {
+					s.do(http.MethodGet, pod, "", http.StatusOK, strings.NewReader(tc.stored))
+					s.requestType, s.header["Accept"] = w.contentType, []string{w.accept}
+					_, last = s.do(w.method, pod+w.path, w.body, http.StatusOK, strings.NewReader(tc.stored))
+				}
+				if last.Outcome != tc.want {
+					t.Errorf("The last write is %+v, want %s\n%s", *last, tc.want, tc.reason)
+				}
+			})
+		})
 	}
 }
 

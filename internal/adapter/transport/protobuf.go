@@ -117,13 +117,13 @@ func field(data []byte, want protowire.Number) []byte {
 	return nil
 }
 
-func (protobufFormat) decode(object wireObject, isStored bool) engine.Object {
+func (protobufFormat) decode(object wireObject, mayLoseEmpty bool) engine.Object {
 	empty, _ := builtin.New(object.gvk())
 	typed, ok := empty.(message)
 	if !ok || typed.Unmarshal(object.raw) != nil {
 		return nil
 	}
-	if again, err := typed.Marshal(); err != nil || !keepsFields(again, object.raw, isStored) {
+	if again, err := typed.Marshal(); err != nil || !keepsFields(again, object.raw, mayLoseEmpty) {
 		return nil
 	}
 	typed.GetObjectKind().SetGroupVersionKind(object.gvk())

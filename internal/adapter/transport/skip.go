@@ -36,7 +36,11 @@ func (w *write) storedObject(bool) (engine.Object, engine.Reason) {
 	if !watched && !justRead && !trusted {
 		return nil, engine.NotWatched
 	}
-	obj := c.format.decode(c.wireObject, true)
+	// An unknown field that is false or 0 may be one that a newer server always encodes, or
+	// one that someone has set. JSON made from the Go type would lack it, and an update
+	// would clear it, unless one has been seen to leave it there.
+	mayLoseEmpty := mediaType == c.format.mediaType() && (w.request.Verb != engine.Update || c.updated&w.target.part() != 0)
+	obj := c.format.decode(c.wireObject, mayLoseEmpty)
 	if obj == nil {
 		return nil, engine.ReadFailed
 	}

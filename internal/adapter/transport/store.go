@@ -87,6 +87,8 @@ type storedCopy struct {
 	// readAt is when the owner asked the server for the current object, unless it has
 	// tried to write since. writtenAt is when it sent the write that returned this copy.
 	readAt, writtenAt time.Time
+	// updated has the parts for which an update without unknown fields has returned this version.
+	updated parts
 }
 
 const (
@@ -164,6 +166,7 @@ func (e *entry) update(c storedCopy, from *feed) {
 	switch i := e.indexOf(c.owner, c.apiVersion); {
 	case i >= 0 && from != nil: // A watch's copy adds nothing to the owner's own.
 	case i >= 0:
+		c.updated |= e.copies[i].updated
 		e.copies[i] = c
 	default:
 		e.copies = append(slices.Delete(e.copies, 0, max(0, len(e.copies)+1-maxPerEntry)), c)

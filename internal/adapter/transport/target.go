@@ -56,6 +56,22 @@ func (t Target) isEvent() bool {
 // isWholeObject reports whether requests to t carry and return the object itself.
 func (t Target) isWholeObject() bool { return t.Subresource == "" || t.Subresource == "status" }
 
+// parts is a set of the parts of an object that are written separately.
+type parts uint8
+
+const (
+	mainPart parts = 1 << iota
+	statusPart
+)
+
+// part is for a target that is a whole object.
+func (t Target) part() parts {
+	if t.Subresource == "status" {
+		return statusPart
+	}
+	return mainPart
+}
+
 func (t Target) groupVersion() schema.GroupVersion {
 	return schema.GroupVersion{Group: t.Resource.Group, Version: t.Version}
 }

@@ -51,6 +51,9 @@ type script struct {
 	header http.Header
 	host   string
 
+	// requestType and responseType are the Content-Type headers.
+	requestType, responseType string
+
 	code     int
 	response io.Reader
 	received string
@@ -61,6 +64,7 @@ func newScript(t *testing.T) *script {
 		Engine:         engine.Engine{Ledger: &ledger.Ledger{}, Status: engine.ResolveStatus(nil, false), Objects: engine.ResolveObjects(nil, false)},
 		MaxStoredBytes: DefaultMaxStoredBytes,
 	}}
+	s.requestType, s.responseType = "application/merge-patch+json", "application/json"
 	s.newClient()
 	return s
 }
@@ -74,7 +78,7 @@ func (s *script) RoundTrip(req *http.Request) (*http.Response, error) {
 		data, _ := io.ReadAll(req.Body)
 		s.received = string(data)
 	}
-	return &http.Response{StatusCode: s.code, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(s.response), ContentLength: -1}, nil
+	return &http.Response{StatusCode: s.code, Header: http.Header{"Content-Type": {s.responseType}}, Body: io.NopCloser(s.response), ContentLength: -1}, nil
 }
 
 func (s *script) do(method, url, body string, code int, response io.Reader) (io.ReadCloser, *Trace) {
@@ -82,7 +86,7 @@ func (s *script) do(method, url, body string, code int, response io.Reader) (io.
 	ctx, trace := WithTrace(s.ctx)
 	req, _ := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	req.Header, req.Host = s.header.Clone(), s.host
-	req.Header.Set("Content-Type", "application/merge-patch+json")
+	req.Header.Set("Content-Type", s.requestType)
 	s.code, s.response = code, response
 	resp, err := s.client.RoundTrip(req) //nolint:bodyclose // A watch stays open.
 	if err != nil {

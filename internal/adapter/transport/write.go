@@ -188,7 +188,11 @@ func (w *write) responseTo(resp *http.Response, err error, whole bool) engine.Re
 	if !ok {
 		return engine.Response{}
 	}
-	w.keep(storedCopy{wireObject: object, format: f, writtenAt: w.start}, nil)
+	c := storedCopy{wireObject: object, format: f, writtenAt: w.start}
+	if _, isTyped := w.request.Object.(message); isTyped {
+		c.updated = w.target.part()
+	}
+	w.keep(c, nil)
 	if whole && !object.isMetadataOnly() {
 		if decoded := f.decode(object, true); decoded != nil {
 			return engine.Response{Object: decoded, AsTyped: func() engine.Object { return asBuiltIn(decoded) }}
