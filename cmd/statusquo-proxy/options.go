@@ -75,7 +75,7 @@ func parseOptions(args []string, out io.Writer) (*options, error) {
 	own.StringSliceVar(&neverSkip, "never-skip", nil, "send every write to this `resource` untouched: a plural such as configmaps or deployments.apps; may be repeated")
 	own.StringVar(&o.metricsAddress, "metrics-address", "", "serve /metrics and /readyz at this `host:port`, without TLS or a token")
 	own.Uint16Var(&o.port, "port", 0, "listen on this `port` of 127.0.0.1, not on any free one")
-	own.Uint16Var(&maxStoredMB, "max-stored-mb", transport.DefaultMaxStoredBytes/1_000_000, "keep this many `megabytes` of objects to compare writes with")
+	own.Uint16Var(&maxStoredMB, "max-stored-mb", transport.DefaultMaxStoredBytes/1_000_000, "keep this many `megabytes` of objects to compare writes with; lists in transit may take half as much on top")
 	own.BoolVarP(&o.verbose, "verbose", "v", false, "log why each write is sent or skipped, with the paths that differ")
 	kubectl := o.connection.flags()
 

@@ -119,7 +119,7 @@ func (x *exchange) feedAt(from string) *feed {
 
 func (x *exchange) noteList(resp *http.Response, f format) {
 	var data []byte
-	data, resp.Body = peek(resp.Body, resp.ContentLength, x.MaxStoredBytes/2)
+	data, resp.Body = x.store.lists.peek(resp.Body, resp.ContentLength, x.MaxStoredBytes/2)
 	list, items, ok := f.scanList(data)
 	if !ok {
 		return

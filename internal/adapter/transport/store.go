@@ -26,6 +26,9 @@ type store struct {
 	bytes     int
 	// garbage is at least the part of bytes that only unreachable transports could use.
 	garbage int
+
+	// lists is for the lists that are on their way to a client. It comes on top of the budget.
+	lists allowance
 }
 
 func newStore() *store {

@@ -290,9 +290,11 @@ func TestASkipNeedsEvidence(t *testing.T) {
 
 func TestAReadErrorReachesTheClient(t *testing.T) {
 	cut := errors.New("connection reset")
-	body, _ := newScript(t).do(http.MethodGet, widgets+"/w", "", http.StatusOK, io.MultiReader(strings.NewReader(`{"kind"`), iotest.ErrReader(cut)))
-	if got, err := io.ReadAll(body); string(got) != `{"kind"` || !errors.Is(err, cut) {
-		t.Errorf("The client read %q, %v", got, err)
+	for _, url := range []string{widgets, widgets + "/w"} {
+		body, _ := newScript(t).do(http.MethodGet, url, "", http.StatusOK, io.MultiReader(strings.NewReader(`{"kind"`), iotest.ErrReader(cut)))
+		if got, err := io.ReadAll(body); string(got) != `{"kind"` || !errors.Is(err, cut) {
+			t.Errorf("From %s the client read %q, %v", url, got, err)
+		}
 	}
 }
 
@@ -343,5 +345,34 @@ func TestAWatchReleasesTheBufferOfALargeEvent(t *testing.T) {
 	}
 	if kept := cap(body.(*watchBody).pending); kept > maxKeptBuffer || len(s.store.entries) != 1 {
 		t.Errorf("The watch keeps %d bytes, and has stored %d objects", kept, len(s.store.entries))
+	}
+}
+
+func TestListsShareOneAllowance(t *testing.T) {
+	const allowed = 1_000_000
+	s := newScript(t)
+	s.config.MaxStoredBytes = 2 * allowed
+	list := widgetList("5", paddedWidget(allowed*6/10))
+	var bodies []io.ReadCloser
+	buffered := 0
+	for range 4 {
+		s.newClient()
+		server := strings.NewReader(list)
+		body, _ := s.do(http.MethodGet, widgets, "", http.StatusOK, server)
+		bodies, buffered = append(bodies, body), buffered+len(list)-server.Len()
+	}
+	if buffered > allowed || buffered < len(list) {
+		t.Errorf("%d bytes are buffered, want the first list and at most %d", buffered, allowed)
+	}
+
+	_ = bodies[0].Close()
+	for _, body := range bodies[1:] {
+		if got, err := io.ReadAll(body); err != nil || string(got) != list {
+			t.Errorf("The client read %d of %d bytes, %v", len(got), len(list), err)
+		}
+	}
+	_ = bodies[1].Close()
+	if used := s.store.lists.used; used != 0 {
+		t.Errorf("%d bytes still count after each list was read or closed", used)
 	}
 }
