@@ -50,9 +50,11 @@ func newProxy(config *rest.Config, token string, o *options, log *slog.Logger) (
 		return nil, fmt.Errorf("cannot use the cluster's address: %w", err)
 	}
 	library := append(o.library, statusquo.WithLogger(logr.FromSlogHandler(log.Handler())))
-	skipping, skippingErr := rest.TransportFor(statusquo.WrapConfig(config, library...))
-	// HTTP/2 cannot switch protocols, as exec and port-forward do.
-	http1Config := rest.CopyConfig(config)
+	wrapped := statusquo.WrapConfig(config, library...)
+	skipping, skippingErr := rest.TransportFor(wrapped)
+	// HTTP/2 cannot switch protocols, as exec and port-forward do. This config is wrapped
+	// too, because an ordinary write may ask to switch, and must still be recorded.
+	http1Config := rest.CopyConfig(wrapped)
 	http1Config.NextProtos = []string{"http/1.1"}
 	http1, http1Err := rest.TransportFor(http1Config)
 	if err := cmp.Or(skippingErr, http1Err); err != nil {

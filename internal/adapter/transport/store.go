@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
 
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
@@ -26,13 +27,15 @@ type store struct {
 	bytes     int
 	// garbage is at least the part of bytes that only unreachable transports could use.
 	garbage int
+	// deleted maps the UID of an object to the version at which a watch has shown its delete.
+	deleted *lru.Cache
 
 	// lists is for the lists that are on their way to a client. It comes on top of the budget.
 	lists allowance
 }
 
 func newStore() *store {
-	return &store{entries: map[objectKey]*entry{}, resources: map[schema.GroupResource]resource{}}
+	return &store{entries: map[objectKey]*entry{}, resources: map[schema.GroupResource]resource{}, deleted: lru.New(maxDeleted)}
 }
 
 type objectKey struct {
@@ -100,6 +103,8 @@ const (
 	copyOverhead  = 350
 	// maxPerEntry bounds an entry's copies, and its feeds without a watch.
 	maxPerEntry = 4
+	// maxDeleted bounds the deletes that are remembered.
+	maxDeleted = 4096
 )
 
 func (e *entry) size() int {
@@ -116,6 +121,9 @@ func (s *store) put(key objectKey, c storedCopy, from *feed, limit int) {
 	c.raw = slices.Clone(c.raw)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if deletedAt, ok := s.deleted.Get(c.uid); ok && !ledger.AtLeast(c.resourceVersion, deletedAt.(string)) {
+		return
+	}
 	info := s.resources[key.Resource]
 	if c.raw != nil && info.kind != c.kind {
 		info.kind = c.kind
@@ -215,6 +223,17 @@ func (s *store) forget(key objectKey) {
 	if e := s.entries[key]; e != nil {
 		s.remove(e)
 	}
+}
+
+// forgetDeleted also keeps a watch that lags from storing the object again. Later versions
+// stay welcome, because a watch shows a delete for an object that has only left its selector.
+func (s *store) forgetDeleted(key objectKey, last wireObject) {
+	s.mu.Lock()
+	if known, ok := s.deleted.Get(last.uid); !ok || ledger.AtLeast(last.resourceVersion, known.(string)) {
+		s.deleted.Add(last.uid, last.resourceVersion)
+	}
+	s.mu.Unlock()
+	s.forget(key)
 }
 
 func (s *store) remove(e *entry) {

@@ -53,6 +53,11 @@ func (t Target) isEvent() bool {
 	return t.Resource.Resource == "events" && (t.Resource.Group == "" || t.Resource.Group == "events.k8s.io")
 }
 
+// isSession is true for the subresources that connect to a container, and change no object.
+func (t Target) isSession() bool {
+	return t.Subresource == "exec" || t.Subresource == "attach" || t.Subresource == "portforward"
+}
+
 // isWholeObject reports whether requests to t carry and return the object itself.
 func (t Target) isWholeObject() bool { return t.Subresource == "" || t.Subresource == "status" }
 

@@ -82,7 +82,7 @@ func (t *transport) WrappedRoundTripper() http.RoundTripper { return t.next }
 // RoundTrip implements [http.RoundTripper].
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	target, ok := ParseURL(req.URL)
-	if !ok || req.Header.Get("Upgrade") != "" || target.isEvent() {
+	if !ok || target.isEvent() || isUpgrade(req) && (req.Method == http.MethodGet || target.isSession()) {
 		return t.next.RoundTrip(req)
 	}
 	x := &exchange{transport: t, req: req, ctx: req.Context(), target: target, query: req.URL.Query(), start: time.Now()}
@@ -96,6 +96,9 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return t.next.RoundTrip(req)
 	}
 }
+
+// isUpgrade reports whether req asks to switch protocols. The server ignores that on an ordinary write.
+func isUpgrade(req *http.Request) bool { return req.Header.Get("Upgrade") != "" }
 
 // ownerOf returns who may be given the objects that a request fetches.
 func (t *transport) ownerOf(req *http.Request) owner {

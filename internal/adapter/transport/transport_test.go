@@ -208,7 +208,15 @@ func TestASkipNeedsEvidence(t *testing.T) {
 			s.get("", widgetList("5", w))
 			s.watch("resourceVersion=5&labelSelector=a")
 		}, phaseA, engine.NotWatched},
-		"Deleted":      {"The caller is due a NotFound.", func(s *script) { s.watch("", event("ADDED", w), event("DELETED", widget("w", "2"))) }, phaseA, engine.NotFound},
+		"Deleted": {"The caller is due a NotFound.", func(s *script) { s.watch("", event("ADDED", w), event("DELETED", widget("w", "2"))) }, phaseA, engine.NotFound},
+		"DeletedAndALaggingWatch": {"The client has seen the delete.", func(s *script) {
+			s.watch("", event("ADDED", w), event("DELETED", widget("w", "2")))
+			s.watch("labelSelector=a", event("ADDED", w))
+		}, phaseA, engine.NotFound},
+		"LeftASelector": {"The object is still there, and another watch shows it.", func(s *script) {
+			s.watch("labelSelector=a", event("ADDED", w), event("DELETED", widget("w", "2")))
+			s.watch("", event("ADDED", widget("w", "2")))
+		}, phaseA, engine.Unchanged},
 		"NewerVersion": {"The caller is due a Conflict.", func(s *script) { s.get("/w", w); s.watch("", event("ADDED", widget("w", "2"))) }, lockedPhaseA, engine.OtherVersion},
 		"EventWithoutItsNewline": {"The client may have acted on it already.", func(s *script) {
 			s.watch("", event("ADDED", w), strings.TrimSpace(event("DELETED", widget("w", "2"))))
@@ -265,6 +273,23 @@ func TestASkipNeedsEvidence(t *testing.T) {
 		"FailedWrite": {"It may have landed.", func(s *script) {
 			informer(s)
 			s.do(http.MethodPatch, widgets+"/w/status", `{"status":{"phase":"B"}}`, http.StatusGatewayTimeout, strings.NewReader(""))
+		}, phaseA, engine.Reason(ledger.Unknown)},
+		"WriteWithUpgrade": {"The server ignores the header, and has changed the phase.", func(s *script) {
+			informer(s)
+			s.header.Set("Upgrade", "h2c")
+			s.do(http.MethodPatch, widgets+"/w/status", `{"status":{"phase":"B"}}`, http.StatusOK, strings.NewReader(strings.Replace(widget("w", "2"), `"A"`, `"B"`, 1)))
+			s.header.Del("Upgrade")
+		}, phaseA, engine.Changed},
+		"WantsAnUpgrade": {"Only the server can say whether it switches.", func(s *script) { informer(s); s.header.Set("Upgrade", "h2c") }, phaseA, engine.PassedThrough},
+		"Exec": {"It changes no object.", func(s *script) {
+			informer(s)
+			s.header.Set("Upgrade", "SPDY/3.1")
+			s.do(http.MethodPost, widgets+"/w/exec", "", http.StatusSwitchingProtocols, strings.NewReader(""))
+			s.header.Del("Upgrade")
+		}, phaseA, engine.Unchanged},
+		"DeleteWithDryRunInItsQuery": {"The options in the body count.", func(s *script) {
+			informer(s)
+			s.do(http.MethodDelete, widgets+"/w?dryRun=All", `{"propagationPolicy":"Background"}`, http.StatusOK, strings.NewReader(""))
 		}, phaseA, engine.Reason(ledger.Unknown)},
 		"DeletedCollection": {"It may have deleted the object.", func(s *script) {
 			informer(s)

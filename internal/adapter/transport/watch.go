@@ -101,7 +101,7 @@ func (w *watchBody) note(eventType watch.EventType, object wireObject) bool {
 		return false
 	case eventType == watch.Deleted:
 		key := x.target.objectKey(object.namespace, object.name)
-		x.store.forget(key)
+		x.store.forgetDeleted(key, object)
 		x.Engine.Ledger.Forget(ledger.Object{Key: key.Key, Scope: key.scope, UID: object.uid})
 	default:
 		x.note(storedCopy{wireObject: object, format: w.format}, w.feed)

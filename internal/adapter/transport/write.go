@@ -80,6 +80,7 @@ func (x *exchange) describe() engine.Request {
 		req.Verb = engine.Create
 	case http.MethodDelete:
 		req.Verb, req.ManyObjects = engine.Delete, req.Key.Name == ""
+		req.DryRun = false // The server ignores the query's options if the request has a body.
 	case http.MethodPut:
 		req.Verb = engine.Update
 	default:
@@ -115,7 +116,7 @@ func (w *write) decide() (d *engine.Decision, skip *http.Response) {
 // readBody adds the body to the request, and reports whether all of it is understood.
 func (w *write) readBody() bool {
 	req := &w.request
-	if !w.target.isWholeObject() || req.Verb == engine.Create || req.Verb == engine.Delete || !w.hasPlainQuery() {
+	if !w.target.isWholeObject() || req.Verb == engine.Create || req.Verb == engine.Delete || !w.hasPlainQuery() || isUpgrade(w.req) {
 		return false
 	}
 	var data []byte
@@ -177,7 +178,7 @@ func (w *write) replaceBody(body jsontree.Object) {
 
 // responseTo stores the object in a response, and decodes as much of it as the engine needs.
 func (w *write) responseTo(resp *http.Response, err error, whole bool) engine.Response {
-	if err == nil && resp.StatusCode >= http.StatusMultipleChoices {
+	if err == nil && (resp.StatusCode < http.StatusOK || resp.StatusCode >= http.StatusMultipleChoices) {
 		err = apierrors.NewGenericServerResponse(resp.StatusCode, w.req.Method, w.target.Resource, w.target.Name, "", 0, false)
 	}
 	if err != nil || w.request.DryRun || w.request.Verb == engine.Delete || !w.target.isWholeObject() || formatOf(resp.Header) == nil {

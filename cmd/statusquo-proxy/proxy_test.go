@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"k8s.io/client-go/rest"
+)
+
+// proxyTo returns a function that sends a request through a proxy to a server that handler plays.
+func proxyTo(t *testing.T, handler http.HandlerFunc) func(method, path, body string, header http.Header) (string, error) {
+	t.Helper()
+	upstream := httptest.NewServer(handler)
+	t.Cleanup(upstream.Close)
+	p, err := newProxy(&rest.Config{Host: upstream.URL}, "token", &options{}, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	front := httptest.NewServer(p)
+	t.Cleanup(front.Close)
+	return func(method, path, body string, header http.Header) (string, error) {
+		req, _ := http.NewRequestWithContext(t.Context(), method, front.URL+path, strings.NewReader(body))
+		req.Header = header
+		req.Header.Set("Authorization", "Bearer token")
+		req.Header.Set("Content-Type", "application/json")
+		resp, err := front.Client().Do(req)
+		if err != nil {
+			return "", err
+		}
+		defer func() { _ = resp.Body.Close() }()
+		data, err := io.ReadAll(resp.Body)
+		return string(data), err
+	}
+}
+
+func TestAWriteThatAsksForAnUpgradeIsRecorded(t *testing.T) {
+	const path = "/api/v1/namespaces/shop/pods/a"
+	pod := func(version int32, phase string) string {
+		return fmt.Sprintf(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a","namespace":"shop","uid":"1","resourceVersion":"%d"},"status":{"phase":%q}}`, version, phase)
+	}
+	var writes atomic.Int32
+	send := proxyTo(t, func(w http.ResponseWriter, req *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		if req.Method == http.MethodGet {
+			_, _ = io.WriteString(w, pod(1, "Running"))
+		} else {
+			_, _ = io.WriteString(w, pod(1+writes.Add(1), "Failed"))
+		}
+	})
+	_, getErr := send(http.MethodGet, path, "", http.Header{})
+	_, upgradeErr := send(http.MethodPut, path+"/status", pod(1, "Failed"), http.Header{"Connection": {"Upgrade"}, "Upgrade": {"h2c"}})
+	_, backErr := send(http.MethodPut, path+"/status", pod(1, "Running"), http.Header{})
+	if err := errors.Join(getErr, upgradeErr, backErr); err != nil || writes.Load() != 2 {
+		t.Errorf("the server got %d writes, want 2: %v", writes.Load(), err)
+	}
+}
