@@ -20,6 +20,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 
 	"github.com/statusquo/statusquo"
@@ -68,7 +69,7 @@ func newProxy(config *rest.Config, token string, o *options, log *slog.Logger) (
 	p.draining, p.endStreams = context.WithCancel(context.Background())
 	p.requests, p.streams, p.upgrades = p.over(skipping), p.over(skipping), p.over(http1)
 	p.streams.ModifyResponse = func(resp *http.Response) error {
-		resp.Body = streamBody{resp.Body, p.draining}
+		resp.Body = streamBody{resp.Body, p.draining, isSet(resp.Request, "follow")}
 		return nil
 	}
 	return p, nil
@@ -147,13 +148,13 @@ func (p *proxy) serveRequest(w http.ResponseWriter, req *http.Request) {
 
 // isStream is true for a watch and for a log that is followed. Neither ends by itself.
 func isStream(req *http.Request) bool {
-	query := req.URL.Query()
-	isSet := func(name string) (set bool) {
-		values := query[name]
-		_ = runtime.Convert_Slice_string_To_bool(&values, &set, nil) // It is the server's reading, and cannot fail.
-		return set
-	}
-	return req.Method == http.MethodGet && (isSet("watch") || isSet("follow") || watchPath.MatchString(req.URL.Path))
+	return req.Method == http.MethodGet && (isSet(req, "watch") || isSet(req, "follow") || watchPath.MatchString(req.URL.Path))
+}
+
+func isSet(req *http.Request, name string) (set bool) {
+	values := req.URL.Query()[name]
+	_ = runtime.Convert_Slice_string_To_bool(&values, &set, nil) // It is the server's reading, and cannot fail.
+	return set
 }
 
 // watchPath is the older way to ask for a watch.
@@ -163,11 +164,14 @@ var watchPath = regexp.MustCompile(`^/(api|apis/[^/]+)/[^/]+/watch/`)
 type streamBody struct {
 	io.ReadCloser
 	draining context.Context
+	isLog    bool
 }
 
 func (b streamBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if err != nil && b.draining.Err() != nil {
+	// client-go resumes a watch whose connection has dropped, but takes a stream that the
+	// proxy aborts for an ERROR event. A log that is cut short must not look complete.
+	if err != nil && (b.draining.Err() != nil || !b.isLog && utilnet.IsProbableEOF(err)) {
 		err = io.EOF
 	}
 	return n, err

@@ -61,3 +61,20 @@ func TestAWriteThatAsksForAnUpgradeIsRecorded(t *testing.T) {
 		t.Errorf("the server got %d writes, want 2: %v", writes.Load(), err)
 	}
 }
+
+func TestADroppedConnectionEndsAWatchButBreaksALog(t *testing.T) {
+	send := proxyTo(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "first\n")
+		w.(http.Flusher).Flush()
+		panic(http.ErrAbortHandler)
+	})
+	for path, wantErr := range map[string]bool{
+		"/api/v1/pods?watch=true":                        false,
+		"/api/v1/watch/pods":                             false,
+		"/api/v1/namespaces/shop/pods/a/log?follow=true": true,
+	} {
+		if got, err := send(http.MethodGet, path, "", http.Header{}); (err != nil) != wantErr || !wantErr && got != "first\n" {
+			t.Errorf("%s gave %q, %v; want an error: %t", path, got, err, wantErr)
+		}
+	}
+}
