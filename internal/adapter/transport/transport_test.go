@@ -313,6 +313,22 @@ func TestASkipNeedsEvidence(t *testing.T) {
 	}
 }
 
+// A foreignWrapper hides the transport beneath it.
+type foreignWrapper struct{ http.RoundTripper }
+
+func TestTheOuterTransportsOptionsCount(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newScript(t)
+		outer := s.config
+		outer.Engine.Status = nil
+		s.client = outer.wrap(foreignWrapper{s.client}, s.store)
+		s.get("/w", widget("w", "1"))
+		if s.patch(phaseA); s.received != phaseA {
+			t.Error("The inner transport has skipped a write that the outer one sends")
+		}
+	})
+}
+
 func TestAReadErrorReachesTheClient(t *testing.T) {
 	cut := errors.New("connection reset")
 	for _, url := range []string{widgets, widgets + "/w"} {

@@ -3,6 +3,7 @@ package transport
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"io"
 	"net/http"
 
@@ -28,10 +29,14 @@ type write struct {
 	stored storedCopy
 }
 
+// sendingKey finds the decision of a transport further up. Its options replace those of
+// any transport beneath it, so even a write that it has not judged must be passed on.
+type sendingKey struct{}
+
 // write is the path of every write: describe it, let the engine decide, send it, record the result.
 func (x *exchange) write() (*http.Response, error) {
 	w := &write{exchange: x, request: x.describe(), outgoing: x.req.WithContext(x.ctx)}
-	if outer := w.request.Outer; outer != nil && outer.Judged && !w.request.DryRun {
+	if outer := w.request.Outer; outer != nil && (outer.Judged || x.ctx.Value(sendingKey{}) == outer) && !w.request.DryRun {
 		return x.send(x.req)
 	}
 	if w.request.Verb == engine.Create && w.request.Key.Name == "" {
@@ -48,7 +53,8 @@ func (x *exchange) write() (*http.Response, error) {
 	}
 
 	defer d.Record(engine.Response{}) // This counts only after a panic.
-	resp, err := x.send(w.outgoing.WithContext(adapter.Sending(x.ctx, d)))
+	ctx := context.WithValue(adapter.Sending(x.ctx, d), sendingKey{}, d)
+	resp, err := x.send(w.outgoing.WithContext(ctx))
 	x.guard(func() { d.Record(w.responseTo(resp, err, d.Judged)) })
 	return resp, err
 }
