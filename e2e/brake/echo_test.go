@@ -62,7 +62,11 @@ func TestEmptyEchoesEnd(t *testing.T) {
 		})},
 		"OwnResourceVersion": {reconcile: writingStatus(func(w *widget) { w.Status.Phase = "Seen at " + w.ResourceVersion })},
 		"WorkingThenReady": {reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
-			for _, phase := range []string{"Working", "Ready"} {
+			phases := []string{"Working", "Ready"}
+			if w.Status.Phase == "" {
+				phases = phases[1:] // Two writes that are news may start a pass each, as they do unwrapped.
+			}
+			for _, phase := range phases {
 				w.Status.Phase = phase
 				if err := r.client.Status().Update(ctx, w); err != nil {
 					return reconcile.Result{}, ignoreConflict(err)

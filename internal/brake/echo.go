@@ -20,6 +20,9 @@ const (
 	maxEvents = 64
 	// echoWait bounds the wait for a pass's last echo, which a broken watch may never bring.
 	echoWait = 2 * time.Second
+	// joinDelay lets the queue join the empty echoes of one pass. A worker could
+	// otherwise take the first before the second is added, and run a pass for each.
+	joinDelay = 100 * time.Millisecond
 )
 
 // echoes follows one request's writes to one object, and their watch events.
@@ -56,9 +59,10 @@ type passWrites struct {
 	parked  []Add
 	timeout *time.Timer
 	judged  bool
-	// withhold is set if the echoes are to be withheld, and changes is then what they changed.
-	withhold bool
-	changes  []fieldpath.Change
+	// empty is set if the echoes are, and withhold if they are to be withheld for it.
+	// changes is then what they changed.
+	empty, withhold bool
+	changes         []fieldpath.Change
 }
 
 func (r *request) echoesOf(key ledger.Key) *echoes {
@@ -128,10 +132,20 @@ func (es *echoes) add(add Add) {
 func (es *echoes) carryOut(w *passWrites, add Add) {
 	r, e := es.request, add.Event
 	// An event that also spans earlier versions, as after a new list, may hold news.
-	if !w.withhold || w.pass.didMore || r.failing || add.RateLimited || !w.wrote(e) || !w.follows(e) {
+	empty := w.empty && !r.failing && !add.RateLimited && w.wrote(e) && w.follows(e)
+	switch {
+	case empty && w.withhold && !w.pass.didMore:
+		es.withhold(w, add)
+	case empty && len(w.versions) > 1:
+		r.enqueueAfter(add, joinDelay)
+	default:
 		r.enqueue(add)
-		return
 	}
+}
+
+// withhold puts add off until the refresh.
+func (es *echoes) withhold(w *passWrites, add Add) {
+	r, e := es.request, add.Event
 	b := r.controller.brake
 	if es.endReport == nil {
 		es.endReport = b.reports.emptyEcho(r.controller.name, e, w.changes)
@@ -249,6 +263,7 @@ func (es *echoes) judge(w *passWrites, own []*Event) {
 		es.endStreak()
 		w.pass.noteProgress()
 	}
+	w.empty = repeats
 	es.streak++
 	es.lastPaths, es.lastBegan = paths, w.pass.began
 	// A larger budget says that this kind needs more passes than it seems to.

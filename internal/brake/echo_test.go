@@ -243,6 +243,17 @@ func (r *rig) requeue(after time.Duration) {
 	time.Sleep(after)
 }
 
+func TestOnlyEmptyEchoesWaitToBeJoined(t *testing.T) {
+	run(t, nil, func(r *rig) {
+		for _, want := range []time.Duration{0, joinDelay} {
+			r.pass(status(`"phase":"Working"`), status(`"phase":"Ready"`))
+			if got := r.takeDelays(); !slices.Equal(got, []time.Duration{want, want}) {
+				t.Errorf("The echoes were added with the delays %v, want %v", got, want)
+			}
+		}
+	})
+}
+
 func TestPassThatWritesNothing(t *testing.T) {
 	// Behind a limiter such a pass may not have run the reconciler. Elsewhere it may
 	// have acted on the stamp, so the next stamp's echo is needed too.

@@ -47,7 +47,9 @@ type causes struct {
 func (c causes) onlyTimer() bool { return !c.added }
 
 // enqueue carries out add without delay.
-func (r *request) enqueue(add Add) {
+func (r *request) enqueue(add Add) { r.enqueueAfter(add, 0) }
+
+func (r *request) enqueueAfter(add Add, delay time.Duration) {
 	r.next.added = true
 	switch {
 	case add.Event != nil:
@@ -55,7 +57,7 @@ func (r *request) enqueue(add Add) {
 	case add.FromSource:
 		r.next.prompt = prompt{hops: maxHops, unprovoked: true}
 	}
-	add.Enqueue(0)
+	add.Enqueue(delay)
 }
 
 // saw is told of each change to an object that r wrote to or is about, whether or
