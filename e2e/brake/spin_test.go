@@ -156,6 +156,16 @@ func TestHealthyWorkKeepsItsPace(t *testing.T) {
 			},
 			filter: predicate.GenerationChangedPredicate{},
 		}, func(r *run) { r.awaitCounter("w", steps) }},
+		"BatchOfGeneratedNames": {controller{
+			reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+				if r.passes.Load() >= steps {
+					return reconcile.Result{}, nil
+				}
+				child := &widget{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, GenerateName: "child-"}}
+				return reconcile.Result{RequeueAfter: time.Millisecond}, r.client.Create(ctx, child)
+			},
+			filter: predicate.NewPredicateFuncs(func(obj client.Object) bool { return obj.GetName() == "w" }),
+		}, passes(steps)},
 		"SpecEdits": {
 			controller{reconcile: writingStatus(func(w *widget) { w.Status.Counter = w.Spec.Size })},
 			inStep(func(r *run, step int) { r.patch(r.Client, "w", fmt.Sprintf(`{"spec":{"size":%d}}`, step)) }),

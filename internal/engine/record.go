@@ -37,7 +37,7 @@ func (d *Decision) begin(ctx context.Context) {
 	case req.Outer != nil:
 		d.write = req.Outer.write
 	case req.ManyObjects:
-		d.write = d.ledger.BeginWide(req.Key, req.Scope)
+		d.write, d.notify = d.ledger.BeginWide(req.Key, req.Scope), d.ledger.Sending(ctx, req.Key)
 	default:
 		d.write, d.notify = d.ledger.Begin(req.Key, req.Scope), d.ledger.Sending(ctx, req.Key)
 	}

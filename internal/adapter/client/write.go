@@ -16,7 +16,7 @@ func (c *Client) write(ctx context.Context, call *call) error {
 	var named bool
 	c.guard(ctx, func() { named = c.identify(call) })
 	if !named {
-		return call.send(ctx)
+		return c.sendUnnamed(ctx, call)
 	}
 	call.Forced, call.Outer = adapter.IsForced(ctx), adapter.Outer(ctx, call.Key)
 	if call.Outer != nil && call.Outer.Judged && !call.DryRun {
@@ -32,6 +32,19 @@ func (c *Client) write(ctx context.Context, call *call) error {
 	defer d.Record(engine.Response{}) // This counts only after a panic.
 	err := send(adapter.Sending(ctx, d))
 	c.guard(ctx, func() { d.Record(c.responseTo(call, err)) })
+	return err
+}
+
+// sendUnnamed records a create once the response has told the object's name, so that
+// the brake sees it as progress.
+func (c *Client) sendUnnamed(ctx context.Context, call *call) error {
+	err := call.send(ctx)
+	c.guard(ctx, func() {
+		if err == nil && call.Verb == engine.Create && c.identify(call) {
+			call.Object = nil // It holds the response now, and not what the caller had seen.
+			c.Engine.Pass(ctx, &call.Request).Record(c.responseTo(call, nil))
+		}
+	})
 	return err
 }
 
