@@ -67,7 +67,7 @@ func (r *reporter) churn(e *Event, samples [][]fieldpath.Change) (end func()) {
 	if !first {
 		return end
 	}
-	fields := r.explain(e.Kind, samples)
+	fields := r.explain(e, samples)
 	if progress := progressIn(fields); len(progress) > 0 {
 		r.log("An object moves on by its own events more often than its budget allows; they "+r.are()+" delayed", e.Key,
 			"paths", progress[:min(len(progress), maxLoggedFields)], "advice", "If this work comes to an end, give its kind a larger statusquo.Budget.")
@@ -98,7 +98,7 @@ func (r *reporter) emptyEcho(controller string, e *Event, changes []fieldpath.Ch
 		for i := range changes[:min(len(changes), maxLoggedFields)] {
 			samples = append(samples, changes[i:i+1])
 		}
-		details = []any{"controller", controller, "fields", r.explain(e.Kind, samples)}
+		details = []any{"controller", controller, "fields", r.explain(e, samples)}
 	}
 	r.log("An object keeps changing in ways that mean nothing; the reconciles that this starts "+r.are()+" put off until the refresh", e.Key, details...)
 	_, end = r.begin(reported{e.Key, e.New.GetUID()}, e.Kind)
@@ -161,11 +161,12 @@ type loggedField struct {
 	inConditions bool
 }
 
-// explain takes the successive changes of each path.
-func (r *reporter) explain(kind schema.GroupKind, samples [][]fieldpath.Change) []loggedField {
+// explain takes the successive changes of each path, up to those of e.
+func (r *reporter) explain(e *Event, samples [][]fieldpath.Change) []loggedField {
+	latest, _ := contentOf(e.New) // The diagnosis can do without it.
 	var fields []loggedField
 	for _, changes := range samples {
-		found := diagnose.Explain(kind, r.config.Cleaner, changes)
+		found := diagnose.Explain(e.Kind, r.config.Cleaner, latest, changes)
 		if found.Fix == diagnose.FixWrap {
 			found.Fix = "" // It is in place, or there would be no brake.
 		}

@@ -65,7 +65,7 @@ func (r *request) endSpinIfNews(e *Event) {
 // movesOn reports whether a field that churns may tell how far some work has got.
 func (b *Brake) movesOn(e *Event, c *churn) bool {
 	for _, changes := range c.churning() {
-		switch diagnose.Explain(e.Kind, b.config.Cleaner, changes).Diagnosis {
+		switch diagnose.Explain(e.Kind, b.config.Cleaner, nil, changes).Diagnosis {
 		case diagnose.Progress, diagnose.Counter, diagnose.GrowingValue:
 			return true
 		default:

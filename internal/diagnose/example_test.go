@@ -11,7 +11,7 @@ import (
 
 func ExampleExplain() {
 	path := fieldpath.Path{}.Field("status").Field("attempts")
-	finding := diagnose.Explain(schema.GroupKind{Group: "example.com", Kind: "Widget"}, nil, []fieldpath.Change{
+	finding := diagnose.Explain(schema.GroupKind{Group: "example.com", Kind: "Widget"}, nil, nil, []fieldpath.Change{
 		{Path: path, Old: int64(41), New: int64(42)},
 		{Path: path, Old: int64(42), New: int64(43)},
 	})

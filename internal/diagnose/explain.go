@@ -9,6 +9,7 @@ import (
 
 	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/normalize"
 )
 
@@ -22,12 +23,14 @@ var (
 //     It takes two to see a flip-flop.
 //   - A replacement with neither value stands for a change that the caller cannot see.
 //   - A nil cleaner has the default rules.
+//   - latest is the object after the last change. If it is nil, no text is known to be a failure's.
 //
 // The path may be part of healthy work: see [Diagnosis.IsLoop].
-func Explain(kind schema.GroupKind, cleaner *cleanerr.Cleaner, changes []fieldpath.Change) Finding {
+func Explain(kind schema.GroupKind, cleaner *cleanerr.Cleaner, latest jsontree.Object, changes []fieldpath.Change) Finding {
 	f := newField(kind, changes)
 	f.cleaner, f.turns = cleaner, f.changes.turns()
-	// Without the object, the path alone must tell what it leads into.
+	f.failing = reportsFailure(latest, f.path, f.changes.last().New)
+	// The object may be missing, so the path alone must tell what it leads into.
 	f.secret = f.secret || mayLeadIntoSecret(f.path)
 	f.copied = embeddedMetadata(f.path, "resourceVersion", "generation", "managedFields", "annotations", "labels") >= 0
 	return f.explain()
@@ -47,6 +50,8 @@ type field struct {
 	secret bool
 	// copied is set if the path leads into a copy of another object, kept in status.
 	copied bool
+	// failing is set if the field is a text that tells of a failure.
+	failing bool
 
 	// Only a Tracker, which sees whole objects, knows the rest.
 
@@ -57,8 +62,6 @@ type field struct {
 	applied bool
 	// mutated is set if the changes were made on the server, and not asked for.
 	mutated bool
-	// failing is set if the field is a text that tells of a failure.
-	failing bool
 	// stalled is set if nothing in the object moves towards an end.
 	stalled bool
 }
@@ -177,6 +180,8 @@ func (f *field) restamped() Finding {
 		// Wrap takes only a time close to now for a restamp.
 		finding.Fix = f.fixIgnore()
 		finding.Advice = "This time in the future is worked out anew on each write. Keep the stored one until it has passed."
+	case f.fixIgnore() != "":
+		finding.Advice += " Wrap ends the loop, but each poll still writes the time. If nobody reads it, add statuswriter.IgnorePaths too."
 	}
 	return finding
 }

@@ -142,7 +142,7 @@ func TestExplain(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			got := Explain(tc.kind, nil, changesAt(t, tc.path, tc.op, tc.values...))
+			got := Explain(tc.kind, nil, nil, changesAt(t, tc.path, tc.op, tc.values...))
 			if got.Diagnosis != tc.want || !strings.Contains(got.Fix, tc.fix) || (tc.fix == "") != (got.Fix == "") || !slices.Equal(got.Rules, tc.rules) {
 				t.Errorf("got %s, rules %q, fix %s\nwant %s, rules %q, a fix with %s\n%s", got.Diagnosis, got.Rules, got.Fix, tc.want, tc.rules, tc.fix, tc.reason)
 			}
@@ -153,9 +153,20 @@ func TestExplain(t *testing.T) {
 	}
 }
 
+func TestExplainSuggestsNoRuleForWhatIsLearnt(t *testing.T) {
+	texts := each("instance %s failed: no capacity", "i-0c81f27a5b", "i-07e5b90d1c", "i-0a3d68c2f7", "i-0f49e1b7a2")
+	changes := changesAt(t, "status.message", fieldpath.Replaced, texts...)
+	for phase, learnt := range map[string]bool{"Failed": true, "Running": false} {
+		latest := map[string]any{"status": map[string]any{"phase": phase, "message": texts[len(texts)-1]}}
+		if got := Explain(widgetKind, nil, latest, changes); (got.Fix == FixWrap) != learnt {
+			t.Errorf("In phase %s the fix is %q", phase, got.Fix)
+		}
+	}
+}
+
 func TestExplainUsesTheCallersCleaner(t *testing.T) {
 	cleaner := cleanerr.New(cleanerr.WithPattern("ticket", regexp.MustCompile(`ticket (\w+)`)))
-	got := Explain(widgetKind, cleaner, changesAt(t, "status.message", fieldpath.Replaced, each("ticket %s", "apple", "pear")...))
+	got := Explain(widgetKind, cleaner, nil, changesAt(t, "status.message", fieldpath.Replaced, each("ticket %s", "apple", "pear")...))
 	if !slices.Equal(got.Rules, []string{"ticket"}) {
 		t.Errorf("rules = %q, want the caller's", got.Rules)
 	}
@@ -183,7 +194,7 @@ func TestExplainHidesSecrets(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			got := Explain(tc.kind, nil, changesAt(t, tc.path, fieldpath.Replaced, tc.values...))
+			got := Explain(tc.kind, nil, nil, changesAt(t, tc.path, fieldpath.Replaced, tc.values...))
 			if text := fmt.Sprintf("%+v", got); strings.Contains(text, "hunter") || got.After != hidden {
 				t.Errorf("the finding shows a value: %s", text)
 			}
@@ -225,7 +236,7 @@ func FuzzExplain(f *testing.F) {
 	f.Add("trace `a` \x1b", "trace `b` \x1b", "trace `c` \x1b")
 	f.Add(strings.Repeat("界", 90)+"é", strings.Repeat("界", 90)+"è", "\xc3")
 	f.Fuzz(func(t *testing.T, a, b, c string) {
-		got := Explain(widgetKind, nil, changesAt(t, "status.message", fieldpath.Replaced, a, b, c))
+		got := Explain(widgetKind, nil, nil, changesAt(t, "status.message", fieldpath.Replaced, a, b, c))
 		for _, text := range []string{got.Before, got.After, got.Fix, got.Advice} {
 			if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
 				t.Errorf("%q is not safe to print", text)
