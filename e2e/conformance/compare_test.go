@@ -90,7 +90,10 @@ var (
 	eventSuffix  = regexp.MustCompile(`\.[0-9a-f]{16}\b`)
 	timestamp    = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
 	quotedNumber = regexp.MustCompile(`"\d+"`)
-	otherVersion = regexp.MustCompile(`(resourceVersion\\*":\\*")\d+`) // An error may quote the object.
+
+	// An error may quote the object. Its managedFields are compared where they are not quoted.
+	otherVersion        = regexp.MustCompile(`(resourceVersion\\*":\\*")\d+`)
+	quotedManagedFields = regexp.MustCompile(`managedFields\\+":\[.*?\}\]`)
 )
 
 // portable replaces what the server or the clock chose, and leaves every other
@@ -112,6 +115,7 @@ func (o *outcome) portable() *outcome {
 			}
 			return quoted
 		})
+		s = quotedManagedFields.ReplaceAllString(s, "<managedFields>")
 		return sortManagedFields(otherVersion.ReplaceAllString(s, "${1}<version>"))
 	})
 }
