@@ -103,8 +103,8 @@ func WithLogger(logger logr.Logger) Option {
 
 // MaxStoredBytes bounds the memory in which clients from a wrapped config keep the
 // objects that they receive. The default is 64 MB. All such clients of a process share
-// that memory, so give each config the same limit. A write to an object that did not
-// fit is sent.
+// that memory, so give each config the same limit. Lists in transit may take half as
+// much on top. A write to an object that did not fit is sent.
 func MaxStoredBytes(limit int) Option {
 	if limit <= 0 {
 		panic(fmt.Sprintf("statusquo.MaxStoredBytes: %d is not positive", limit))
