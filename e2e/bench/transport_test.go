@@ -168,7 +168,7 @@ func deploymentEvents(b *testing.B, mediaType string, firstVersion, count int) [
 	info, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), mediaType)
 	var stream bytes.Buffer
 	encoder := restwatch.NewEncoder(
-		streaming.NewEncoder(info.StreamSerializer.Framer.NewFrameWriter(&stream), info.StreamSerializer.Serializer),
+		streaming.NewEncoder(info.StreamSerializer.NewFrameWriter(&stream), info.StreamSerializer.Serializer),
 		scheme.Codecs.EncoderForVersion(info.Serializer, appsv1.SchemeGroupVersion))
 	for i := range count {
 		d.Name, d.UID, d.ResourceVersion = fmt.Sprint("web-", i), types.UID(fmt.Sprintf("%036d", i)), fmt.Sprint(firstVersion+i+1)

@@ -86,10 +86,10 @@ func (p *process) wait() int {
 	return p.cmd.ProcessState.ExitCode()
 }
 
-func (p *process) stop() int {
+func (p *process) stop() {
 	p.t.Helper()
 	_ = p.cmd.Process.Signal(syscall.SIGTERM) // It may have ended already.
-	return p.wait()
+	p.wait()
 }
 
 // succeed waits for the end, and returns the output.

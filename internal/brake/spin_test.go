@@ -10,10 +10,10 @@ import (
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
-// spin runs a pass that makes the given writes and is then added again. It returns
+// spin runs a pass that writes nothing and is then added again. It returns
 // the delay of that add, without waiting for it.
-func (r *rig) spin(add Add, patches ...string) time.Duration {
-	r.pass(patches...)
+func (r *rig) spin(add Add) time.Duration {
+	r.pass()
 	r.takeDelays()
 	add.Request, add.Enqueue = subjectName, r.enqueue
 	r.controller.Add(add)

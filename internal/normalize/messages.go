@@ -111,6 +111,8 @@ func stateOf(o jsontree.Object) string {
 
 // failureWords lists failures and not progress, because a word that it lacks then costs
 // only writes. Two words that count only together are joined, as in "notfound".
+//
+//nolint:misspell // Joined words are in no dictionary.
 var failureWords = func() map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(`err error errors errored exception fail fails failed failing failure failures

@@ -69,8 +69,8 @@ func (c *Client) identify(call *call) bool {
 		call.ManyObjects = scope == meta.RESTScopeNameNamespace && call.Key.Namespace == ""
 	}
 	var isPointer bool
-	if call.Request.Client, isPointer = ledger.IdentityOf(c.Client); !isPointer {
-		call.Request.Client, _ = ledger.IdentityOf(c.copies)
+	if call.Client, isPointer = ledger.IdentityOf(c.Client); !isPointer {
+		call.Client, _ = ledger.IdentityOf(c.copies)
 	}
 	return call.Verb != engine.Create || call.Key.Name != "" && !call.ManyObjects
 }

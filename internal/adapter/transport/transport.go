@@ -140,13 +140,12 @@ func (x *exchange) send(req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-// guard runs the library's own part of an exchange, and reports whether that returned.
-func (x *exchange) guard(part func()) (ok bool) {
+// guard runs the library's own part of an exchange. A panic in it is logged and counted.
+func (x *exchange) guard(part func()) {
 	defer func() {
 		if r := recover(); r != nil {
 			metrics.Recovered(x.Reporter.LoggerFor(x.ctx), "transport", r)
 		}
 	}()
 	part()
-	return true
 }

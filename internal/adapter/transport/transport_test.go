@@ -88,7 +88,7 @@ func (s *script) do(method, url, body string, code int, response io.Reader) (io.
 	req.Header, req.Host = s.header.Clone(), s.host
 	req.Header.Set("Content-Type", s.requestType)
 	s.code, s.response = code, response
-	resp, err := s.client.RoundTrip(req) //nolint:bodyclose // A watch stays open.
+	resp, err := s.client.RoundTrip(req)
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -105,7 +105,7 @@ func (w *write) decide() (d *engine.Decision, skip *http.Response) {
 		}
 		d = w.Engine.Decide(w.ctx, &w.request, w.storedObject)
 		if d.Outcome == engine.Skipped {
-			skip = w.respondWith(d.Stored)
+			skip = w.respondWith(d.Stored) //nolint:bodyclose // The caller of RoundTrip closes it.
 		} else if d.Body != nil {
 			w.replaceBody(d.Body)
 		}
