@@ -7,6 +7,8 @@ LINT               := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 # Packages run one at a time, because some measure loops against the clock. Vet has its
 # own target, and here it would analyse every dependency once more.
 GO_TEST = go test -p 1 -vet=off -timeout 30m $(RACE) $(TESTFLAGS)
+# go test -p 1 would also compile one package at a time, so this does that first, on all cores.
+GO_COMPILE = go list -export -test $(RACE)
 
 # $(call each,command) runs the command in every module, and fails at the end if any run did.
 each = failed=; for module in $(MODULES); do \
@@ -28,7 +30,7 @@ demo: ## Watch a Crossplane provider loop, and stop (needs only Go)
 	@cd examples/provider && exec go run ./cmd/demo
 
 test: ## Test all modules, on an embedded API server (needs only Go)
-	@$(call each,$(GO_TEST) ./...)
+	@$(call each,$(GO_COMPILE) ./... >/dev/null && $(GO_TEST) ./...)
 
 test-cluster: ## Run the tests that need a full kube-apiserver
 	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") || exit; \

@@ -107,26 +107,32 @@ func TestWhatFollowsAHeldEvent(t *testing.T) {
 				// The cache is wrapped twice, which must change nothing.
 				r := rig{cache: New(New(fakeCache{informer: fake}, config).WithInterfaces(), config)}
 				r.informer, _ = r.cache.WithInterfaces().GetInformer(t.Context(), &corev1.Pod{})
-				var seen []string
+				events := make(chan string, 10)
+				take := func() (seen []string) {
+					for synctest.Wait(); len(events) > 0; {
+						seen = append(seen, <-events)
+					}
+					return seen
+				}
 				r.handle, _ = r.informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 					UpdateFunc: func(any, any) {
 						e := CurrentEvent()
-						seen = append(seen, e.Old.GetResourceVersion()+">"+e.New.GetResourceVersion())
+						events <- e.Old.GetResourceVersion() + ">" + e.New.GetResourceVersion()
 					},
-					DeleteFunc: func(any) { seen = append(seen, "delete") },
+					DeleteFunc: func(any) { events <- "delete" },
 				})
 				r.entry = fake.entry
 				for version := 1; version <= 5; version++ {
-					seen = nil
+					take()
 					config.Brake.Sending(nil, podKey)(ledger.Outcome{UID: "uid", ResourceVersion: fmt.Sprint(version)})
 					r.entry.OnUpdate(podAt(version-1), podAt(version))
 				}
-				if len(seen) > 0 {
+				if len(take()) > 0 {
 					t.Fatal("Nothing is held")
 				}
 				tc.act(r)
 				time.Sleep(time.Hour)
-				if synctest.Wait(); !slices.Equal(seen, tc.want) {
+				if seen := take(); !slices.Equal(seen, tc.want) {
 					t.Errorf("The handler saw %q, want %q", seen, tc.want)
 				}
 			})
