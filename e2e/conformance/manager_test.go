@@ -86,7 +86,7 @@ func applyWithoutNamespace(r *run, c client.Client) {
 	config := func(spec *harness.WidgetSpec, status *harness.WidgetStatus) *harness.WidgetConfig {
 		r.catchUp()
 		config := harness.NewWidgetConfig(r.key, spec, status)
-		config.Namespace, config.Kind = nil, &doodads.gvk.Kind
+		config.Namespace, config.Kind = nil, new(doodads.gvk.Kind)
 		return config
 	}
 	for _, n := range []int64{5, 5, 5, 6} {
