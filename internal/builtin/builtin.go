@@ -1,6 +1,6 @@
 // Package builtin knows the kinds that Kubernetes itself serves. They differ from
-// custom resources in two ways: they take strategic merge patches, and typed
-// clients read them as protobuf.
+// custom resources in three ways: they take strategic merge patches, typed
+// clients read them as protobuf, and an update never changes their status.
 package builtin
 
 import (
@@ -20,6 +20,9 @@ var scheme = sync.OnceValue(func() *runtime.Scheme {
 	return s
 })
 
+// Is reports whether a kind is built in.
+func Is(gvk schema.GroupVersionKind) bool { return scheme().Recognizes(gvk) }
+
 // New returns an empty object of a built-in kind, or false for any other kind.
 func New(gvk schema.GroupVersionKind) (runtime.Object, bool) {
 	obj, err := scheme().New(gvk)
@@ -31,7 +34,7 @@ func New(gvk schema.GroupVersionKind) (runtime.Object, bool) {
 // neither nulls nor the kind of an embedded object, such as a volume claim template.
 // The server stores neither for a built-in kind, so they cannot drift.
 func Portable(gvk schema.GroupVersionKind, value any) any {
-	if !scheme().Recognizes(gvk) {
+	if !Is(gvk) {
 		return value
 	}
 	return asProtobuf(value)

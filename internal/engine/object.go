@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/statusquo/statusquo/internal/builtin"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
@@ -45,9 +46,9 @@ func (j *repeatJudge) key(stored *snapshot) ledger.RequestKey {
 	if req.Verb == Update || req.Patch.Type == types.JSONPatchType { // A JSON patch may copy from status.
 		parts = append(parts, jsontree.Without(jsontree.Strip(wanted, "resourceVersion"), "status"))
 	}
-	if !jsontree.Equal(wanted["status"], stored.tree["status"]) && !stored.hasStatusWriter() {
-		// The kind may have no status subresource, so that this status is stored. Then the generation moves with
-		// any change to status, and that ends the proof.
+	if !jsontree.Equal(wanted["status"], stored.tree["status"]) && !stored.hasStatusWriter() && !builtin.Is(req.GVK) {
+		// A custom resource may have no status subresource, so that this status is stored. Then the generation
+		// moves with any change to status, and that ends the proof.
 		parts = append(parts, "status", wanted["status"])
 	}
 	if j.setsManagedFields(wanted, stored) {
