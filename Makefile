@@ -7,30 +7,28 @@ LINT               := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 # Packages run one at a time, because some measure loops against the clock. Vet has its
 # own target, and here it would analyse every dependency once more.
 GO_TEST = go test -p 1 -vet=off -timeout 30m $(RACE) $(TESTFLAGS)
-# go test -p 1 would also compile one package at a time, so this does that first, on all cores.
-GO_COMPILE = go list -export -test $(RACE)
 
 # $(call each,command) runs the command in every module, and fails at the end if any run did.
 each = failed=; for module in $(MODULES); do \
 	echo "== $$module"; (cd $$module && $(1)) || failed="$$failed $$module"; \
 	done; test -z "$$failed" || { echo "Failed in:$$failed" >&2; exit 1; }
 
-.PHONY: help demo vet test test-cluster test-newest test-outside test-alerts lint generate bench causes scale model
+.PHONY: help demo compile vet test test-cluster test-newest test-outside test-alerts lint generate bench causes scale model
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 	@echo
 	@echo "  MODULES=e2e              only these modules"
 	@echo "  TESTFLAGS='-v -count=1'  more flags for go test"
-	@echo "  RACE=-race               with the race detector, as in .ci/run"
+	@echo "  RACE=-race               with the race detector"
 	@echo "  KUBERNETES_VERSION=1.33  the cluster's version (default 1.34)"
 
 demo: ## Watch a Crossplane provider loop, and stop (needs only Go)
 	@echo "Building the demo. The first build takes a few minutes."
 	@cd examples/provider && exec go run ./cmd/demo
 
-test: ## Test all modules, on an embedded API server (needs only Go)
-	@$(call each,$(GO_COMPILE) ./... >/dev/null && $(GO_TEST) ./...)
+test: compile ## Test all modules, on an embedded API server (needs only Go)
+	@$(call each,$(GO_TEST) ./...)
 
 test-cluster: ## Run the tests that need a full kube-apiserver
 	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") || exit; \
@@ -51,6 +49,10 @@ test-outside: ## Use the library and the commands from another module
 test-alerts: ## Check the alert rules (needs promtool, or apt-get to fetch it)
 	@hack/promtool.sh "$(CACHE)" check rules deploy/alerts.yaml
 	@hack/promtool.sh "$(CACHE)" test rules deploy/testdata/alerts_test.yaml
+
+# go test -p 1 would compile one package at a time.
+compile: ## Compile all modules and their tests, on all cores
+	@$(call each,go list -export -test $(RACE) ./... >/dev/null)
 
 vet: ## Build and vet all modules
 	@$(call each,go build ./... && go vet -tags cluster ./...)
