@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/statusquo/statusquo"
@@ -204,10 +205,11 @@ func TestEachRewriteEndsItsLoop(t *testing.T) {
 	together(t, fixed)
 }
 
-// TestCreateBackoffIsNoLoop watches Crossplane retry a failing create, once Wrap has taken the noise away.
+// TestCreateBackoffIsNoLoop watches Crossplane retry a failing create. With a predicate,
+// as in most providers, only the backoff starts a try: after 1, 3, 7 and 15 seconds.
 func TestCreateBackoffIsNoLoop(t *testing.T) {
 	t.Parallel()
-	env, kind := scenes()["CreateRequestID"].start(t, true)
+	env, kind := scenes()["CreateRequestID"].start(t, false, predicate.GenerationChangedPredicate{})
 	report := observeUntil(t, env, kind, "a backoff", func(tracker *diagnose.Tracker) bool {
 		return len(tracker.Report(diagnose.Criteria{MinChanges: diagnose.ChurnsAfter}).Retries) > 0
 	})

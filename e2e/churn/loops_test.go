@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/cleanerr"
@@ -75,7 +76,7 @@ func scenes() map[string]scene {
 }
 
 // start runs the scene in a namespace of its own, and returns once it has reconciled.
-func (s scene) start(t *testing.T, fixed bool) (*harness.Env, schema.GroupVersionKind) {
+func (s scene) start(t *testing.T, fixed bool, filters ...predicate.Predicate) (*harness.Env, schema.GroupVersionKind) {
 	t.Helper()
 	env := harness.New(t)
 	var managers []manager.Manager
@@ -85,7 +86,7 @@ func (s scene) start(t *testing.T, fixed bool) (*harness.Env, schema.GroupVersio
 		if fixed {
 			mgr = s.wrap(mgr)
 		}
-		controller, err := loop.AddTo(mgr)
+		controller, err := loop.AddTo(mgr, filters...)
 		must(t, err)
 		managers, controllers = append(managers, mgr), append(controllers, controller)
 	}
