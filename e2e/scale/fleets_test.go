@@ -71,6 +71,9 @@ func (c *cluster) settledRequests(m mode, f fleet) int {
 	defer p.stop()
 	writes := func() int { return p.requests.Count(harness.Write) }
 	harness.Eventually(c.t, "the first write", func() bool { return writes() > 0 })
+	if m != wrapped {
+		f.warmUp = 2 // These runs learn nothing after their first pass.
+	}
 	for last := 0; last < writes() && last < f.warmUp*c.size; time.Sleep(2*time.Second + f.requeueAfter) {
 		last = writes()
 	}
