@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"time"
+	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -114,13 +115,20 @@ func (c *Controller) lock(name types.NamespacedName) *request {
 type subject struct {
 	controller *Controller
 	uid        types.UID
-	key        ledger.Key
-	kind       schema.GroupKind
+	// of is shared, because there is a subject for every object.
+	of unique.Handle[resourceKind]
 }
+
+type resourceKind struct {
+	resource schema.GroupResource
+	kind     schema.GroupKind
+}
+
+func (s subject) kind() schema.GroupKind { return s.of.Value().kind }
 
 // noteSubject reports whether e's object was known to be c's subject before.
 func (c *Controller) noteSubject(e *Event) (known bool) {
-	b, s := c.brake, subject{c, e.New.GetUID(), e.Key, e.Kind}
+	b, s := c.brake, subject{c, e.New.GetUID(), unique.Make(resourceKind{e.Key.Resource, e.Kind})}
 	if owner := metav1.GetControllerOfNoCopy(e.New); owner != nil && owner.Name == e.Key.Name && c.hasSubject(e.name(), owner.UID) {
 		return false // The request is for its owner, which has the same name.
 	}
@@ -136,14 +144,14 @@ func (c *Controller) hasSubject(name types.NamespacedName, uid types.UID) bool {
 	return slices.ContainsFunc(c.brake.subjectsNamed(name), func(s subject) bool { return s.controller == c && s.uid == uid })
 }
 
-// subject returns the object that a request is about. Without one, only its name is filled in.
+// subject returns the object that a request is about. Without one, its UID and kind are empty.
 func (c *Controller) subject(name types.NamespacedName) subject {
 	for _, s := range c.brake.subjectsNamed(name) {
 		if s.controller == c {
 			return s
 		}
 	}
-	return subject{controller: c, key: ledger.Key{Namespace: name.Namespace, Name: name.Name}}
+	return subject{controller: c, of: unique.Make(resourceKind{})}
 }
 
 func (b *Brake) subjectsNamed(name types.NamespacedName) []subject {

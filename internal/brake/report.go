@@ -105,12 +105,13 @@ func (r *reporter) emptyEcho(controller string, e *Event, changes []fieldpath.Ch
 	return end
 }
 
-func (r *reporter) spin(s subject) (end func()) {
-	r.log("An object spins: it is reconciled again and again although it has not changed; those reconciles "+r.are()+" delayed", s.key,
+func (r *reporter) spin(s subject, name types.NamespacedName) (end func()) {
+	key := ledger.Key{Resource: s.of.Value().resource, Namespace: name.Namespace, Name: name.Name}
+	r.log("An object spins: it is reconciled again and again although it has not changed; those reconciles "+r.are()+" delayed", key,
 		"controller", s.controller.name,
 		"advice", "Look for a RequeueAfter that is already over, or a callback that adds to the queue. "+
 			"In a provider, the cloud may spell a value differently from the spec, so that each update is followed by another.")
-	_, end = r.begin(reported{s.key, s.uid}, s.kind)
+	_, end = r.begin(reported{key, s.uid}, s.kind())
 	return end
 }
 

@@ -47,7 +47,7 @@ func (r *request) addUnasked(add Add) {
 		return
 	}
 	subject := r.controller.subject(r.name)
-	limits := r.controller.brake.limits(subject.kind)
+	limits := r.controller.brake.limits(subject.kind())
 	if first := s.debt == 0; first || !s.servedAt.IsZero() {
 		// Adds before one pass are one, as they are in the queue.
 		if !first {
@@ -77,7 +77,7 @@ func (r *request) reportSpin(subject subject, limits Limits) {
 		return
 	}
 	if s.endReport == nil {
-		s.endReport = reports.spin(subject)
+		s.endReport = reports.spin(subject, r.name)
 	}
 	reports.countDelayed(r.controller.name, causeSpin)
 }

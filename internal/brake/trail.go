@@ -33,7 +33,7 @@ type trail struct {
 // trail returns nil if the request does not come back unasked.
 func (r *request) trail() *trail {
 	if r.spin.trail == nil && r.spin.debt > 0 {
-		limits := r.controller.brake.limits(r.controller.subject(r.name).kind)
+		limits := r.controller.brake.limits(r.controller.subject(r.name).kind())
 		r.spin.trail = &trail{began: time.Now(), written: map[ledger.Key]string{}, churn: newChurn(limits.quietPeriod())}
 	}
 	return r.spin.trail
