@@ -43,6 +43,7 @@ func compare(unwrapped, observing, wrapped *outcome, noisy bool) (differences []
 	sameEffects("Observe mode's", want, observed)
 	same("Observe mode's requests", want.requests, observed.requests)
 
+	want, got = want.withoutNullTimes(), got.withoutNullTimes()
 	if noisy {
 		want, got = want.withoutNoise(), got.withoutNoise()
 	}
@@ -138,6 +139,14 @@ func sortManagedFields(s string) string {
 		parts[i+1] = "[" + strings.Join(sorted, ",") + "]" + part[decoder.InputOffset():]
 	}
 	return strings.Join(parts, key)
+}
+
+// nullTime is what Kubernetes 1.33 puts into the JSON of a pod template. A skip fills in the
+// caller's object from a typed copy, where null and absent are the same.
+var nullTime = regexp.MustCompile(`"creationTimestamp":null,?`)
+
+func (o *outcome) withoutNullTimes() *outcome {
+	return o.rewritten(func(s string) string { return nullTime.ReplaceAllString(s, "") })
 }
 
 // noise matches what [failure] varies, and the versions that writing it adds. It
