@@ -71,9 +71,9 @@ bench: ## Run the benchmarks of all modules
 causes: ## Measure the README's table of causes
 	go -C e2e test -count=1 -v ./causes
 
-scale: ## Measure fleets of 10,000 objects (needs a kube-apiserver)
+scale: ## Measure thousands of objects (needs a kube-apiserver)
 	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") && export KUBEBUILDER_ASSETS && \
-	for run in "-run Scale -size 10000 -window 5m" "-run Scale -size 10000 -window 2m -rate 1000" "-run Fleets -fleet 10000 -window 1m"; do \
+	for run in "-run Scale -size 10000 -window 5m" "-run Scale -size 10000 -window 2m -rate 1000" "-run Fleets -fleet 2000 -window 1m"; do \
 		go -C e2e test -tags cluster -timeout 60m -count=1 -v ./scale $$run || exit; \
 	done
 

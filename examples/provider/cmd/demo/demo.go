@@ -118,11 +118,12 @@ func stopAll(runs []*run) {
 }
 
 // warmUp waits for at least the given time, and until the runs under statusquo have
-// been nearly idle for a second. It returns how long that took.
+// been nearly idle for a while. It returns how long that took. One second would not do,
+// since a busy machine can stall them for that long.
 func warmUp(ctx context.Context, atLeast time.Duration, runs []*run) (waited time.Duration, err error) {
-	const fewReconciles, longest = 5, time.Minute
+	const fewReconciles, while, longest = 5, 3 * time.Second, 2 * time.Minute
 	for before := int64(0); waited < longest; {
-		if err := sleep(ctx, time.Second); err != nil {
+		if err := sleep(ctx, while); err != nil {
 			return 0, err
 		}
 		var reconciles int64
@@ -131,7 +132,7 @@ func warmUp(ctx context.Context, atLeast time.Duration, runs []*run) (waited tim
 				reconciles += r.reconciles.Load()
 			}
 		}
-		if waited += time.Second; waited >= atLeast && reconciles-before <= fewReconciles {
+		if waited += while; waited >= atLeast && reconciles-before <= fewReconciles {
 			break
 		}
 		before = reconciles
