@@ -130,7 +130,7 @@ func transportScenarios() map[string]scenario {
 				cfg := r.config()
 				c, err := rest.HTTPClientFor(cfg)
 				r.must(err)
-				url := fmt.Sprintf("%s/apis/%s/namespaces/%s/widgets/%s/status", cfg.Host, widgets.gvk.GroupVersion(), r.key.Namespace, r.key.Name)
+				url := fmt.Sprintf("%s/apis/%s/namespaces/%s/widgets/%s/status", strings.TrimSuffix(cfg.Host, "/"), widgets.gvk.GroupVersion(), r.key.Namespace, r.key.Name)
 				send := func(method, accept, body string) {
 					req, err := http.NewRequestWithContext(r.ctx, method, url, strings.NewReader(body))
 					r.must(err)
