@@ -43,7 +43,7 @@ func compare(unwrapped, observing, wrapped *outcome, noisy bool) (differences []
 	sameEffects("Observe mode's", want, observed)
 	same("Observe mode's requests", want.requests, observed.requests)
 
-	want, got = want.withoutNullTimes(), got.withoutNullTimes()
+	want.results, got.results = want.resultsWithoutNullTimes(), got.resultsWithoutNullTimes()
 	if noisy {
 		want, got = want.withoutNoise(), got.withoutNoise()
 	}
@@ -145,8 +145,8 @@ func sortManagedFields(s string) string {
 // caller's object from a typed copy, where null and absent are the same.
 var nullTime = regexp.MustCompile(`"creationTimestamp":null,?`)
 
-func (o *outcome) withoutNullTimes() *outcome {
-	return o.rewritten(func(s string) string { return nullTime.ReplaceAllString(s, "") })
+func (o *outcome) resultsWithoutNullTimes() []string {
+	return o.rewritten(func(s string) string { return nullTime.ReplaceAllString(s, "") }).results
 }
 
 // noise matches what [failure] varies, and the versions that writing it adds. It

@@ -110,7 +110,7 @@ func TestWhichEchoesAreEmpty(t *testing.T) {
 				}
 				r.takeDelays()
 				passes := 0
-				for again := true; again && passes < never; again = r.woken() {
+				for again := true; again && passes < never; again = r.wokenWithin(joinDelay) {
 					time.Sleep(max(tc.lap, time.Millisecond))
 					passes++
 					r.pass(tc.writes(r, passes)...)

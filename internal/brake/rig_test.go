@@ -114,9 +114,11 @@ func takeAll[T any](r *rig, list *[]T) []T {
 func (r *rig) takeEvents() []*Event        { return takeAll(r, &r.delivered) }
 func (r *rig) takeDelays() []time.Duration { return takeAll(r, &r.delays) }
 
-// woken reports whether the request has been added, with no delay to speak of, since the last call.
-func (r *rig) woken() bool {
-	return slices.ContainsFunc(r.takeDelays(), func(delay time.Duration) bool { return delay <= joinDelay })
+// woken reports whether the request has been added without delay since the last call.
+func (r *rig) woken() bool { return r.wokenWithin(0) }
+
+func (r *rig) wokenWithin(limit time.Duration) bool {
+	return slices.ContainsFunc(r.takeDelays(), func(delay time.Duration) bool { return delay <= limit })
 }
 
 // store applies a merge patch, and returns the event without raising it.
