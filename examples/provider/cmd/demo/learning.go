@@ -8,9 +8,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/statusquo/statusquo/examples/provider/apis/v1alpha1"
 	"github.com/statusquo/statusquo/internal/testservers/apiserver"
 )
 
@@ -62,7 +65,11 @@ func playTries(ctx context.Context, server *apiserver.Server, namespace string, 
 		defer mu.Unlock()
 		return len(tries)
 	}
-	if err := r.createBuckets(ctx); err != nil {
+	// Crossplane would set the external name by an update. Its event starts a pass that may
+	// run ahead of the cache and end in a Conflict, from which nothing is learnt.
+	b := &v1alpha1.Bucket{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "photos"}}
+	meta.SetExternalName(b, b.Name)
+	if err := r.client.Create(ctx, b); err != nil {
 		return nil, err
 	}
 	// A try is over once the next has started.
@@ -72,7 +79,7 @@ func playTries(ctx context.Context, server *apiserver.Server, namespace string, 
 		}
 		if r.reconciles.Load() > 0 && last > 0 && started() == last {
 			// This spares the demo Crossplane's backoff.
-			r.queue.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(r.stored.Load())})
+			r.queue.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(b)})
 		}
 	}
 
