@@ -1,4 +1,5 @@
 MODULES            := . internal/testservers examples/provider e2e e2e/upjet
+PACKAGES           := ./...
 KUBERNETES_VERSION ?= 1.34
 CACHE              := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/statusquo
 LINT_VERSION       := v2.15.0
@@ -13,12 +14,12 @@ each = failed=; for module in $(MODULES); do \
 	echo "== $$module"; (cd $$module && $(1)) || failed="$$failed $$module"; \
 	done; test -z "$$failed" || { echo "Failed in:$$failed" >&2; exit 1; }
 
-.PHONY: help demo compile vet test test-cluster test-newest test-outside test-alerts lint generate bench causes scale model
+.PHONY: help demo compile vet test test-all test-cluster test-newest test-outside test-alerts lint generate bench causes scale model
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 	@echo
-	@echo "  MODULES=e2e              only these modules"
+	@echo "  MODULES=e2e              only these modules (not for make test)"
 	@echo "  TESTFLAGS='-v -count=1'  more flags for go test"
 	@echo "  RACE=-race               with the race detector"
 	@echo "  KUBERNETES_VERSION=1.33  the cluster's version (default 1.34)"
@@ -27,8 +28,12 @@ demo: ## Watch a Crossplane provider loop, and stop (needs only Go)
 	@echo "Building the demo. The first build takes a few minutes."
 	@cd examples/provider && exec go run ./cmd/demo
 
-test: compile ## Test all modules, on an embedded API server (needs only Go)
-	@$(call each,$(GO_TEST) ./...)
+test: ## Test the library, by itself and on an embedded API server (needs only Go)
+	@$(MAKE) --no-print-directory test-all MODULES=.
+	@$(MAKE) --no-print-directory test-all MODULES=e2e PACKAGES="./causes ./conformance ./learning ./project ./status"
+
+test-all: compile ## Add the slow tests, and those of other projects' controllers (needs only Go)
+	@$(call each,$(GO_TEST) $(PACKAGES))
 
 test-cluster: ## Run the tests that need a full kube-apiserver
 	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") || exit; \
@@ -41,7 +46,7 @@ test-cluster: ## Run the tests that need a full kube-apiserver
 
 test-newest: ## Test the library on the newest controller-runtime (needs a kube-apiserver)
 	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && hack/newest-modfile.sh "$$dir" && \
-	$(MAKE) --no-print-directory test test-cluster MODULES=. TESTFLAGS="$(TESTFLAGS) -modfile=$$dir/go.mod"
+	$(MAKE) --no-print-directory test-all test-cluster MODULES=. TESTFLAGS="$(TESTFLAGS) -modfile=$$dir/go.mod"
 
 test-outside: ## Use the library and the commands from another module
 	@hack/test-outside.sh
@@ -52,7 +57,7 @@ test-alerts: ## Check the alert rules (needs promtool, or apt-get to fetch it)
 
 # go test -p 1 would compile one package at a time.
 compile: ## Compile all modules and their tests, on all cores
-	@$(call each,go list -export -test $(RACE) ./... >/dev/null)
+	@$(call each,go list -export -test $(RACE) $(PACKAGES) >/dev/null)
 
 vet: ## Build and vet all modules
 	@$(call each,go build ./... && go vet -tags cluster ./...)
