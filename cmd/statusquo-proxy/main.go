@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"syscall"
 	"time"
@@ -31,7 +32,14 @@ const exitTrouble = 2
 // drainTimeout leaves time for the report within a Pod's default grace period of 30 seconds.
 const drainTimeout = 25 * time.Second
 
+// gcPercent replaces Go's default of 100, which lets the heap grow to twice what is in use.
+// A sidecar's memory is reserved in every Pod, and its processor is mostly idle.
+const gcPercent = 25
+
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	status, err := run(os.Args[1:])
 	if errors.Is(err, pflag.ErrHelp) {
 		return

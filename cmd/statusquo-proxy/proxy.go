@@ -180,8 +180,8 @@ func (b streamBody) Read(p []byte) (int, error) {
 // A bufferPool spares each response an allocation of 32 KiB.
 type bufferPool struct{ pool sync.Pool }
 
-// bufferSize is the most that one TLS record holds. Each open watch keeps a buffer.
-const bufferSize = 16 << 10
+// bufferSize is enough for most events. Each open watch keeps a buffer.
+const bufferSize = 8 << 10
 
 func (p *bufferPool) Get() []byte {
 	if buffer, ok := p.pool.Get().(*[bufferSize]byte); ok {

@@ -27,8 +27,9 @@ func speaking(alpn string, config *rest.Config) *rest.Config {
 	return config
 }
 
-// BenchmarkLatency sends each request directly and through the proxy in turn, and
-// reports the ratio of the medians. Each time also covers the client's own encoding.
+// BenchmarkLatency sends each request directly, through a bare reverse proxy and through
+// statusquo-proxy in turn, and reports the ratios of the medians. Each time also covers
+// the client's own encoding.
 func BenchmarkLatency(b *testing.B) {
 	update := func(c client.Client, w *harness.Widget) error { return c.Status().Update(b.Context(), w) }
 	get := func(c client.Client, w *harness.Widget) error {
@@ -57,8 +58,9 @@ func BenchmarkLatency(b *testing.B) {
 				}
 				direct := &route{client: newClient(b, env, speaking(protocol.alpn, loadConfig(b, upstream))), widget: env.CreateWidget("direct")}
 				proxied := &route{client: newClient(b, env, speaking(protocol.alpn, startProxy(b, upstream).config)), widget: env.CreateWidget("proxied")}
+				bare := &route{client: newClient(b, env, speaking(protocol.alpn, startBareProxy(b, upstream))), widget: env.CreateWidget("bare")}
 				for b.Loop() {
-					for _, r := range []*route{direct, proxied} {
+					for _, r := range []*route{direct, bare, proxied} {
 						must(b, tc.prepare(r.client, r.widget))
 						began := time.Now()
 						must(b, tc.request(r.client, r.widget))
@@ -69,6 +71,7 @@ func BenchmarkLatency(b *testing.B) {
 				b.ReportMetric(medianMicros(direct.times), "direct-µs")
 				b.ReportMetric(medianMicros(proxied.times), "proxied-µs")
 				b.ReportMetric(medianMicros(proxied.times)/medianMicros(direct.times), "ratio")
+				b.ReportMetric(medianMicros(bare.times)/medianMicros(direct.times), "bare-ratio")
 			})
 		}
 	}
@@ -80,7 +83,8 @@ func medianMicros(times []time.Duration) float64 {
 }
 
 // BenchmarkWatches reports the proxy's peak resident memory with 1,000 open watches.
-// An iteration changes an object of 4 KB, and reads the event from every watch.
+// An iteration changes an object of 4 KB 30 times, and reads each event from every watch.
+// The peak is reached only once the garbage of those events has been collected a few times.
 func BenchmarkWatches(b *testing.B) {
 	for _, protocol := range protocols {
 		b.Run(protocol.name, func(b *testing.B) {
@@ -104,11 +108,13 @@ func BenchmarkWatches(b *testing.B) {
 
 			widget.Spec.Color = strings.Repeat("x", 4000)
 			for b.Loop() {
-				widget.Spec.Size++
-				must(b, env.Client.Update(b.Context(), widget))
-				for _, watch := range watches {
-					if event, err := watch.ReadString('\n'); !strings.Contains(event, `"resourceVersion":"`+widget.ResourceVersion) {
-						b.Fatalf("read %.200q, %v", event, err)
+				for range 30 {
+					widget.Spec.Size++
+					must(b, env.Client.Update(b.Context(), widget))
+					for _, watch := range watches {
+						if event, err := watch.ReadString('\n'); !strings.Contains(event, `"resourceVersion":"`+widget.ResourceVersion) {
+							b.Fatalf("read %.200q, %v", event, err)
+						}
 					}
 				}
 			}

@@ -31,6 +31,9 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) error {
+	if upstream := os.Getenv(bareUpstream); upstream != "" {
+		return serveBareProxy(upstream)
+	}
 	dir, err := os.MkdirTemp("", "statusquo-proxy-test-")
 	if err != nil {
 		return err
