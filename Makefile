@@ -78,7 +78,7 @@ causes: ## Measure the README's table of causes
 
 scale: ## Measure thousands of objects (needs a kube-apiserver)
 	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") && export KUBEBUILDER_ASSETS && \
-	for run in "-run Scale -size 10000 -window 5m" "-run Scale -size 10000 -window 2m -rate 1000" "-run Fleets -fleet 2000 -window 1m"; do \
+	for run in "-run Scale -size 10000 -window 5m" "-run Scale -size 10000 -window 2m -rate 1000" "-run Fleets -fleet 10000 -window 3m"; do \
 		go -C e2e test -tags cluster -timeout 60m -count=1 -v ./scale $$run || exit; \
 	done
 
