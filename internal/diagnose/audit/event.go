@@ -111,9 +111,29 @@ func (e *Event) key() ledger.Key {
 	return key
 }
 
-// resourceVersionOf returns that of the object in a body, or "".
+// resourceVersionOf returns that of the object in a body, or "". It reads no further,
+// since most of a body comes after it.
 func resourceVersionOf(body []byte) string {
-	return decoder.Get(body, "metadata", "resourceVersion").ToString()
+	iterator := decoder.BorrowIterator(body)
+	defer decoder.ReturnIterator(iterator)
+	if enterField(iterator, "metadata") && enterField(iterator, "resourceVersion") {
+		return iterator.ReadString()
+	}
+	return ""
+}
+
+// enterField moves from the start of an object to the value of one of its fields, if it has that.
+func enterField(iterator *jsoniter.Iterator, name string) (found bool) {
+	if iterator.WhatIsNext() != jsoniter.ObjectValue {
+		return false
+	}
+	iterator.ReadObjectCB(func(iterator *jsoniter.Iterator, field string) bool {
+		if found = field == name; !found {
+			iterator.Skip()
+		}
+		return !found
+	})
+	return found
 }
 
 // objectOf returns the object in a body, or nil.
