@@ -20,13 +20,14 @@ import (
 var logSize = flag.Int("audit-mb", 100, "the size of BenchmarkAuditLog's logs, in megabytes")
 
 // BenchmarkAuditLog runs the plugin on a large log, and jq to count its lines.
-// x-jq is jq's CPU time divided by the plugin's, so more is better.
+// x-jq is jq's elapsed time divided by the plugin's, so more is better. x-jq-cpu is the
+// same for CPU time, which includes the garbage collector's work on other cores.
 func BenchmarkAuditLog(b *testing.B) {
 	if _, err := exec.LookPath("jq"); err != nil {
 		b.Fatal("jq is the peer of this benchmark, and is not on the PATH")
 	}
 	plugin := filepath.Join(b.TempDir(), "kubectl-churn")
-	measure(b, "go", "build", "-o", plugin, ".")
+	new(usage).add(b, "go", "build", "-o", plugin, ".")
 
 	sample := readFile(b, auditLog)
 	bodies := regexp.MustCompile(`"requestObject":.*("requestReceivedTimestamp")`)
@@ -43,18 +44,16 @@ func BenchmarkAuditLog(b *testing.B) {
 		b.Run(bc.name, func(b *testing.B) {
 			log := filepath.Join(b.TempDir(), "audit.log")
 			writeLog(b, log, bc.sample, bc.namespaces)
-			var ours, theirs time.Duration
-			var peak int64
+			var ours, theirs usage
 			for b.Loop() {
-				cpu, memory := measure(b, plugin, "-f", log)
-				ours, peak = ours+cpu, max(peak, memory)
-				cpu, _ = measure(b, "jq", "-n", "reduce inputs as $event (0; . + 1)", log)
-				theirs += cpu
+				ours.add(b, plugin, "-f", log)
+				theirs.add(b, "jq", "-n", "reduce inputs as $event (0; . + 1)", log)
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(*logSize*b.N)/ours.Seconds(), "MB/cpu-s")
-			b.ReportMetric(theirs.Seconds()/ours.Seconds(), "x-jq")
-			b.ReportMetric(float64(peak)/1e6, "peak-MB")
+			b.ReportMetric(float64(*logSize*b.N)/ours.elapsed.Seconds(), "MB/s")
+			b.ReportMetric(theirs.elapsed.Seconds()/ours.elapsed.Seconds(), "x-jq")
+			b.ReportMetric(theirs.cpu.Seconds()/ours.cpu.Seconds(), "x-jq-cpu")
+			b.ReportMetric(float64(ours.peakBytes)/1e6, "peak-MB")
 		})
 	}
 }
@@ -80,12 +79,21 @@ func writeLog(b *testing.B, path, sample string, namespaces int) {
 	}
 }
 
-// measure runs a program, and returns its CPU time and its peak resident memory in bytes.
-func measure(b *testing.B, program string, args ...string) (time.Duration, int64) {
-	cmd := exec.CommandContext(b.Context(), program, args...)
+// A usage is what some runs of a program took.
+type usage struct {
+	elapsed, cpu time.Duration
+	// peakBytes is the most resident memory of any run.
+	peakBytes int64
+}
+
+// add runs a program once more.
+func (u *usage) add(b *testing.B, program string, args ...string) {
+	cmd, start := exec.CommandContext(b.Context(), program, args...), time.Now()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%s: %v\n%s", program, err, out)
 	}
 	state := cmd.ProcessState
-	return state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss * 1024
+	u.elapsed += time.Since(start)
+	u.cpu += state.UserTime() + state.SystemTime()
+	u.peakBytes = max(u.peakBytes, state.SysUsage().(*syscall.Rusage).Maxrss*1024)
 }
