@@ -23,7 +23,7 @@ linters:
         # The packages that decide see only plain data, so that tables can test them.
         deciding:
           files:
-            - "**/internal/{engine,ledger,normalize,patch,ownership,builtin,jsontree,fieldpath,perkind}/**"
+            - "**/internal/{engine,ledger,noise,patch,ownership,builtin,jsontree,fieldpath,perkind}/**"
           deny:
             - pkg: sigs.k8s.io/controller-runtime
               desc: it belongs in an adapter
@@ -43,7 +43,7 @@ linters:
               desc: it holds only constructors and options
         beneath-the-engine:
           files:
-            - "**/internal/{ledger,normalize,patch,ownership,builtin,jsontree,fieldpath,perkind,brake,wakeup,diagnose}/**"
+            - "**/internal/{ledger,noise,patch,ownership,builtin,jsontree,fieldpath,perkind,brake,diagnose}/**"
           deny:
             - pkg: github.com/statusquo/statusquo/internal/engine
               desc: only adapters and constructors call the engine
@@ -60,6 +60,25 @@ linters:
               desc: only the engine decides
             - pkg: github.com/statusquo/statusquo/internal/patch
               desc: only the engine decides
+        # Importing any other package of controller-runtime may take client-go's hooks for metrics.
+        no-global-hooks:
+          files:
+            - "**/{clientgo,statuswriter,dependent}/*.go"
+            - "**/internal/{metrics,rollout,route,brake/pace,adapter/client,adapter/transport}/*.go"
+            - "**/internal/adapter/*.go"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - sigs.k8s.io/controller-runtime/pkg/client$
+            - sigs.k8s.io/controller-runtime/pkg/client/apiutil$
+            - sigs.k8s.io/controller-runtime/pkg/event$
+            - sigs.k8s.io/controller-runtime/pkg/log$
+            - sigs.k8s.io/controller-runtime/pkg/predicate$
+          deny:
+            - pkg: sigs.k8s.io/controller-runtime
+              desc: package clientgo must leave a program's own metrics alone
+            - pkg: github.com/statusquo/statusquo$
+              desc: it links controller-runtime's manager
         masking:
           list-mode: strict
           files:

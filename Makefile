@@ -14,7 +14,7 @@ each = failed=; for module in $(MODULES); do \
 	echo "== $$module"; (cd $$module && $(1)) || failed="$$failed $$module"; \
 	done; test -z "$$failed" || { echo "Failed in:$$failed" >&2; exit 1; }
 
-.PHONY: help demo compile vet test test-all test-cluster test-newest test-outside test-alerts lint generate bench causes scale model
+.PHONY: help demo compile vet quick test test-all test-cluster test-newest test-outside test-alerts lint generate bench causes scale model
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -28,6 +28,9 @@ demo: ## Watch a Crossplane provider loop, and stop (needs only Go)
 	@echo "Building the demo. The first build takes a few minutes."
 	@cd examples/provider && exec go run ./cmd/demo
 
+quick: ## Test the packages that decide, in under a minute once they are built
+	go test -vet=off $(RACE) $(TESTFLAGS) . ./internal/engine ./internal/ledger ./internal/noise ./internal/brake/... ./internal/adapter/...
+
 test: ## Test the library, by itself and on an embedded API server (needs only Go)
 	@$(MAKE) --no-print-directory test-all MODULES=.
 	@$(MAKE) --no-print-directory test-all MODULES=e2e PACKAGES="./causes ./conformance ./learning ./project ./status"
@@ -40,7 +43,8 @@ test-cluster: ## Run the tests that need a full kube-apiserver
 	: "$${KUBEBUILDER_ASSETS_1_33:=$$(KUBEBUILDER_ASSETS= hack/kubernetes-assets.sh 1.33 "$(CACHE)" || \
 		echo "Going on without the test that needs Kubernetes 1.33." >&2)}"; \
 	$(if $(filter e2e,$(MODULES)),PYTHON_ASSETS=$$(hack/python-assets.sh "$(CACHE)") || exit;) \
-	export KUBEBUILDER_ASSETS KUBEBUILDER_ASSETS_1_33 PYTHON_ASSETS; \
+	$(if $(filter e2e,$(MODULES)),NODE_ASSETS=$$(hack/node-assets.sh "$(CACHE)") || exit;) \
+	export KUBEBUILDER_ASSETS KUBEBUILDER_ASSETS_1_33 PYTHON_ASSETS NODE_ASSETS; \
 	"$$KUBEBUILDER_ASSETS/kube-apiserver" --version || exit; \
 	$(call each,"$(CURDIR)/hack/test-cluster.sh" $(GO_TEST))
 
@@ -82,5 +86,6 @@ scale: ## Measure thousands of objects (needs a kube-apiserver)
 		go -C e2e test -tags cluster -timeout 60m -count=1 -v ./scale $$run || exit; \
 	done
 
-model: ## Run 100,000 random steps of the model of writes
-	go -C e2e test -timeout 0 -count=1 -v -run 'TestModel$$' ./status -rapid.checks 1000 -rapid.seed 0
+model: ## Compare a wrapped and an unwrapped twin over 100,000 random steps (needs a kube-apiserver)
+	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") && export KUBEBUILDER_ASSETS && \
+	go -C e2e test -vet=off -tags cluster -timeout 0 -count=1 -v ./twin -steps 100000 -seed $$(date +%s) $(TESTFLAGS)

@@ -1,9 +1,7 @@
 package statusquo
 
 import (
-	"cmp"
 	"net/http"
-	"sync/atomic"
 
 	"k8s.io/client-go/rest"
 
@@ -18,14 +16,15 @@ import (
 //
 //	clientset, err := kubernetes.NewForConfig(statusquo.WrapConfig(cfg))
 //
-// It sends no request of its own. A write is judged against the object as that client
-// last received it, and is skipped only if the controller would learn of a change by
-// someone else: a watch that has delivered the object is open, or the client has read
-// the object since its last write. So build informers from the same wrapped config.
+// It is for programs that have a manager. Others use package clientgo, because importing
+// this package gives client-go's metrics to controller-runtime's registry.
 //
-// The brake, the wake-up for a refresh and the folding of Events need a manager, and
-// their options have no effect here. If cfg is wrapped already, opts replace its
-// options. STATUSQUO_MODE applies as it does to [Wrap].
+// A write is judged against the object as that client last received it. It is skipped only
+// if an open watch has delivered the object, or the client has just read it. So build the
+// informers from the same wrapped config.
+//
+// The options of the brake and of Events have no effect here. If cfg is wrapped already,
+// opts replace its options. STATUSQUO_MODE applies as it does to [Wrap].
 func WrapConfig(cfg *rest.Config, opts ...Option) *rest.Config {
 	if cfg == nil {
 		panic("statusquo.WrapConfig: the config is nil")
@@ -37,23 +36,15 @@ func WrapConfig(cfg *rest.Config, opts ...Option) *rest.Config {
 	return withTransport(cfg, resolve(opts, mode).transport())
 }
 
-// origins counts the configs that have been wrapped.
-var origins atomic.Uint64
-
 func (s *settings) transport() transport.Config {
-	return transport.Config{
-		Engine: s.engine(engine.Engine{Ledger: ledger.Process}), Reporter: s.reporter(),
-		MaxStoredBytes: cmp.Or(s.maxStoredBytes, transport.DefaultMaxStoredBytes), Origin: origins.Add(1),
-	}
+	return transport.NewConfig(s.engine(engine.Engine{Ledger: ledger.Process}), s.reporter(), s.maxStoredBytes)
 }
 
 func withTransport(cfg *rest.Config, t transport.Config) *rest.Config {
 	if cfg == nil {
 		return nil // A mock manager may have none.
 	}
-	cfg = rest.CopyConfig(cfg)
-	cfg.Wrap(t.Wrap)
-	return cfg
+	return t.WrapConfig(cfg)
 }
 
 func httpClientWithTransport(c *http.Client, t transport.Config) *http.Client {

@@ -63,10 +63,14 @@ func (s *settings) engine(base engine.Engine) engine.Engine {
 }
 
 func (s *settings) reporter() adapter.Reporter {
-	if !s.hasLogger {
+	switch {
+	case s.hasLogger:
+		return adapter.Reporter{Logger: &s.logger}
+	case !s.logger.IsZero():
+		return adapter.Reporter{Fallback: &s.logger} // It is the manager's.
+	default:
 		return adapter.Reporter{}
 	}
-	return adapter.Reporter{Logger: &s.logger}
 }
 
 // WithStatus passes opts to the status writer.
@@ -86,7 +90,7 @@ func WithBrake(opts ...BrakeOption) Option {
 }
 
 // WithCleaner masks with c in place of the default rules: in status, in Events
-// and in the brake's diagnosis.
+// and where the brake compares an object's states.
 func WithCleaner(c *cleanerr.Cleaner) Option {
 	if c == nil {
 		panic("statusquo.WithCleaner: the cleaner is nil")
@@ -94,17 +98,19 @@ func WithCleaner(c *cleanerr.Cleaner) Option {
 	return Option{func(s *settings) { s.cleaner = c }}
 }
 
-// WithLogger sends all of the library's log lines to logger: loops at info level,
-// and each judged write at V(1). By default they go to controller-runtime's
-// loggers, which Crossplane providers discard.
+// WithLogger sends all of the library's log lines to logger: loops at info level, and each
+// judged write at V(1). By default they go to the logger in a write's context, or else to
+// the manager's, which Crossplane providers discard. [WrapConfig] falls back on klog.
 func WithLogger(logger logr.Logger) Option {
-	return Option{func(s *settings) { s.logger, s.hasLogger = logger, true }}
+	return Option{func(s *settings) {
+		s.logger = logger
+		s.hasLogger = true
+	}}
 }
 
-// MaxStoredBytes bounds the memory in which clients from a wrapped config keep the
-// objects that they receive. The default is 64 MB. All such clients of a process share
-// that memory, so give each config the same limit. Lists in transit may take half as
-// much on top. A write to an object that did not fit is sent.
+// MaxStoredBytes bounds the memory in which the library keeps objects and what it knows of
+// their writes. The default is 64 MB. The whole process shares that memory, so give each
+// call the same limit. A write to an object that did not fit is sent.
 func MaxStoredBytes(limit int) Option {
 	if limit <= 0 {
 		panic(fmt.Sprintf("statusquo.MaxStoredBytes: %d is not positive", limit))
@@ -119,16 +125,16 @@ func ObserveOnly() Option { return Option{func(s *settings) { s.observeOnly = tr
 // A Feature is a part of [Wrap] that can be switched off.
 type Feature uint8
 
-// The features, by line of defence.
+// The features.
 const (
 	// Masking tells noise from meaning. Without it, only status writes that change
-	// nothing at all are skipped, and Events are not folded.
+	// nothing at all are skipped, and Events keep their own texts.
 	Masking Feature = iota + 1
-	// StatusSkipping skips status writes.
+	// StatusSkipping skips and defers status writes.
 	StatusSkipping
 	// DependentSkipping skips writes to objects.
 	DependentSkipping
-	// EventFolding folds Events.
+	// EventFolding gives a Warning that repeats but for noise its first text.
 	EventFolding
 	// Brake delays the reconciles that a controller's own churn starts.
 	Brake

@@ -6,19 +6,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	folding "github.com/statusquo/statusquo/internal/adapter/recorder"
-	"github.com/statusquo/statusquo/internal/masking"
 )
 
-// withRecorders returns w with recorders that fold Events, if s asks for that.
+// withRecorders returns w with recorders that give repeats of a Warning one text, if s asks for that.
 func withRecorders(w *wrapped, s *settings) manager.Manager {
 	if s.observeOnly || s.disabled[EventFolding] || s.disabled[Masking] {
 		return w
 	}
-	folder := folding.NewFolder(w.GetScheme(), (*masking.Cleaner)(s.cleaner), s.logger)
-	if err := w.original.Add(folder); err != nil {
-		s.logger.Error(err, "Cannot fold the Events of a manager that takes no more runnables")
-		return w
-	}
+	folder := folding.NewFolder(w.GetScheme(), s.cleaner, s.logger)
 	return withFolding(w, folder, w.GetEventRecorder)
 }
 

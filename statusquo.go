@@ -4,10 +4,9 @@
 //	mgr = statusquo.Wrap(mgr)
 //
 // An error holds a request id, the controller writes it to status, and the write
-// starts the next reconcile. [Wrap] has three lines of defence against such
-// loops: it tells noise from meaning (packages cleanerr and conditions), it sends
-// nothing when nothing meaningful changed (packages statuswriter and dependent),
-// and it slows the reconciles that any other churn starts. No real change is lost.
+// starts the next reconcile. [Wrap] skips a write that changes nothing, sends one that
+// changes only noise late, and slows a controller that still keeps itself busy. A real
+// change is sent at once.
 package statusquo
 
 import (
@@ -28,16 +27,17 @@ import (
 )
 
 // Wrap returns mgr with these changes, for every controller set up with it:
-//   - GetClient skips status writes that change nothing meaningful, as
-//     [statuswriter.WrapClient] does, and other writes that change nothing, as
-//     [dependent.WrapClient] does.
+//   - GetClient skips status writes that change nothing and defers those that change
+//     only noise, as [statuswriter.WrapClient] does. It skips other writes that change
+//     nothing, as [dependent.WrapClient] does.
 //   - GetConfig and GetHTTPClient make clients that do the same: see [WrapConfig].
-//   - GetCache has the brake in front of its informers' handlers: see [Budget].
-//     It also wakes a controller when text that was held back is due to be written.
-//   - The Event recorders fold Events that differ only in noise into one.
+//   - Add and GetCache put the brake in front of a controller's reconciler and its event
+//     handlers: see [Budget].
+//   - The Event recorders give a Warning that repeats but for noise its first text, so
+//     that client-go counts the repeats in one Event.
 //
-// Call it before anything takes the client or the cache from mgr. It starts no
-// informer, sends no request of its own and installs no predicate. Wrapping a wrapped
+// Call it before anything takes the client or the cache from mgr. It starts no informer
+// and installs no predicate, and its only requests are the controller's own. Wrapping a wrapped
 // manager adds opts to the earlier options, and doubles nothing. If mgr or its client
 // is of a type of your own, the result lacks that type's extra methods, and Wrap logs them.
 //
@@ -61,13 +61,17 @@ func Wrap(mgr manager.Manager, opts ...Option) manager.Manager {
 
 	c := clientadapter.Wrap(mgr.GetClient())
 	c.UseCache(mgr.GetCache())
-	c.Engine, c.Reporter, c.Reading = s.engine(c.Engine), s.reporter(), clientadapter.Passive
+	c.Engine = s.engine(c.Engine)
+	c.Reporter = s.reporter()
+	c.Reading = clientadapter.Passive
 	watching, err := withWatches(mgr, s, c)
 	if err != nil {
 		s.logger.Error(err, "Cannot wrap a manager that takes no more runnables")
 		return mgr
 	}
+	c.Engine.Stopped = watching.stopped
 	t := s.transport()
+	t.Engine.Stopped = watching.stopped
 	t.Cached = c.Cached
 	result := withRecorders(&wrapped{
 		Manager: watching, original: mgr, opts: slices.Clone(opts),

@@ -77,10 +77,15 @@ func effectsOf(t *testing.T, inner fakeManager, mgr manager.Manager, message, re
 	apply := func() error {
 		return c.Apply(t.Context(), corev1ac.Pod(podKey.Name, podKey.Namespace).WithLabels(map[string]string{"a": "b"}), client.FieldOwner("test"))
 	}
-	if skips(status(message)) || skips(apply) {
-		t.Fatal("A first write was skipped")
+	if skips(apply) {
+		t.Fatal("A first apply was skipped")
 	}
-	e.apply, e.noOp, e.noise = skips(apply), skips(status(message)), skips(status(repeat))
+	e.apply = skips(apply)
+	if skips(status(message)) {
+		t.Fatal("A first status was skipped")
+	}
+	e.noOp = skips(status(message))
+	e.noise = skips(status(repeat))
 	recorder := mgr.GetEventRecorderFor("test") //nolint:staticcheck // Crossplane still uses it.
 	recorder.Event(pod, "Warning", "Failed", message)
 	recorder.Event(pod, "Warning", "Failed", repeat)
@@ -126,7 +131,7 @@ func TestSwitches(t *testing.T) {
 func TestOneCleanerServesAllLayers(t *testing.T) {
 	inner := newManager()
 	mgr := statusquo.Wrap(inner, statusquo.WithCleaner(cleanerr.New(cleanerr.WithPattern("colour", regexp.MustCompile("red|blue")))))
-	if got := effectsOf(t, inner, mgr, "red", "blue"); !got.noise || !got.event {
+	if got := effectsOf(t, inner, mgr, "failed: red", "failed: blue"); !got.noise || !got.event {
 		t.Errorf("Got %+v", got)
 	}
 }

@@ -1,6 +1,7 @@
 package statusquo
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"time"
@@ -15,58 +16,77 @@ import (
 	"github.com/statusquo/statusquo/internal/brake"
 	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/ledger"
+	"github.com/statusquo/statusquo/internal/noise"
 	"github.com/statusquo/statusquo/internal/perkind"
-	"github.com/statusquo/statusquo/internal/wakeup"
 )
 
-// withWatches returns mgr with the brake in front of its informers' handlers and its
-// controllers' queues, and with wake-ups for writes that are due.
-func withWatches(mgr manager.Manager, s *settings, observer informer.Observer) (manager.Manager, error) {
-	status := engine.ResolveStatus(perkind.Unwrap[engine.StatusOptions](s.status), s.observeOnly)
-	w := &watches{wakeups: wakeup.New(ledger.Process.Deferred), observeOnly: s.observeOnly}
-	w.brake = brake.New(brake.Config{
-		Limits:   perkind.Resolve(brake.Defaults, perkind.Unwrap[brake.Limits](s.brake)),
-		Refresh:  func(kind schema.GroupKind) time.Duration { return status.For(kind).RefreshAfter },
-		Disabled: s.disabled[Brake], ObserveOnly: s.observeOnly,
-		Cleaner: s.cleaner, Logger: s.logger,
-	})
-	w.informers = informer.New(mgr.GetCache(), informer.Config{
-		Brake: w.brake, Ledger: ledger.Process, Wakeups: w.wakeups, Observer: observer,
-		Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), Logger: s.logger,
-	})
-	w.unsubscribe = ledger.Process.Subscribe(listener{weak.Make(w)})
-	runtime.AddCleanup(w, func(unsubscribe func()) { unsubscribe() }, w.unsubscribe)
-	if err := mgr.Add(w); err != nil {
-		w.unsubscribe()
+// withWatches returns mgr with the brake in front of its informers' handlers and its controllers' reconcilers.
+func withWatches(mgr manager.Manager, s *settings, observer informer.Observer) (*watchingManager, error) {
+	b := brake.New(s.brakeConfig())
+	unsubscribe := ledger.Process.Subscribe(listener{weak.Make(b)})
+	runtime.AddCleanup(b, func(unsubscribe func()) { unsubscribe() }, unsubscribe)
+
+	stopped := make(chan struct{})
+	if err := mgr.Add(&watches{brake: b, unsubscribe: unsubscribe, stopped: stopped}); err != nil {
+		unsubscribe()
 		return nil, err
 	}
+	informers := informer.New(mgr.GetCache(), informer.Config{
+		Brake:    b,
+		Ledger:   ledger.Process,
+		Observer: observer,
+		Scheme:   mgr.GetScheme(),
+		Mapper:   mgr.GetRESTMapper(),
+		Logger:   s.logger,
+	})
 	return &watchingManager{
-		Manager: mgr, watches: w, cache: w.informers.WithInterfaces(),
-		controllers: &reconciler.Adapter{Brake: w.brake, Logger: s.logger},
+		Manager:     mgr,
+		cache:       informers.WithInterfaces(),
+		controllers: &reconciler.Adapter{Brake: b, Logger: s.logger},
+		stopped:     stopped,
 	}, nil
+}
+
+func (s *settings) brakeConfig() brake.Config {
+	status := engine.ResolveStatus(perkind.Unwrap[engine.StatusOptions](s.status), s.observeOnly)
+	return brake.Config{
+		Limits:  perkind.Resolve(brake.Defaults, perkind.Unwrap[brake.Limits](s.brake)),
+		Refresh: func(kind schema.GroupKind) time.Duration { return status.For(kind).RefreshAfter },
+		Noise: func(kind schema.GroupKind) noise.Rules {
+			// Options that make more writes count as changes say what to store, and not what is a loop.
+			named := status.For(kind).Rules
+			return noise.Rules{
+				Cleaner:   cmp.Or(named.Cleaner, s.cleaner),
+				Ignored:   named.Ignored,
+				Unordered: named.Unordered,
+				Messages:  named.Messages,
+			}
+		},
+		Disabled:    s.disabled[Brake],
+		ObserveOnly: s.observeOnly,
+		Logger:      s.logger,
+	}
 }
 
 type watchingManager struct {
 	manager.Manager
-	watches     *watches
 	cache       cache.Cache
 	controllers *reconciler.Adapter
+	// stopped is closed when the manager stops.
+	stopped <-chan struct{}
 }
 
 func (m *watchingManager) GetCache() cache.Cache { return m.cache }
 
 func (m *watchingManager) Add(runnable manager.Runnable) error {
-	m.controllers.Attach(runnable)
-	return m.Manager.Add(runnable)
+	return m.Manager.Add(m.controllers.Attach(runnable))
 }
 
-// watches is the runnable that stops the brake and the wake-ups with their manager.
+// watches is the runnable that stops the brake with its manager.
 type watches struct {
 	brake       *brake.Brake
-	wakeups     *wakeup.Schedule
-	informers   *informer.Cache
-	observeOnly bool
 	unsubscribe func()
+	stopped     chan<- struct{}
 }
 
 // NeedLeaderElection is false, since informers run without it.
@@ -75,34 +95,30 @@ func (*watches) NeedLeaderElection() bool { return false }
 func (w *watches) Start(ctx context.Context) error {
 	w.brake.Run(ctx)
 	w.unsubscribe()
-	w.wakeups.Stop()
+	close(w.stopped)
+	ledger.Process.DropStopped()
 	return nil
 }
 
-// A listener passes on what the ledger tells of writes. The ledger lives as long as
-// the process, so its pointer is weak: a manager that is never started can be freed.
-type listener struct{ watches weak.Pointer[watches] }
+// A listener passes on what the ledger tells of reads and writes. The ledger lives as long
+// as the process, so its pointer is weak: a manager that is never started can be freed.
+type listener struct{ brake weak.Pointer[brake.Brake] }
+
+func (l listener) Reading(ctx context.Context, key ledger.Key) {
+	if b := l.brake.Value(); b != nil {
+		b.Reading(ctx, key)
+	}
+}
+
+func (l listener) Skipping(ctx context.Context, key ledger.Key, deferred bool) {
+	if b := l.brake.Value(); b != nil {
+		b.Skipping(ctx, key, deferred)
+	}
+}
 
 func (l listener) Sending(ctx context.Context, key ledger.Key) func(ledger.Outcome) {
-	w := l.watches.Value()
-	if w == nil {
-		return nil
-	}
-	if pass := reconciler.PassOf(ctx); w.brake.Owns(pass) || w.informers.Watches(key.Resource) {
-		return w.brake.Sending(pass, key)
+	if b := l.brake.Value(); b != nil {
+		return b.Sending(ctx, key)
 	}
 	return nil
-}
-
-func (l listener) Deferred(ctx context.Context, o ledger.Object, refreshAt time.Time) {
-	w := l.watches.Value()
-	if w == nil || w.observeOnly {
-		return
-	}
-	switch pass := reconciler.PassOf(ctx); {
-	case w.brake.Owns(pass):
-		w.wakeups.Add(o, refreshAt, pass.Waker())
-	case pass == nil && w.informers.Watches(o.Resource):
-		w.wakeups.Add(o, refreshAt, w.informers)
-	}
 }

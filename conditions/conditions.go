@@ -14,7 +14,7 @@ import (
 
 	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/internal/jsontree"
-	"github.com/statusquo/statusquo/internal/normalize"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
 // An Option adjusts [Equal] or [Set].
@@ -29,8 +29,8 @@ func WithCleaner(c *cleanerr.Cleaner) Option {
 	return Option{cleaner: c}
 }
 
-func rulesOf(opts []Option) *normalize.Rules {
-	var rules normalize.Rules
+func rulesOf(opts []Option) *noise.Rules {
+	var rules noise.Rules
 	for _, opt := range opts {
 		if opt.cleaner != nil {
 			rules.Cleaner = opt.cleaner
@@ -79,7 +79,7 @@ func Set[T any](list *[]T, c T, opts ...Option) (changed bool) {
 			return false
 		}
 		if current.hasTransitionTime() && jsontree.Equal(current.fields["status"], next.fields["status"]) {
-			(*list)[i] = withTransitionTime(c, current.fields[normalize.TransitionTime], reflect.ValueOf(element))
+			(*list)[i] = withTransitionTime(c, current.fields[noise.TransitionTime], reflect.ValueOf(element))
 		} else {
 			(*list)[i] = stamped(c, next)
 		}

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/statusquo/statusquo/internal/normalize"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
 // withTransitionTime returns a copy of c whose transition time is source's own
@@ -16,7 +16,7 @@ func withTransitionTime[T any](c T, when any, source reflect.Value) T {
 	target := reflect.Indirect(clone)
 	switch target.Kind() {
 	case reflect.Map:
-		key, value := reflect.ValueOf(normalize.TransitionTime), reflect.New(target.Type().Elem())
+		key, value := reflect.ValueOf(noise.TransitionTime), reflect.New(target.Type().Elem())
 		if !key.CanConvert(target.Type().Key()) || !decode(when, value) {
 			return c
 		}
@@ -67,7 +67,7 @@ func transitionTimeField(v reflect.Value) reflect.Value {
 	}
 	for i := range v.NumField() {
 		field := v.Type().Field(i)
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == normalize.TransitionTime || field.Name == "LastTransitionTime" {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == noise.TransitionTime || field.Name == "LastTransitionTime" {
 			return v.Field(i)
 		}
 		if field.Anonymous {

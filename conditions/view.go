@@ -5,9 +5,10 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/statusquo/statusquo/internal/jsontree"
-	"github.com/statusquo/statusquo/internal/normalize"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
 // A view is a condition of any Go type, seen as JSON.
@@ -57,34 +58,37 @@ func (v view) isNil() bool {
 }
 
 func (v view) hasTransitionTime() bool {
-	t, ok := normalize.Time(v.fields[normalize.TransitionTime])
+	t, ok := noise.APITime(v.fields[noise.TransitionTime])
 	return ok && !t.IsZero()
 }
 
-func (v view) means(other view, rules *normalize.Rules) bool {
+func (v view) means(other view, rules *noise.Rules) bool {
 	if v.fields == nil || other.fields == nil {
 		return reflect.DeepEqual(v.original, other.original)
 	}
 	return jsontree.Equal(v.normalized(rules), other.normalized(rules))
 }
 
-func (v view) normalized(rules *normalize.Rules) jsontree.Object {
+func (v view) normalized(rules *noise.Rules) jsontree.Object {
 	timeless := make(jsontree.Object, len(v.fields))
 	for name, value := range v.fields {
-		_, isTime := normalize.Time(value)
-		isClock := normalize.IsClock(name) || isTime && normalize.IsHeartbeat(name)
+		_, isTime := noise.APITime(value)
+		isClock := noise.IsClock(name) || (isTime && noise.IsHeartbeat(name))
 		if !isClock && value != nil && value != "" {
 			timeless[name] = value
 		}
 	}
-	return rules.Normalize(jsontree.Object{"status": timeless}).Tree
+	return rules.Meaning(jsontree.Object{"status": timeless})
 }
+
+// heartbeatStep is how far a heartbeat must move to be news.
+const heartbeatStep = 5 * time.Second
 
 // beatsAfter reports whether v has a heartbeat that is news beside previous's.
 func (v view) beatsAfter(previous view) bool {
 	for name, value := range v.fields {
-		if now, ok := normalize.Time(value); ok && !now.IsZero() && normalize.IsHeartbeat(name) {
-			if then, _ := normalize.Time(previous.fields[name]); now.Sub(then).Abs() >= normalize.DefaultHeartbeatInterval {
+		if now, ok := noise.APITime(value); ok && !now.IsZero() && noise.IsHeartbeat(name) {
+			if then, _ := noise.APITime(previous.fields[name]); now.Sub(then).Abs() >= heartbeatStep {
 				return true
 			}
 		}

@@ -23,11 +23,9 @@ import (
 	"github.com/statusquo/statusquo/internal/rollout"
 )
 
-// WrapClient returns c, skipping these writes to objects (not to their status):
-//   - a server-side apply, if the same was applied before and the object still
-//     holds the fields that it owned then, under the same manager;
-//   - an update or a patch of any other type, if the same was sent before and
-//     changed nothing, and only the object's status has changed since.
+// WrapClient returns c, skipping an apply, an update or a patch of an object (not of its
+// status) if the server has accepted the same request, and nothing but the object's
+// status has changed since. A JSON patch must also change nothing in the cached copy.
 //
 // Nothing is masked. A skip fills in the caller's object as a real write would,
 // less what the cache leaves out. A typed apply configuration receives the response

@@ -180,19 +180,6 @@ func TestApplyAfterAnUnknownOutcomeIsSent(t *testing.T) {
 	}
 }
 
-// Users' tests run on the fake client, which raises the version at every update.
-func TestUpdateThatChangesTheVersionProvesNothing(t *testing.T) {
-	c := newController(t)
-	c.client = dependent.WrapClient(c.server.Client)
-	c.apply(1, "blue")
-	for range 3 {
-		before := c.get().ResourceVersion
-		if c.update(1); c.get().ResourceVersion == before {
-			t.Fatal("An update was skipped that no answer had shown to be a no-op")
-		}
-	}
-}
-
 func TestSenselessOptionsPanic(t *testing.T) {
 	kind := schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	cases := map[string]func(){

@@ -2,7 +2,6 @@ package dependent
 
 import (
 	"fmt"
-	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,13 +13,14 @@ import (
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/metrics"
-	"github.com/statusquo/statusquo/internal/normalize"
+	"github.com/statusquo/statusquo/internal/noise"
 	"github.com/statusquo/statusquo/internal/rollout"
 )
 
 // Changed returns a predicate that drops an update event if it changes only
-// resourceVersion, managedFields, or noise in status as package statuswriter
-// defines it. It passes every other update, on any kind, and every other event.
+// resourceVersion, managedFields, or noise in status: masked text in a message, the
+// times and the order of conditions. It passes every other update, on any kind, and
+// every other event.
 //   - A resync changes nothing, and is dropped.
 //   - A new heartbeat time is passed. [IgnorePaths] drops it.
 //   - Metadata alone does not show what else changed, so with metadata-only
@@ -74,7 +74,7 @@ func WithCleaner(c *cleanerr.Cleaner) PredicateOption {
 }
 
 type filter struct {
-	rules        normalize.Rules
+	rules        noise.Rules
 	ignoreStatus bool
 }
 
@@ -93,12 +93,13 @@ func (f *filter) passes(e event.UpdateEvent) (passes bool) {
 		return true
 	}
 	after, err := f.treeOf(e.ObjectNew)
-	if err != nil || differ(&f.rules, before, after) {
+	if err != nil || !f.rules.SameMeaning(before, after) {
 		return true
 	}
 	// A new generation is news unless an ignored path accounts for it: the change
 	// may be in a field that the Go type lacks, or that the cache strips.
-	return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() && !differ(&normalize.Rules{Cleaner: f.rules.Cleaner}, before, after)
+	withoutPaths := noise.Rules{Cleaner: f.rules.Cleaner}
+	return e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() && withoutPaths.SameMeaning(before, after)
 }
 
 // treeOf returns what is compared of obj.
@@ -119,9 +120,4 @@ func (f *filter) treeOf(obj client.Object) (jsontree.Object, error) {
 		}
 	}
 	return tree, nil
-}
-
-func differ(rules *normalize.Rules, before, after jsontree.Object) bool {
-	a, b := rules.Normalize(before), rules.Normalize(after)
-	return !maps.Equal(a.Heartbeats, b.Heartbeats) || !jsontree.Equal(a.Tree, b.Tree)
 }

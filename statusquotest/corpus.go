@@ -29,7 +29,7 @@ import (
 // end of its line, and goes on with a new line for each line after it that starts with "| ". For other control
 // characters, write the key as "same-quoted" and so on, and the message as a Go string literal.
 //
-// A file may also hold sequences, which pin what a status writer learns from one object's tries:
+// A file may also hold sequences, which pin which of one object's tries a status writer defers:
 //
 //	sequence: a new instance on each try
 //	written: instance i-0c81f27a5be3d9046 failed
@@ -38,8 +38,9 @@ import (
 //	skipped: instance i-0f49e1b7a2d6c0853 failed
 //	written: instance i-05b2c7e8d90f3a614 was terminated
 //
-// Each line is one try, and says what must become of it. The messages are those of a Ready condition that is False
-// with the reason ReconcileError. A line such as "condition: Ready True Succeeded" sets another for the tries after it.
+// Each line is one try, 10 seconds after the last, and says what must become of it. The messages are those of a Ready
+// condition that is False with the reason ReconcileError. A line such as "condition: Ready True Succeeded" sets another
+// for the tries after it.
 type Corpus struct {
 	// Cleaner holds the rules under test. Nil stands for the default rules.
 	Cleaner *cleanerr.Cleaner

@@ -106,7 +106,7 @@ func TestCorpusFaults(t *testing.T) {
 		"StrayBar":       {"It continues nothing.", head + "same: x\n\n| y", `errors.txt:5: a "|" line must come right after`},
 		"BadQuotes":      {"The literal is unfinished.", head + `same-quoted: "x`, `errors.txt:3: the value of "same-quoted" is not`},
 		"NotSkipped":     {"One change is not noise.", "format: 1\nsequence: a\nwritten: vm-0c81f27a5b\nskipped: vm-07e5b90d1c", `errors.txt:4: sequence "a": this try is written`},
-		"NotWritten":     {"The rule to blame is named.", "format: 1\nsequence: a\nwritten: at 0xc000123456\nwritten: at 0xc000abcdef", "rule pointer"},
+		"NotWritten":     {"The rule to blame is named.", "format: 1\nsequence: a\nwritten: at 0xc000123456\nwritten: at 0xc000abcdef", "(pointer)"},
 		"NoTries":        {"There is nothing to play.", "format: 1\nsequence: a", `errors.txt:2: sequence "a" has no "written"`},
 		"TryInCase":      {"It would not be played.", head + "written: x", `errors.txt:3: "written" belongs in a sequence`},
 		"SameInSequence": {"It would not be checked.", "format: 1\nsequence: a\nsame: x", `errors.txt:3: "same" belongs in a case`},

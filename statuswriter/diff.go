@@ -13,7 +13,8 @@ import (
 
 // Diff returns the paths at which a status update from stored to wanted is
 // meaningful, in the syntax of [IgnorePaths], or none if it is only noise. It is
-// for tests, and says what the debug log says of a write that went out.
+// for tests. It sees no earlier tries, so it applies all masks and knows no random
+// ids, and a writer may send what it calls noise.
 //
 // Heartbeat times are left out, since whether they count depends on the time of
 // the last write. [ForKind] options apply if wanted's apiVersion and kind are set.

@@ -29,7 +29,7 @@ func ExampleNew() {
 	}
 	// Output:
 	// 1000 access denied, RequestID: 4442587FB7D0A2F9
-	// 1000 access denied, RequestID: 4442587FB7D0A2F9
+	// 1000 access denied, RequestID: 0A49CE4060975EAC
 	// 1001 no such bucket, RequestID: 318BC8BC148832E5
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/fieldpath"
-	"github.com/statusquo/statusquo/internal/normalize"
+	"github.com/statusquo/statusquo/internal/noise"
 	"github.com/statusquo/statusquo/internal/perkind"
 )
 
@@ -25,8 +25,8 @@ func ForKind(kind schema.GroupKind, opts ...Option) Option {
 	return Option(perkind.For("statuswriter.ForKind", kind, perkind.Unwrap[settings](opts)))
 }
 
-// IgnorePaths names fields whose changes alone are no reason to write. They are
-// stored with the next write that goes out. No observedGeneration is ever ignored.
+// IgnorePaths names fields whose changes are noise. A write that changes nothing
+// else is deferred. No observedGeneration is ever ignored.
 //
 // A path starts at status. Brackets hold a list element's name, type or index,
 // or a map key, and * stands for any one step:
@@ -38,7 +38,7 @@ func ForKind(kind schema.GroupKind, opts ...Option) Option {
 func IgnorePaths(paths ...string) Option {
 	patterns := parsePaths("IgnorePaths", paths)
 	for _, pattern := range patterns {
-		if pattern[len(pattern)-1].Name == normalize.ObservedGeneration {
+		if pattern[len(pattern)-1].Name == noise.ObservedGeneration {
 			panic(fmt.Sprintf("statuswriter.IgnorePaths: path %q: observedGeneration is always meaningful", pattern))
 		}
 	}
@@ -73,20 +73,19 @@ func parsePaths(option string, paths []string) fieldpath.Patterns {
 	return patterns
 }
 
-// HeartbeatInterval sets how often a new time in a heartbeat field, such as
-// lastHeartbeatTime or lastProbeTime, is by itself a reason to write. The default
-// is 5 seconds. With 0, every new value is written.
+// HeartbeatInterval sets for how long after a write has gone out the next may be
+// deferred, if it only sets a time to now, or reorders a list, for the fifth time in a
+// row. The default is a second, so a slower heartbeat is always stored. With 0, all are.
 func HeartbeatInterval(d time.Duration) Option {
 	if d < 0 {
 		panic(fmt.Sprintf("statuswriter.HeartbeatInterval: %v is negative", d))
 	}
-	return set(func(s *settings) { s.HeartbeatInterval = d })
+	return set(func(s *settings) { s.Rules.HeartbeatInterval = d })
 }
 
-// RefreshAfter sets how long an object's writes may be skipped before one is
-// sent, so that a wrong mask or a misleading cache delays news and does not hide
-// it. The default is 15 minutes, and objects are spread over the last tenth.
-// A write of exactly what the server last answered needs no refresh.
+// RefreshAfter sets how long deferred noise may wait, and how long a write without a
+// resourceVersion may be skipped, since a watch can stall unnoticed. The default is
+// 15 minutes, and objects are spread over the last tenth.
 func RefreshAfter(d time.Duration) Option {
 	if d <= 0 {
 		panic(fmt.Sprintf("statuswriter.RefreshAfter: %v is not positive", d))
@@ -98,10 +97,11 @@ func RefreshAfter(d time.Duration) Option {
 // text is stored, since a support desk will ask for the request id.
 func StoreMasked() Option { return set(func(s *settings) { s.Rules.StoreMasked = true }) }
 
-// KeepTransitionTimes stores the caller's lastTransitionTime whenever a write
-// goes out. By default a condition keeps the stored one until its status or reason
-// changes, in a request that carries the stored resourceVersion.
-func KeepTransitionTimes() Option { return set(func(s *settings) { s.Rules.CallerTimes = true }) }
+// KeepTransitionTimes makes a new lastTransitionTime always count as a change. By
+// default it is noise once a condition keeps being restamped while it says the same.
+func KeepTransitionTimes() Option {
+	return set(func(s *settings) { s.Rules.KeepTransitionTimes = true })
+}
 
 // WithCleaner masks messages with c in place of the default rules.
 func WithCleaner(c *cleanerr.Cleaner) Option {

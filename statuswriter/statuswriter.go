@@ -1,20 +1,13 @@
-// Package statuswriter sends a status write only if it changes something
-// meaningful.
+// Package statuswriter sends a status write at once only if it changes something
+// meaningful. It judges updates, patches of every type and server-side applies:
 //
-// It judges updates, patches of every type and server-side applies, and promises:
-//
-//  1. A meaningful change is written at once, in one request, with the caller's
-//     own options and optimistic lock.
-//  2. A write that changes nothing meaningful is not sent, and leaves the
-//     caller's object as a real write would have: holding what the server stores.
-//  3. When in doubt, it writes. A skip needs a copy of the object that matches
-//     the request and is no older than this process's last write to it.
-//  4. No skip lasts: see [RefreshAfter].
-//  5. [WrapClient] starts no informer and needs no new permission.
-//  6. Memory is bounded, and comes back when objects go away.
-//
-// Everything in status is meaningful except masked text in messages, the order
-// of conditions, and a condition's times while its status stays the same.
+//  1. A change is sent at once, as the caller wrote it.
+//  2. A write that would change nothing is not sent. When in doubt, it is.
+//  3. A write that differs only in noise, such as a request id in an error, is deferred.
+//     The caller gets its own values back. If it says no more, the write is sent a few
+//     seconds later, or at the latest after [RefreshAfter].
+//  4. [WrapClient] starts no informer and needs no new permission.
+//  5. Memory is bounded, and comes back when objects go away.
 //
 // Only writes that go through a wrapper of this library are known to it. A write
 // through a bare client is like one by another process: see [Force].
@@ -72,8 +65,7 @@ func wrap(c client.Client, reading clientadapter.Reading, mode rollout.Mode, opt
 	return wrapped
 }
 
-// Force returns a context with which writes are always sent, byte for byte, by every
-// wrapper of this library. Use it where a write serves as a lock, since a skip hides a
-// Conflict with a foreign write that the cache has not seen yet, or where the write
-// itself is the point, as in a storage migration by Update.
+// Force returns a context with which writes are always sent at once, by every wrapper
+// of this library. Use it where a write serves as a lock, since a skip hides a Conflict
+// with a foreign write that the watch has yet to deliver.
 func Force(ctx context.Context) context.Context { return adapter.Force(ctx) }

@@ -5,7 +5,6 @@ package statuswriter_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,7 +18,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -36,7 +34,7 @@ func newFake() client.Client {
 }
 
 // write reports whether the edit was sent. The fake client gives each write a new version.
-func write(ctx context.Context, t *testing.T, c client.Client, edit func(*corev1.NodeStatus)) (sent bool, stored corev1.NodeStatus) {
+func write(ctx context.Context, t *testing.T, c client.Client, edit func(*corev1.NodeStatus)) (sent bool, returned corev1.NodeStatus) {
 	t.Helper()
 	node := &corev1.Node{}
 	if err := c.Get(ctx, key, node); err != nil {
@@ -50,9 +48,18 @@ func write(ctx context.Context, t *testing.T, c client.Client, edit func(*corev1
 	return node.ResourceVersion != version, node.Status
 }
 
+func stored(t *testing.T, c client.Client) corev1.NodeStatus {
+	t.Helper()
+	node := &corev1.Node{}
+	if err := c.Get(t.Context(), key, node); err != nil {
+		t.Fatal(err)
+	}
+	return node.Status
+}
+
 func condition(message string, second int64) func(*corev1.NodeStatus) {
 	return func(s *corev1.NodeStatus) {
-		s.Conditions = []corev1.NodeCondition{{Type: "Ready", Status: "False", Message: message, LastTransitionTime: metav1.Unix(second, 0)}}
+		s.Conditions = []corev1.NodeCondition{{Type: "Ready", Status: "False", Reason: "Failed", Message: message, LastTransitionTime: metav1.Unix(second, 0)}}
 	}
 }
 
@@ -102,16 +109,16 @@ func TestOptionsDecideWhatIsStored(t *testing.T) {
 		message string
 		second  int64
 	}{
-		"Default":     {message: failure, second: 1},
-		"Masked":      {statuswriter.StoreMasked(), cleanerr.String(failure), 1},
-		"CallerTimes": {statuswriter.KeepTransitionTimes(), failure, 2},
+		"Default":     {message: failure, second: 2},
+		"Masked":      {statuswriter.StoreMasked(), cleanerr.String(failure), 3},
+		"CallerTimes": {statuswriter.KeepTransitionTimes(), sameFailure, 3},
 	} {
 		c := statuswriter.WrapClient(newFake(), tc.option)
 		write(t.Context(), t, c, condition("denied", 1))
 		write(t.Context(), t, c, condition(failure, 2))
-		sent, stored := write(t.Context(), t, c, condition(sameFailure, 3))
-		if got := stored.Conditions[0]; sent || got.Message != tc.message || got.LastTransitionTime.Unix() != tc.second {
-			t.Errorf("%s: sent is %t, and the condition is %+v", name, sent, got)
+		write(t.Context(), t, c, condition(sameFailure, 3))
+		if got := stored(t, c).Conditions[0]; got.Message != tc.message || got.LastTransitionTime.Unix() != tc.second {
+			t.Errorf("%s: the condition is %+v", name, got)
 		}
 	}
 }
@@ -119,9 +126,9 @@ func TestOptionsDecideWhatIsStored(t *testing.T) {
 func TestInvalidUTF8IsNoBarToRewriting(t *testing.T) {
 	c := statuswriter.WrapClient(newFake(), statuswriter.StoreMasked())
 	write(t.Context(), t, c, condition("denied", 1))
-	_, stored := write(t.Context(), t, c, condition(failure+" in \xe2\x82", 2))
-	if got := stored.Conditions[0]; !strings.HasPrefix(got.Message, cleanerr.String(failure)) || got.LastTransitionTime.Unix() != 1 {
-		t.Errorf("The condition is %+v, want a masked message and the first transition time", got)
+	_, returned := write(t.Context(), t, c, condition(failure+" in \xe2\x82", 2))
+	if got := returned.Conditions[0]; !strings.HasPrefix(got.Message, cleanerr.String(failure)) {
+		t.Errorf("The condition is %+v, want a masked message", got)
 	}
 }
 
@@ -161,56 +168,47 @@ func sendsOver(seconds int, send func(second int) bool) (at []int) {
 	return at
 }
 
-func TestHeartbeats(t *testing.T) {
-	for interval, want := range map[time.Duration][]int{0: {0, 1, 2, 3, 4, 5, 6}, 3 * time.Second: {0, 3, 6}, -1: {0, 5}} {
-		var option statuswriter.Option
-		if interval >= 0 {
-			option = statuswriter.HeartbeatInterval(interval)
-		}
+func TestHeartbeatIntervalBoundsWhatIsDeferred(t *testing.T) {
+	all := []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}
+	for name, tc := range map[string]struct {
+		option statuswriter.Option
+		want   []int
+	}{
+		"Default": {want: all},
+		"Never":   {statuswriter.HeartbeatInterval(0), all},
+		"Longer":  {statuswriter.HeartbeatInterval(3 * time.Second), []int{0, 1, 2, 3, 4, 7}},
+	} {
 		synctest.Test(t, func(t *testing.T) {
-			c := statuswriter.WrapClient(newFake(), option)
-			if got := sendsOver(7, func(int) bool {
+			c := statuswriter.WrapClient(newFake(), tc.option)
+			got := sendsOver(len(all), func(int) bool {
 				sent, _ := write(t.Context(), t, c, func(s *corev1.NodeStatus) {
 					s.Conditions = []corev1.NodeCondition{{Type: "Ready", LastHeartbeatTime: metav1.Now()}}
 				})
 				return sent
-			}); !slices.Equal(got, want) {
-				t.Errorf("Updates with interval %v went out at %v, want %v", interval, got, want)
-			}
-
-			c, version := statuswriter.WrapClient(newFake(), option), ""
-			if got := sendsOver(7, func(int) bool {
-				node := &corev1.Node{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Node"}, ObjectMeta: metav1.ObjectMeta{Name: key.Name}}
-				node.Status.Conditions = []corev1.NodeCondition{{Type: "Ready", LastHeartbeatTime: metav1.Now()}}
-				data, _ := json.Marshal(node)
-				_ = c.Get(t.Context(), key, &corev1.Node{})
-				if err := c.Status().Patch(t.Context(), node, client.RawPatch(types.ApplyPatchType, data), client.FieldOwner("test"), client.ForceOwnership); err != nil {
-					t.Fatal(err)
-				}
-				defer func() { version = node.ResourceVersion }()
-				return node.ResourceVersion != version
-			}); !slices.Equal(got, want) {
-				t.Errorf("Applies with interval %v went out at %v, want %v", interval, got, want)
+			})
+			if !slices.Equal(got, tc.want) {
+				t.Errorf("%s: heartbeats went out at %v, want %v", name, got, tc.want)
 			}
 		})
 	}
 }
 
-func TestNoSkipLastsUnlessTheServerVouchesForIt(t *testing.T) {
+func TestNoValueWaitsLongerThanTheRefresh(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		refresh := statuswriter.RefreshAfter(10 * time.Second)
-		noisy, exact := statuswriter.WrapClient(newFake(), refresh), statuswriter.WrapClient(newFake(), refresh)
-		if got := sendsOver(25, func(second int) bool {
-			sent, _ := write(t.Context(), t, noisy, condition(fmt.Sprintf("bad pointer 0xc0001234%02x", second), 1))
-			return sent
-		}); !slices.Equal(got, []int{0, 10, 20}) {
-			t.Errorf("Noise went out at %v", got)
+		c := statuswriter.WrapClient(newFake(), statuswriter.RefreshAfter(10*time.Second))
+		var last string
+		got := sendsOver(25, func(second int) bool {
+			write(t.Context(), t, c, condition(fmt.Sprintf("bad pointer 0xc0001234%02x", second), 1))
+			before := last
+			last = stored(t, c).Conditions[0].Message
+			return last != before
+		})
+		if !slices.Equal(got, []int{0, 11, 21}) {
+			t.Errorf("A new message was found stored at %v", got)
 		}
-		if got := sendsOver(25, func(int) bool {
-			sent, _ := write(t.Context(), t, exact, condition(failure, 1))
-			return sent
-		}); !slices.Equal(got, []int{0}) {
-			t.Errorf("What the server answered went out at %v", got)
+		time.Sleep(time.Minute)
+		if got := stored(t, c).Conditions[0].Message; got != "bad pointer 0xc000123418" {
+			t.Errorf("In the end %q is stored, which is not the last message", got)
 		}
 	})
 }

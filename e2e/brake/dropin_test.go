@@ -9,6 +9,8 @@ import (
 	"time"
 	"weak"
 
+	"github.com/google/uuid"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -16,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
@@ -77,25 +80,34 @@ func TestWrappedValuesKeepTheirMethods(t *testing.T) {
 	}
 }
 
-func TestReadYourWritesDoesNotWaitForHeldEvents(t *testing.T) {
+// A client with read-your-writes adds a handler of its own on its first read, which may
+// have the context of a controller's source. Later reads wait for that handler.
+func TestReadYourWritesDoesNotWaitForHeldEchoes(t *testing.T) {
 	t.Parallel()
-	r := startHeld(t)
-	c, err := client.New(r.mgr.GetConfig(), client.Options{
-		Scheme: r.Scheme, Mapper: r.Mapper,
-		Cache: &client.CacheOptions{Reader: r.mgr.GetCache(), EnableReadYourWritesConsistency: new(true)},
+	var consistent client.Client
+	r := start(t, controller{
+		reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+			if err := consistent.Get(ctx, r.Key("w"), w); err != nil {
+				return reconcile.Result{}, err
+			}
+			metav1.SetMetaDataAnnotation(&w.ObjectMeta, "example.com/synced", time.Now().String())
+			return reconcile.Result{RequeueAfter: 100 * time.Millisecond}, consistent.Update(ctx, w)
+		},
+		setUp: func(r *run, b *builder.Builder) {
+			var err error
+			consistent, err = client.New(r.mgr.GetConfig(), client.Options{
+				Scheme: r.Scheme, Mapper: r.Mapper,
+				Cache: &client.CacheOptions{Reader: r.mgr.GetCache(), EnableReadYourWritesConsistency: new(true)},
+			})
+			r.must(err)
+			b.WatchesRawSource(source.Func(func(ctx context.Context, _ queue) error {
+				return client.IgnoreNotFound(consistent.Get(ctx, r.Key("w"), &widget{}))
+			}))
+		},
 	})
-	r.must(err)
-	ctx, cancel := context.WithTimeout(t.Context(), harness.Timeout)
-	defer cancel()
-	w := &widget{}
-	for range 30 {
-		r.must(c.Get(ctx, r.Key("w"), w))
-		w.Status.Counter++
-		r.must(c.Status().Update(ctx, w))
-	}
-	if r.awaitHandler(); r.saw(atVersion(w.ResourceVersion)) {
-		t.Error("Nothing was held, so no read could have waited")
-	}
+	r.CreateWidget("w")
+	r.awaitDelayed("empty_echo")
+	r.awaitPasses(r.passes.Load() + 30)
 }
 
 func TestDroppedManagerIsFreed(t *testing.T) {
@@ -115,7 +127,7 @@ func TestDroppedManagerIsFreed(t *testing.T) {
 // plainCache adds no method, so it is wrapped.
 type plainCache struct{ cache.Cache }
 
-// useAndDrop leaves a wake-up pending if it starts the manager.
+// useAndDrop leaves a late write pending if it starts the manager.
 func useAndDrop(t *testing.T, env *harness.Env, start bool) (cached weak.Pointer[plainCache]) {
 	mgr := statusquo.Wrap(env.NewManager(func(o *manager.Options) {
 		o.NewCache = func(cfg *rest.Config, opts cache.Options) (cache.Cache, error) {
@@ -132,7 +144,8 @@ func useAndDrop(t *testing.T, env *harness.Env, start bool) (cached weak.Pointer
 		w := &widget{}
 		err := c.Get(ctx, req.NamespacedName, w)
 		before := w.ResourceVersion
-		if deny(w); err == nil && c.Status().Update(ctx, w) == nil && w.ResourceVersion == before {
+		w.Status.LastError = "access denied, RequestID: " + uuid.NewString()
+		if err == nil && c.Status().Update(ctx, w) == nil && w.ResourceVersion == before {
 			stop()
 		}
 		return reconcile.Result{RequeueAfter: time.Second}, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,14 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
-	"github.com/statusquo/statusquo/statuswriter"
 )
 
 type reconcileFunc = func(context.Context, *run, *widget) (reconcile.Result, error)
@@ -46,21 +43,26 @@ func stamp(w *widget) {
 	w.Status.Details = map[string]string{"lastSyncTime": time.Now().Format(time.RFC3339Nano)}
 }
 
-func TestEmptyEchoesEnd(t *testing.T) {
+func stampAnnotation(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+	metav1.SetMetaDataAnnotation(&w.ObjectMeta, "example.com/synced", time.Now().String())
+	return reconcile.Result{}, ignoreConflict(r.client.Update(ctx, w))
+}
+
+// onlyTheBrake keeps the status writer from ending a loop first.
+var onlyTheBrake = statusquo.Disable(statusquo.StatusSkipping)
+
+func TestRepeatingEchoesBackOff(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]controller{
 		"Status":      {reconcile: writingStatus(stamp)},
 		"EpochNumber": {reconcile: writingStatus(func(w *widget) { w.Status.Counter = time.Now().UnixMicro() })},
-		"Annotation": {reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
-			metav1.SetMetaDataAnnotation(&w.ObjectMeta, "example.com/synced", time.Now().String())
-			return reconcile.Result{}, r.client.Update(ctx, w)
-		}},
+		"Annotation":  {reconcile: stampAnnotation},
 		"ListOrder": {reconcile: writingStatus(func(w *widget) {
 			if slices.Reverse(w.Status.Items); w.Status.Items == nil {
 				w.Status.Items = []string{"a", "b", "c"}
 			}
 		})},
-		"OwnResourceVersion": {reconcile: writingStatus(func(w *widget) { w.Status.Phase = "Seen at " + w.ResourceVersion })},
+		"OwnResourceVersion": {reconcile: writingStatus(func(w *widget) { w.Status.Phase = w.ResourceVersion })},
 		"WorkingThenReady": {reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
 			phases := []string{"Working", "Ready"}
 			if w.Status.Phase == "" {
@@ -102,35 +104,21 @@ func TestEmptyEchoesEnd(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			c.opts = []statusquo.Option{onlyTheBrake}
 			r := start(t, c)
 			r.CreateWidget("w")
-			r.awaitDelayed("empty_echo", 1)
-			if passes, log := r.awaitQuiet(), r.logged(); passes > 4 || len(log) != 1 {
-				t.Errorf("Got %d passes and the log %q; want at most 4, and one line", passes, log)
+			r.awaitDelayed("empty_echo")
+			// A pass with two writes may be followed by one on a stale cache.
+			if passes, log := r.awaitLull(), r.logged(); passes > 20 || len(log) != 1 {
+				t.Errorf("Got %d passes and the log %q; want a few, and one line", passes, log)
 			}
-			before := r.passes.Load()
-			r.patch(r.Client, "w", `{"spec":{"size":3}}`)
-			r.awaitPasses(before + 1)
+			r.stop()
 
 			c.unwrapped = true
 			asIs := start(t, c)
 			asIs.CreateWidget("w")
-			asIs.awaitPasses(20)
+			asIs.awaitPasses(40)
 		})
-	}
-}
-
-func TestEmptyEchoesOfAFleetEnd(t *testing.T) {
-	t.Parallel()
-	const objects = 300
-	r := start(t, controller{reconcile: writingStatus(stamp)})
-	for i := range objects {
-		r.CreateWidget(fmt.Sprint("w", i))
-	}
-	r.awaitDelayed("empty_echo", objects)
-	passes, lines := r.awaitQuiet(), len(r.logged())
-	if t.Logf("%d objects took %d passes and %d lines of the log", objects, passes, lines); passes > 4*objects || lines >= objects/2 {
-		t.Error("Want at most four passes each, and a log that is not flooded")
 	}
 }
 
@@ -138,71 +126,41 @@ func TestEchoesAreKeptOnRequest(t *testing.T) {
 	t.Parallel()
 	for name, opt := range map[string]statusquo.Option{
 		"Disabled":     statusquo.Disable(statusquo.Brake),
-		"LargerBudget": statusquo.WithBrake(statusquo.Budget(31)),
+		"LargerBudget": statusquo.WithBrake(statusquo.Budget(100_000)),
 		"ObserveOnly":  statusquo.ObserveOnly(),
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := start(t, controller{reconcile: writingStatus(stamp), opts: []statusquo.Option{opt}})
+			r := start(t, controller{reconcile: stampAnnotation, opts: []statusquo.Option{opt}})
 			r.CreateWidget("w")
-			if r.awaitPasses(20); (r.delayed("empty_echo") > 0) != (name == "ObserveOnly") {
-				t.Errorf("%v delays were counted; only observe mode should count any", r.delayed("empty_echo"))
+			r.awaitPasses(40)
+			if name == "ObserveOnly" {
+				r.awaitDelayed("empty_echo")
+			} else if r.delayed("empty_echo") > 0 {
+				t.Error("A delay was counted")
 			}
 		})
 	}
 }
 
-func TestOnlyTheWriterMissesItsEcho(t *testing.T) {
+func TestOnlyTheWriterWaitsForItsEcho(t *testing.T) {
 	t.Parallel()
-	const polls = 50 // That is more than the budget.
-	var writes, otherController, otherRequest atomic.Int64
-	named := func(name string) predicate.Predicate {
-		return predicate.NewPredicateFuncs(func(obj client.Object) bool { return obj.GetName() == name })
+	var seenByOther, seenByWriter atomic.Int64
+	counting := func(seen *atomic.Int64) predicate.Predicate {
+		return predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { seen.Add(1); return true }}
 	}
 	r := start(t, controller{
-		opts: []statusquo.Option{statusquo.WithBrake(statusquo.MaxDelay(time.Hour))},
 		reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
-			if w.Name == "dependent" {
-				source := &widget{}
-				err := r.client.Get(ctx, r.Key("w"), source)
-				version, _ := strconv.ParseInt(source.ResourceVersion, 10, 64)
-				otherRequest.Store(version)
-				return reconcile.Result{}, client.IgnoreNotFound(err)
-			}
-			if writes.Load() == polls {
-				return reconcile.Result{}, nil
-			}
-			if stamp(w); r.client.Status().Update(ctx, w) == nil {
-				writes.Add(1)
-			}
-			return reconcile.Result{RequeueAfter: 100 * time.Millisecond}, nil
+			_, err := stampAnnotation(ctx, r, w)
+			return reconcile.Result{RequeueAfter: 200 * time.Millisecond}, err
 		},
-		setUp: func(r *run, b *builder.Builder) {
-			b.Watches(&widget{}, handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
-				return []reconcile.Request{{NamespacedName: r.Key("dependent")}}
-			}), builder.WithPredicates(named("w")))
-			r.must(builder.ControllerManagedBy(r.mgr).Named("other").For(&widget{}, builder.WithPredicates(predicate.Funcs{
-				UpdateFunc: func(event.UpdateEvent) bool { otherController.Add(1); return true },
-			})).Complete(reconcile.Func(func(context.Context, reconcile.Request) (reconcile.Result, error) { return reconcile.Result{}, nil })))
+		filter: counting(&seenByWriter),
+		setUp: func(r *run, _ *builder.Builder) {
+			r.must(builder.ControllerManagedBy(r.mgr).Named("other").For(&widget{}, builder.WithPredicates(counting(&seenByOther))).
+				Complete(reconcile.Func(func(context.Context, reconcile.Request) (reconcile.Result, error) { return reconcile.Result{}, nil })))
 		},
 	})
-	r.CreateWidget("dependent")
-	r.awaitQuiet()
 	r.CreateWidget("w")
-	harness.Eventually(t, "the polls", func() bool { return writes.Load() == polls })
-	last := r.GetWidget("w").ResourceVersion
-	harness.Eventually(t, "the other request to see the last write", func() bool { return strconv.FormatInt(otherRequest.Load(), 10) == last })
-	// The other controller may have started to watch after the first writes.
-	harness.Eventually(t, "the other controller's events", func() bool { return otherController.Load() >= polls-3 })
-	if r.delayed("empty_echo") == 0 {
-		t.Error("No echo was withheld")
-	}
-}
-
-func TestWithheldEchoComesAtTheRefresh(t *testing.T) {
-	t.Parallel()
-	r := start(t, controller{reconcile: writingStatus(stamp), opts: []statusquo.Option{statusquo.WithStatus(statuswriter.RefreshAfter(time.Second))}})
-	r.CreateWidget("w")
-	r.awaitDelayed("empty_echo", 3)
+	harness.Eventually(t, "the other controller to be ahead", func() bool { return seenByOther.Load() >= seenByWriter.Load()+5 })
 }
 
 func TestNewTimeAtEachStepIsNoEcho(t *testing.T) {

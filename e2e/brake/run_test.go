@@ -1,11 +1,12 @@
 // Package brake_test checks on a real API server that the brake ends loops, and that
-// it does no harm. Package loops measures the loops that it can only slow.
+// it does no harm. Package internal/brake follows its waits for hours, on the virtual clock.
 package brake_test
 
 import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,7 +16,6 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -57,10 +57,8 @@ type run struct {
 	// queue is the controller's, as its sources get it.
 	queue atomic.Pointer[queue]
 
-	mu sync.Mutex
-	// updates holds what the controller's predicates were shown.
-	updates []event.UpdateEvent
-	log     []string
+	mu  sync.Mutex
+	log []string
 }
 
 func start(t *testing.T, c controller) *run {
@@ -73,10 +71,7 @@ func start(t *testing.T, c controller) *run {
 	}
 	r.client = r.mgr.GetClient()
 
-	filters := []predicate.Predicate{predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		r.locked(func() { r.updates = append(r.updates, e) })
-		return true
-	}}}
+	var filters []predicate.Predicate
 	if c.filter != nil {
 		filters = append(filters, c.filter)
 	}
@@ -121,13 +116,18 @@ func (r *run) awaitPasses(want int64) {
 	harness.Eventually(r.t, fmt.Sprint(want, " passes"), func() bool { return r.passes.Load() >= want })
 }
 
-// awaitQuiet returns the number of passes once there has been none for a while. On a
+func (r *run) awaitLogged(text string) {
+	r.t.Helper()
+	harness.Eventually(r.t, "the log to say "+text, func() bool { return strings.Contains(strings.Join(r.logged(), "\n"), text) })
+}
+
+// awaitLull returns the number of passes once there has been none for a while. On a
 // slow machine it may return early, which cannot break an upper bound.
-func (r *run) awaitQuiet() (passes int64) {
+func (r *run) awaitLull() (passes int64) {
 	r.t.Helper()
 	harness.Eventually(r.t, "the controller to be idle", func() bool {
 		passes = r.passes.Load()
-		time.Sleep(500 * time.Millisecond)
+		time.Sleep(700 * time.Millisecond)
 		return passes == r.passes.Load()
 	})
 	return passes
@@ -138,9 +138,9 @@ func (r *run) delayed(cause string) float64 {
 	return metric(r.t, "statusquo_delayed_requests_total", map[string]string{"controller": r.name, "cause": cause})
 }
 
-func (r *run) awaitDelayed(cause string, want int) {
+func (r *run) awaitDelayed(cause string) {
 	r.t.Helper()
-	harness.Eventually(r.t, fmt.Sprint(want, " delays for ", cause), func() bool { return r.delayed(cause) >= float64(want) })
+	harness.Eventually(r.t, "a delay for "+cause, func() bool { return r.delayed(cause) > 0 })
 }
 
 // metric sums the series that have these labels.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,8 +24,8 @@ import (
 	"github.com/statusquo/statusquo/e2e/internal/harness"
 )
 
-// strict makes any mistaken delay show: after a few, the next outlasts the test.
-var strict = []statusquo.Option{statusquo.WithBrake(statusquo.Budget(5), statusquo.MaxDelay(time.Hour))}
+// smallBudget allows 60 quick passes.
+var smallBudget = []statusquo.Option{statusquo.WithBrake(statusquo.Budget(2))}
 
 func requeueAfter(d time.Duration) reconcileFunc {
 	return func(context.Context, *run, *widget) (reconcile.Result, error) {
@@ -37,53 +38,80 @@ func callBack(_ context.Context, r *run, w *widget) (reconcile.Result, error) {
 	return reconcile.Result{RequeueAfter: time.Hour}, nil
 }
 
-func TestSpinsAreSpacedOut(t *testing.T) {
+func paints(color string) reconcileFunc {
+	return func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+		if w.Spec.Color == color {
+			return reconcile.Result{}, nil
+		}
+		w.Spec.Color = color
+		return reconcile.Result{}, ignoreConflict(r.client.Update(ctx, w))
+	}
+}
+
+func TestOtherLoopsAreBounded(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]controller{
-		"RequeueAfterThatIsOver": {reconcile: requeueAfter(time.Nanosecond)},
-		"Callback":               {reconcile: callBack},
-		"Restamping": {reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
-			_, err := writingStatus(stamp)(ctx, r, w)
-			return reconcile.Result{RequeueAfter: 20 * time.Millisecond}, err
-		}, filter: predicate.GenerationChangedPredicate{}},
-		"StateThatComesBack": {reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
-			_, err := writingStatus(func(w *widget) { w.Status.Counter = 1 + w.Status.Counter%2 })(ctx, r, w)
-			return reconcile.Result{RequeueAfter: 20 * time.Millisecond}, err
-		}, filter: predicate.GenerationChangedPredicate{}},
+	recreating := watchingChildren(func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+		child := &widget{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: "child"}}
+		if err := r.client.Delete(ctx, child); client.IgnoreNotFound(err) != nil {
+			return reconcile.Result{}, err
+		}
+		return reconcile.Result{}, r.client.Create(ctx, child)
+	})
+	for name, tc := range map[string]struct {
+		controller  controller
+		cause, logs string
+	}{
+		"RequeueAfterThatIsOver": {controller{reconcile: requeueAfter(time.Nanosecond)}, "spin", "RequeueAfter"},
+		"Callback":               {controller{reconcile: callBack}, "spin", "callback"},
+		"Counter":                {controller{reconcile: writingStatus(func(w *widget) { w.Status.Counter++ })}, "rate", "status.counter"},
+		"DeleteAndRecreate":      {recreating, "rate", "deleted"},
+		"TwoControllers": {controller{reconcile: paints("red"), setUp: func(r *run, _ *builder.Builder) {
+			r.must(builder.ControllerManagedBy(r.mgr).Named("blue").For(&widget{}).
+				Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+					w := &widget{}
+					if err := r.client.Get(ctx, req.NamespacedName, w); err != nil {
+						return reconcile.Result{}, err
+					}
+					return paints("blue")(ctx, r, w)
+				})))
+		}}, "", "two writers"},
+		"UnwrappedClient": {controller{reconcile: func(ctx context.Context, r *run, w *widget) (reconcile.Result, error) {
+			stamp(w)
+			return reconcile.Result{}, ignoreConflict(r.Client.Status().Update(ctx, w))
+		}}, "rate", "not wrapped"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c.opts = strict
+			c := tc.controller
+			c.opts = smallBudget
 			r := start(t, c)
 			r.CreateWidget("w")
-			r.awaitDelayed("spin", 1)
-			if log := strings.Join(r.logged(), "\n"); !strings.Contains(log, "spins") || !strings.Contains(log, r.Namespace+"/w") {
-				t.Errorf("The log does not name the spin: %s", log)
+			r.awaitLogged(tc.logs)
+			r.awaitLogged(r.Namespace + "/w")
+			// In a fight, it may be the other controller that waits.
+			if tc.cause != "" {
+				r.awaitDelayed(tc.cause)
+				before, began := r.passes.Load(), time.Now()
+				time.Sleep(2 * time.Second)
+				if passes := r.passes.Load() - before; passes > 2+int64(time.Since(began).Seconds()) {
+					t.Errorf("Got %d passes in %v", passes, time.Since(began))
+				}
 			}
-			if metric(t, "statusquo_braked_objects", map[string]string{"kind": "Widget", "mode": "on"}) == 0 {
-				t.Error("The object does not count as braked")
-			}
-			// An edit refills the budget, which the spin would otherwise take minutes to match.
-			before := r.passes.Load()
-			for size := range 3 {
-				r.patch(r.Client, "w", fmt.Sprintf(`{"spec":{"size":%d}}`, size+1))
-				r.awaitPasses(r.passes.Load() + 4)
-			}
-			t.Logf("%d passes until the spin was reported", before)
+			r.stop()
 
 			c.unwrapped = true
 			asIs := start(t, c)
 			asIs.CreateWidget("w")
-			asIs.awaitPasses(max(2*before, 40))
+			asIs.awaitPasses(150)
 		})
 	}
 }
 
 func TestObservedSpinKeepsItsPace(t *testing.T) {
 	t.Parallel()
-	r := start(t, controller{reconcile: requeueAfter(time.Millisecond), opts: append(strict[:1:1], statusquo.ObserveOnly())})
+	r := start(t, controller{reconcile: requeueAfter(time.Millisecond), opts: append(smallBudget[:1:1], statusquo.ObserveOnly())})
 	r.CreateWidget("w")
-	if r.awaitPasses(100); r.delayed("spin") == 0 || len(r.logged()) != 1 {
+	if r.awaitPasses(300); r.delayed("spin") == 0 || len(r.logged()) != 1 {
 		t.Errorf("Want the spin counted, and logged once; the log has %q", r.logged())
 	}
 }
@@ -117,6 +145,7 @@ func TestHealthyWorkKeepsItsPace(t *testing.T) {
 		}
 	}
 	passes := func(want int64) func(*run) { return func(r *run) { r.awaitPasses(want) } }
+	var outside atomic.Int64
 	channel := make(chan event.GenericEvent)
 
 	for name, tc := range map[string]struct {
@@ -133,13 +162,15 @@ func TestHealthyWorkKeepsItsPace(t *testing.T) {
 			},
 		}, passes(steps)},
 		"Channel": {controller{
-			reconcile: requeueAfter(0),
+			reconcile: writingStatus(func(w *widget) { w.Status.Counter = outside.Load() }),
+			filter:    predicate.GenerationChangedPredicate{},
 			setUp: func(_ *run, b *builder.Builder) {
 				b.WatchesRawSource(source.Channel(channel, &handler.EnqueueRequestForObject{}))
 			},
 		}, func(r *run) {
 			for range steps {
 				before := r.passes.Load()
+				outside.Add(1)
 				channel <- event.GenericEvent{Object: &widget{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: "w"}}}
 				r.awaitPasses(before + 1)
 			}
@@ -190,12 +221,11 @@ func TestHealthyWorkKeepsItsPace(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			tc.controller.opts = strict
 			r := start(t, tc.controller)
 			r.CreateWidget("w")
 			harness.Eventually(t, "the controller to start", func() bool { return r.passes.Load() > 0 })
-			if tc.drive(r); len(r.logged()) > 0 {
-				t.Errorf("This was called a loop: %q", r.logged())
+			if tc.drive(r); r.delayed("spin")+r.delayed("rate") > 0 || len(r.logged()) > 0 {
+				t.Errorf("This was slowed, or called a loop: %q", r.logged())
 			}
 		})
 	}

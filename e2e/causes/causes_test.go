@@ -84,7 +84,7 @@ var causes = []cause{
 		controllers: writesStatus(func(s *harness.WidgetStatus) {
 			s.Details = map[string]string{"lastSyncTime": time.Now().Format(time.RFC3339Nano)}
 		}),
-		want: [...]verdict{notHelped, cured, cured, notHelped, notHelped},
+		want: [...]verdict{notHelped, cured, cured, notHelped, cured},
 	},
 	{
 		name: "A condition is restamped", requeueAfter: poll,
@@ -95,17 +95,17 @@ var causes = []cause{
 	},
 	{
 		name: "Two writers fight", controllers: []pass{paints("red"), paints("blue")},
-		want: [...]verdict{notHelped, notHelped, bounded, notHelped, notHelped},
+		want: [...]verdict{notHelped, notHelped, bounded, notHelped, bounded},
 	},
 	{
 		name: "Requeues, with no write at all", requeueAfter: time.Nanosecond, countsPasses: true,
 		controllers: []pass{func(context.Context, writer, *harness.Widget) error { return nil }},
-		want:        [...]verdict{notHelped, notHelped, bounded, notHelped, notHelped},
+		want:        [...]verdict{notHelped, notHelped, bounded, notHelped, bounded},
 	},
 	{
 		name:        "A counter goes up on every pass",
 		controllers: writesStatus(func(s *harness.WidgetStatus) { s.Counter++ }),
-		want:        [...]verdict{notHelped, cured, bounded, notHelped, notHelped},
+		want:        [...]verdict{notHelped, cured, bounded, notHelped, bounded},
 	},
 	{
 		name: "A retried error holds a request id", requeueAfter: poll,
@@ -115,12 +115,15 @@ var causes = []cause{
 }
 
 // judge watches a count of writes or passes until it is clear what has become of the loop.
-func judge(count func() int) verdict {
+func judge(count func() int, hasBrake bool) verdict {
+	// A loop that gets this far is taken to go on. A brake lets each of two controllers have 900 passes first.
+	endless := 150
+	if hasBrake {
+		endless = 3000
+	}
 	const (
-		// A loop that gets this far has outrun any budget.
-		endless = 150
 		// One that slows to this pace has been stopped or braked.
-		window, slow = 5 * time.Second, 10
+		window, slow = 5 * time.Second, 12
 		// The first few passes do real work, and give the library its proof.
 		few = 8
 	)
@@ -133,6 +136,8 @@ func judge(count func() int) verdict {
 		case time.Since(start) < window:
 		case now <= few:
 			return cured
+		case !hasBrake && time.Since(start) < harness.Timeout:
+			// Nothing here slows a loop, so this is more likely a busy machine.
 		default:
 			return bounded
 		}
@@ -150,7 +155,7 @@ func TestCauses(t *testing.T) {
 					r.CreateWidget("w")
 					way.start(r)
 					harness.Eventually(t, "the first pass", func() bool { return r.passes.Load() > 0 })
-					if got[row][column] = judge(r.count); got[row][column] != c.want[column] {
+					if got[row][column] = judge(r.count, way.hasBrake); got[row][column] != c.want[column] {
 						t.Errorf("The loop is %s after a count of %d, want %s", got[row][column], r.count(), c.want[column])
 					}
 				})

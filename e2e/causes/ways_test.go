@@ -21,21 +21,27 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/statusquo/statusquo"
+	"github.com/statusquo/statusquo/clientgo"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
 )
 
 const columns = 5
 
+type queue = workqueue.TypedRateLimitingInterface[string]
+
 // ways are the table's columns.
 var ways = [columns]struct {
-	name  string
-	start func(*run)
+	name     string
+	hasBrake bool
+	start    func(*run)
 }{
-	{"Manager as is", func(r *run) { r.startManager(r.NewManager(), predicate.Funcs{}) }},
-	{"GenerationChangedPredicate", func(r *run) { r.startManager(r.NewManager(), predicate.GenerationChangedPredicate{}) }},
-	{"Wrap", func(r *run) { r.startManager(statusquo.Wrap(r.NewManager()), predicate.Funcs{}) }},
-	{"client-go as is", func(r *run) { r.startClientGo(r.Config) }},
-	{"WrapConfig", func(r *run) { r.startClientGo(statusquo.WrapConfig(r.Config)) }},
+	{"Manager as is", false, func(r *run) { r.startManager(r.NewManager(), predicate.Funcs{}) }},
+	{"GenerationChangedPredicate", false, func(r *run) { r.startManager(r.NewManager(), predicate.GenerationChangedPredicate{}) }},
+	{"Wrap", true, func(r *run) { r.startManager(statusquo.Wrap(r.NewManager()), predicate.Funcs{}) }},
+	{"client-go as is", false, func(r *run) { r.startClientGo(r.Config, func(q queue) queue { return q }) }},
+	{"WrapConfig and WrapQueue", true, func(r *run) {
+		r.startClientGo(clientgo.WrapConfig(r.Config), func(q queue) queue { return clientgo.WrapQueue(q) })
+	}},
 }
 
 // A run is one cause by one way.
@@ -105,14 +111,14 @@ func (c dynamicWriter) put(ctx context.Context, w *harness.Widget, subresource .
 }
 
 // startClientGo runs an informer, and a work queue for each controller.
-func (r *run) startClientGo(cfg *rest.Config) {
+func (r *run) startClientGo(cfg *rest.Config, wrapQueue func(queue) queue) {
 	ctx, widgets := r.t.Context(), harness.WidgetGVK.GroupVersion().WithResource("widgets")
 	dyn := dynamic.NewForConfigOrDie(cfg)
 	informer := dynamicinformer.NewFilteredDynamicInformer(dyn, widgets, r.Namespace, 0, nil, nil).Informer()
 	var running sync.WaitGroup
 	r.t.Cleanup(running.Wait)
 	for _, p := range r.cause.controllers {
-		queue := workqueue.NewTypedDelayingQueue[string]()
+		queue := wrapQueue(workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[string]()))
 		r.t.Cleanup(queue.ShutDown)
 		key := r.Key("w").String()
 		if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{

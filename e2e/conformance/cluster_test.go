@@ -27,11 +27,11 @@ func workloadSpec(n int64) fields {
 
 var (
 	deployments = &subject{
-		gvk: appsv1.SchemeGroupVersion.WithKind("Deployment"), spec: workloadSpec,
+		gvk: appsv1.SchemeGroupVersion.WithKind("Deployment"), spec: workloadSpec, hasDefaults: true,
 		applyConfiguration: func() runtime.ApplyConfiguration { return &appsv1ac.DeploymentApplyConfiguration{} },
 	}
 	statefulSets = &subject{
-		gvk: appsv1.SchemeGroupVersion.WithKind("StatefulSet"), spec: workloadSpec,
+		gvk: appsv1.SchemeGroupVersion.WithKind("StatefulSet"), spec: workloadSpec, hasDefaults: true,
 		applyConfiguration: func() runtime.ApplyConfiguration { return &appsv1ac.StatefulSetApplyConfiguration{} },
 	}
 	pods = &subject{gvk: corev1.SchemeGroupVersion.WithKind("Pod"), spec: func(n int64) fields {

@@ -141,9 +141,9 @@ func sortManagedFields(s string) string {
 	return strings.Join(parts, key)
 }
 
-// nullTime is what Kubernetes 1.33 puts into the JSON of a pod template. A skip fills in the
-// caller's object from a typed copy, where null and absent are the same.
-var nullTime = regexp.MustCompile(`"creationTimestamp":null,?`)
+// nullTime is how a built-in kind spells a time that is not set, which means the same as
+// an absent one. A skip answers from a typed copy, and a deferral with the caller's own values.
+var nullTime = regexp.MustCompile(`"(creationTimestamp|lastUpdateTime)":null,?`)
 
 func (o *outcome) resultsWithoutNullTimes() []string {
 	return o.rewritten(func(s string) string { return nullTime.ReplaceAllString(s, "") }).results
@@ -151,7 +151,7 @@ func (o *outcome) resultsWithoutNullTimes() []string {
 
 // noise matches what [failure] varies, and the versions that writing it adds. It
 // does not use the library's masks, which are under test.
-var noise = regexp.MustCompile(`RequestID: \w+|"lastTransitionTime":"[^"]*"|<version \d+>`)
+var noise = regexp.MustCompile(`RequestID: \w+|<version \d+>`)
 
 func (o *outcome) withoutNoise() *outcome {
 	quiet := o.rewritten(func(s string) string { return noise.ReplaceAllString(s, "<noise>") })

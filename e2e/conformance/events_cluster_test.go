@@ -22,7 +22,7 @@ func storedMessages(r *run) (messages []string) {
 		return cmp.Or(len(a.ResourceVersion)-len(b.ResourceVersion), strings.Compare(a.ResourceVersion, b.ResourceVersion))
 	})
 	for _, event := range list.Items {
-		// A folded Event may hold any try's request id, or a mask in its place.
+		// A repeat is passed on with the first try's request id.
 		cause, _, _ := strings.Cut(event.Message, ", RequestID")
 		messages = append(messages, cause)
 	}
@@ -37,12 +37,10 @@ func warnings(reason string, messages ...string) map[string]scenario {
 				w := newWidget()
 				updateStatus(r, w, func(w *harness.Widget) { w.Status.Counter++ })
 				record(r, w, message)
-				// Recorders send in the background. Only a repeat may be folded without a request.
-				if r.mode != wrapped {
-					harness.Eventually(r.t, "the Event's request", func() bool {
-						return r.env.Requests.Count(harness.Write, harness.Resource("events"), answered) > i
-					})
-				}
+				// Recorders send in the background. A repeat costs a request too, which counts it.
+				harness.Eventually(r.t, "the Event's request", func() bool {
+					return r.env.Requests.Count(harness.Write, harness.Resource("events"), answered) > i
+				})
 				harness.Eventually(r.t, "the newest Event to say "+message, func() bool {
 					stored := storedMessages(r)
 					return len(stored) > 0 && strings.HasPrefix(message, stored[len(stored)-1])
@@ -66,7 +64,7 @@ func answered(r harness.Request) bool { return r.Code != 0 }
 func TestClusterEvents(t *testing.T) {
 	t.Parallel()
 	for name, scenarios := range map[string]map[string]scenario{
-		"NewCause": warnings("A new cause shows at once, although it has the reason of a Warning that is being folded.",
+		"NewCause": warnings("A new cause shows at once, although it has the reason of a Warning that keeps repeating.",
 			failure("AccessDenied", 1), failure("AccessDenied", 2), failure("AccessDenied", 3), failure("QuotaExceeded", 4), failure("QuotaExceeded", 5)),
 		"Flap": warnings("The newest Event tells the latest state.",
 			"Down", "Recovered", "Down", "Recovered", "Down"),

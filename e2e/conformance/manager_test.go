@@ -38,33 +38,35 @@ func control[T client.Object](r *run, empty func() T, pass func(context.Context,
 
 func newWidget() *harness.Widget { return &harness.Widget{} }
 
-// wokenAtTheRefresh is a controller that nothing wakes after a write that is skipped.
-func wokenAtTheRefresh(filter predicate.Predicate) scenario {
+// storedLate is a controller that has no reason to write again after a write that is deferred.
+func storedLate(filter predicate.Predicate) scenario {
 	return scenario{
-		reason:  "The controller is woken to write text that was held back, whatever its predicates and its other writes.",
-		subject: widgets, options: refreshSoon, noisy: true,
+		reason:  "Text that was deferred is stored in the end, whatever the controller's predicates.",
+		subject: widgets,
 		steps: func(r *run) {
 			text := func(size int64) string { return failure("denied", int(size)) }
 			control(r, newWidget, func(ctx context.Context, w *harness.Widget) error {
-				if w.Status.LastError == text(w.Spec.Size) {
+				if w.Status.ObservedGeneration == w.Generation {
 					return nil
 				}
-				w.Status.LastError = text(w.Spec.Size)
+				w.Status.ObservedGeneration = w.Generation
 				if err := r.mgr.GetClient().Status().Update(ctx, w); err != nil {
 					return err
 				}
-				w.Status.ObservedGeneration = w.Generation
+				// Until the cache shows that write, the next is in doubt and would be sent at once.
+				r.catchUp()
+				w.Status.LastError = text(w.Spec.Size)
 				return r.mgr.GetClient().Status().Update(ctx, w)
 			}, filter)
 			awaitText := func(size int64) {
-				harness.Eventually(r.t, "the text to be stored", func() bool {
-					w := stored(r, newWidget())
-					return w.Status.LastError == text(size) && w.Status.ObservedGeneration == w.Generation
-				})
+				harness.Eventually(r.t, "the text to be stored", func() bool { return stored(r, newWidget()).Status.LastError == text(size) })
 			}
 			awaitText(1)
 			r.foreignWrite(fields{"spec": fields{"size": 2}})
 			awaitText(2)
+			if got := r.wire.lateWrites(); r.mode == wrapped && got != 1 {
+				r.t.Errorf("Sent %d late writes, want 1", got)
+			}
 		},
 	}
 }
@@ -99,9 +101,9 @@ func applyWithoutNamespace(r *run, c client.Client) {
 
 // managerScenarios need the manager's cache or its controllers.
 var managerScenarios = map[string]scenario{
-	"WakeUp/GenerationChanged":      wokenAtTheRefresh(predicate.GenerationChangedPredicate{}),
-	"WakeUp/ResourceVersionChanged": wokenAtTheRefresh(predicate.ResourceVersionChangedPredicate{}),
-	"WakeUp/DependentChanged":       wokenAtTheRefresh(dependent.Changed()),
+	"LateWrite/GenerationChanged":      storedLate(predicate.GenerationChangedPredicate{}),
+	"LateWrite/ResourceVersionChanged": storedLate(predicate.ResourceVersionChangedPredicate{}),
+	"LateWrite/DependentChanged":       storedLate(dependent.Changed()),
 	"ApplyInANamespaceThatIsNotRead": {
 		reason:  "The library starts no informer: in a namespace where the controller may only write, it would never sync.",
 		subject: widgets,
@@ -195,9 +197,9 @@ var managerScenarios = map[string]scenario{
 			r.note("versions", seen)
 		},
 	},
-	"BrakedStateMachine": {
-		reason:  "A controller that falls back from Status().Update to Update is braked, and still takes every step.",
-		subject: gizmos, options: []statusquo.Option{statusquo.WithBrake(statusquo.Budget(3))},
+	"StateMachineWithoutAStatusSubresource": {
+		reason:  "A controller that falls back from Status().Update to Update takes every step, and no event of it is held.",
+		subject: gizmos,
 		steps: func(r *run) {
 			const last = 10
 			held := heldEvents(r)
@@ -212,8 +214,8 @@ var managerScenarios = map[string]scenario{
 				return r.mgr.GetClient().Update(ctx, g)
 			})
 			harness.Eventually(r.t, "the last step", func() bool { return stored(r, &gizmo{}).Status.Counter == last })
-			if r.mode == wrapped && heldEvents(r) == held {
-				r.t.Error("The brake held no event")
+			if heldEvents(r) != held {
+				r.t.Error("The brake held an event")
 			}
 		},
 	},

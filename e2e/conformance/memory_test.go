@@ -30,7 +30,7 @@ func TestStoppedManagerIsFreed(t *testing.T) {
 			for try := range 3 {
 				r.catchUp()
 				r.must(r.client.Apply(r.ctx, harness.NewWidgetConfig(r.key, &harness.WidgetSpec{Size: 5}, nil), owner, client.ForceOwnership))
-				// This leaves a wake-up pending, for the text that is held back.
+				// This leaves a late write pending, for the text that is deferred.
 				updateStatus(r, newWidget(), func(w *harness.Widget) { w.Status.LastError = failure("denied", try) })
 			}
 			if cached.Load() == 0 {

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/statusquo/statusquo/e2e/internal/harness"
+	"github.com/statusquo/statusquo/internal/ledger"
 )
 
 func (r *run) encode(value any) string {
@@ -56,6 +57,18 @@ func recordWire(cfg *rest.Config) *wire {
 		})
 	})
 	return w
+}
+
+// lateWrites returns how many of the requests were deferred writes.
+func (w *wire) lateWrites() (count int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, req := range w.sent {
+		if ledger.IsLate(req.Context()) {
+			count++
+		}
+	}
+	return count
 }
 
 // describe returns the requests as text, in order. Informers open their watches

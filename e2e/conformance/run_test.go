@@ -15,6 +15,7 @@ import (
 
 	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
+	"github.com/statusquo/statusquo/internal/ledger"
 )
 
 // A run is one scenario, on one route, in one mode. Its methods fail the test on error.
@@ -54,6 +55,9 @@ func start(t *testing.T, s scenario, via route, m mode) *run {
 	r.watches = env.PausableWatches()
 	r.history = watchHistory(r)
 	r.create(s.subject)
+	if s.noisy {
+		env.HoldLateWrites(ledger.Process, s.subject.gvk, r.key)
+	}
 	via.connect(r)
 	r.client = r.nextClient()
 	return r
@@ -194,8 +198,18 @@ func (r *run) needless(f func()) {
 	}
 }
 
-// prove runs pass twice for each client: the first may change the object, and the
-// second shows that a repeat does not.
+// sendsOneWrite runs f, whose write must be sent in every mode.
+func (r *run) sendsOneWrite(f func()) {
+	r.t.Helper()
+	before := r.env.Requests.Count(harness.Write)
+	f()
+	if got := r.env.Requests.Count(harness.Write) - before; got != 1 {
+		r.t.Errorf("Sent %d writes, want 1", got)
+	}
+}
+
+// prove runs pass twice for each client. The first may change the object, and a client
+// may need the second to repeat a request that depends on what is stored.
 func (r *run) prove(pass func()) {
 	r.t.Helper()
 	pass()

@@ -31,7 +31,8 @@ type scenario struct {
 	// options are passed to the library in the runs that use it.
 	options []statusquo.Option
 	// noisy says that the steps write noise. The wrapped run may then store other
-	// request ids and transition times than the unwrapped one, and fewer versions.
+	// request ids than the unwrapped one, and fewer versions. Its late writes are
+	// held, so that they do not fall between the steps on a slow machine.
 	noisy bool
 	// manager adjusts the manager's options, on routes that have a manager.
 	manager func(*run, *manager.Options)

@@ -13,12 +13,7 @@ import (
 	"github.com/statusquo/statusquo/statuswriter"
 )
 
-const (
-	shortRefresh   = time.Second
-	shortHeartbeat = 100 * time.Millisecond
-)
-
-var refreshSoon = []statusquo.Option{statusquo.WithStatus(statuswriter.RefreshAfter(shortRefresh))}
+const shortHeartbeat = 100 * time.Millisecond
 
 // updateStatus is a pass that reads obj, changes it and updates its status.
 func updateStatus[T client.Object](r *run, obj T, change func(T)) {
@@ -32,22 +27,17 @@ func ready(status metav1.ConditionStatus, reason string, at int) []metav1.Condit
 	return []metav1.Condition{{Type: "Ready", Status: status, Reason: reason, LastTransitionTime: minute(at)}}
 }
 
-// heldText writes text that differs from the stored one only in noise, and then
-// makes a second write in the same pass, for longer than the refresh period.
-func heldText(second func(w *harness.Widget)) scenario {
+// deferredText writes text that differs from the stored one only in noise, and
+// then makes a second write from the same object.
+func deferredText(reason string, second func(w *harness.Widget)) scenario {
 	return scenario{
-		reason:  "Text that was held back is stored at the refresh, whatever else is written meanwhile.",
-		subject: widgets, options: refreshSoon, noisy: true,
+		reason: reason, subject: widgets, noisy: true,
 		steps: func(r *run) {
 			updateStatus(r, &harness.Widget{}, func(w *harness.Widget) { w.Status.LastError = failure("denied", 1) })
-			const passes = 7
-			for range passes {
-				w := &harness.Widget{}
-				updateStatus(r, w, func(w *harness.Widget) { w.Status.LastError = failure("denied", 2) })
-				second(w)
-				r.must(r.client.Status().Update(r.ctx, w))
-				time.Sleep(shortRefresh / (passes - 2))
-			}
+			w := &harness.Widget{}
+			updateStatus(r, w, func(w *harness.Widget) { w.Status.LastError = failure("denied", 2) })
+			second(w)
+			r.must(r.client.Status().Update(r.ctx, w))
 			r.note("stored the newest text", stored(r, &harness.Widget{}).Status.LastError == failure("denied", 2))
 		},
 	}
@@ -55,10 +45,11 @@ func heldText(second func(w *harness.Widget)) scenario {
 
 // statusScenarios are about writes that must be neither held back nor rewritten.
 var statusScenarios = map[string]scenario{
-	"HeldTextBesideARepeat": heldText(func(*harness.Widget) {}),
-	"HeldTextBesideAChange": heldText(func(w *harness.Widget) { w.Status.Counter++ }),
+	"DeferredTextThatStays": deferredText("Text that stays for a second try is sent.", func(*harness.Widget) {}),
+	"DeferredTextBeforeAChange": deferredText("The caller keeps its own text, so its next real write stores it.",
+		func(w *harness.Widget) { w.Status.Counter++ }),
 	"TwoHeartbeats": {
-		reason:  "One member's heartbeat does not use up another's turn.",
+		reason:  "Each member's heartbeat is stored, although one follows the other at once.",
 		subject: gadgets, options: []statusquo.Option{statusquo.WithStatus(statuswriter.HeartbeatInterval(shortHeartbeat))},
 		steps: func(r *run) {
 			updateStatus(r, &gadget{}, func(g *gadget) {

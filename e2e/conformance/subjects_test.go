@@ -25,6 +25,8 @@ type subject struct {
 	gvk schema.GroupVersionKind
 	// spec returns a valid spec, another for each n.
 	spec func(n int64) fields
+	// hasDefaults is set if the server adds fields to that spec.
+	hasDefaults bool
 	// applyConfiguration returns an empty typed apply configuration, if the kind has one.
 	applyConfiguration func() runtime.ApplyConfiguration
 }
@@ -126,10 +128,10 @@ func failure(cause string, try int) string {
 	return fmt.Sprintf("%s, RequestID: %X", cause, id[:8])
 }
 
-// failedStatus returns a status that is valid for most kinds. Tries differ only in noise.
+// failedStatus returns a status that is valid for most kinds. Tries differ only in a request id.
 func failedStatus(cause string, try int) fields {
 	return fields{"conditions": []any{fields{
 		"type": "Synced", "status": "False", "reason": "Failed",
-		"message": failure(cause, try), "lastTransitionTime": minute(try).Format(time.RFC3339),
+		"message": failure(cause, try), "lastTransitionTime": minute(0).Format(time.RFC3339),
 	}}}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -131,13 +132,16 @@ var verbs = map[string]verb{
 func verbScenarios(s *subject, verbs map[string]verb) map[string]scenario {
 	scenarios := map[string]scenario{}
 	for name, v := range verbs {
-		// When this verb has nothing to change its patch holds only a resourceVersion, and such a touch is sent.
-		repeatIsTouch := name == "LockedMergeFrom"
 		for _, p := range []part{spec, status} {
+			wipesDefaults := p == spec && s.hasDefaults
+			// When this verb has nothing to change its patch holds only a resourceVersion, and such a touch is sent.
+			isTouch := name == "LockedMergeFrom" && !wipesDefaults
+			// A JSON patch may not be idempotent, so it is sent unless it leaves the copy as it is.
+			changesTheCopy := strings.HasSuffix(name, "JSONPatch") && wipesDefaults
 			scenarios[fmt.Sprintf("%s/%s", name, p)] = scenario{
 				reason:  "Whatever happens to an object, a write has the effect and the result that it has without the library.",
 				subject: s,
-				steps:   func(r *run) { life(r, v, p, repeatIsTouch) },
+				steps:   func(r *run) { life(r, v, p, isTouch || changesTheCopy) },
 			}
 		}
 		scenarios[name+"/noise"] = scenario{
@@ -149,7 +153,7 @@ func verbScenarios(s *subject, verbs map[string]verb) map[string]scenario {
 	return scenarios
 }
 
-func life(r *run, v verb, p part, repeatIsTouch bool) {
+func life(r *run, v verb, p part, repeatIsSent bool) {
 	value := r.scenario.subject.spec
 	if p == status {
 		value = func(n int64) fields { return fields{"observedGeneration": n} }
@@ -166,8 +170,11 @@ func life(r *run, v verb, p part, repeatIsTouch bool) {
 	twice := func(what string, n int64) { r.prove(func() { pass(what, n) }) }
 
 	twice("the first write", 1)
-	if !repeatIsTouch {
-		r.needless(func() { pass("a needless write", 1) })
+	repeat := func() { pass("a needless write", 1) }
+	if repeatIsSent {
+		r.sendsOneWrite(repeat)
+	} else {
+		r.needless(repeat)
 	}
 
 	old := r.read(r.empty())

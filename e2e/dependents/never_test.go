@@ -122,8 +122,12 @@ func TestClusterRepairsDriftUnderAHiddenFieldOwner(t *testing.T) {
 		c, apply, desired := r.hidden(client.Options{FieldOwner: "hidden"}), applyWith(client.ForceOwnership), r.desired("a", deployment)
 		r.settle(c, apply, desired)
 		r.editStatus(desired, available)
-		if writes := r.reconcile(2, c, apply, desired); writes != 0 {
-			t.Errorf("%s: a foreign status write cost %d writes", cacheName, writes)
+		want := 0
+		if cacheName == strippedCache {
+			want = 1 // Only managedFields show that nothing but status has changed.
+		}
+		if writes := r.reconcile(2, c, apply, desired); writes != want {
+			t.Errorf("%s: a foreign status write cost %d writes, want %d", cacheName, writes, want)
 		}
 		r.send(r.Client, applyWith(stranger, client.ForceOwnership), r.desired("a", strings.Replace(deployment, "web:1", "web:2", 1)))
 		if writes := r.reconcile(2, c, apply, desired); writes != 1 || image(r.stored(desired)) != "web:1" {

@@ -42,7 +42,7 @@ func TestClusterSaysWhyAWriteWasSent(t *testing.T) {
 	}{
 		{"sent", "kind_cannot_be_read", nil, func() { r.send(r.wrapped, unstructuredApply, blue) }},
 		{"skipped", "remembered", nil, reconciling(r.wrapped, unstructuredApply, blue)},
-		{"sent", "changed", []string{"spec.color"}, reconciling(r.wrapped, unstructuredApply, red)},
+		{"sent", "unproven", []string{"spec.color"}, reconciling(r.wrapped, unstructuredApply, red)},
 		{"sent", "drifted", []string{"spec.settings.dnsName"}, func() {
 			r.edit(red, `[{"op":"replace","path":"/spec/settings/dnsName","value":"confidential"}]`)
 			r.reconcile(1, r.wrapped, unstructuredApply, red)

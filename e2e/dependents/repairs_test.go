@@ -4,7 +4,6 @@ package dependents
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"testing"
 
@@ -221,7 +220,7 @@ func TestClusterRemovesAFinalizerThatWasAddedAgain(t *testing.T) {
 	for name, remove := range removals {
 		desired := r.desired(name, configMap)
 		r.must(r.Client.Create(r.ctx, desired.DeepCopy()))
-		// The first time the removal is new. After that it has been proved a no-op.
+		// The first time the removal is new. After that it is a repeat.
 		for round := range 3 {
 			r.edit(desired, add)
 			if writes := r.reconcile(1, r.wrapped, remove, desired); writes != 1 || len(r.stored(desired).GetFinalizers()) > 0 {
@@ -229,19 +228,5 @@ func TestClusterRemovesAFinalizerThatWasAddedAgain(t *testing.T) {
 			}
 			r.settle(r.wrapped, remove, desired)
 		}
-	}
-
-	// The cache shows our removal and not yet its undoing. A removal that changed the object proves nothing.
-	desired := r.desired("stale", configMap)
-	r.must(r.Client.Create(r.ctx, desired.DeepCopy()))
-	r.edit(desired, add)
-	r.reconcile(1, r.wrapped, removals["raw-patch"], desired)
-	r.awaitCache(r.wrapped, desired)
-	r.withStaleCache(func() {
-		r.edit(desired, add)
-		r.send(r.wrapped, removals["raw-patch"], desired)
-	})
-	if slices.Contains(r.stored(desired).GetFinalizers(), "statusquo.example/hold") {
-		t.Error("The second removal, from a stale cache, was lost")
 	}
 }

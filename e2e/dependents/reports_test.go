@@ -16,7 +16,7 @@ import (
 
 // This file has the public reports about writes. Those about events are in predicate_test.go.
 
-// metallb-operator, issue 208: every reconcile writes six unchanged objects.
+// As reported of metallb-operator: every reconcile writes six unchanged objects.
 func TestClusterReportUnchangedObjectsAreRewritten(t *testing.T) {
 	t.Parallel()
 	// Its rule matches nothing, so the server never calls it.

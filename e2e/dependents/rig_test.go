@@ -58,8 +58,10 @@ func stripManagedFields(o *manager.Options) {
 
 func cacheUnstructured(o *manager.Options) { o.Client.Cache = &client.CacheOptions{Unstructured: true} }
 
+const strippedCache = "StrippedCache"
+
 // caches are the two kinds of cache, in which drift shows differently.
-var caches = map[string]func(*manager.Options){"WholeCache": func(*manager.Options) {}, "StrippedCache": stripManagedFields}
+var caches = map[string]func(*manager.Options){"WholeCache": func(*manager.Options) {}, strippedCache: stripManagedFields}
 
 // withStaleCache runs f while no watch event reaches the cache.
 func (r *rig) withStaleCache(f func()) {
@@ -144,8 +146,7 @@ func (r *rig) reconcile(times int, c client.Client, write way, desired *unstruct
 	return writes
 }
 
-// settle reconciles until a write is skipped, and returns how many were sent. An
-// update needs one that changes nothing, not even in managedFields.
+// settle reconciles until a write is skipped, and returns how many were sent.
 func (r *rig) settle(c client.Client, write way, desired *unstructured.Unstructured) int {
 	r.t.Helper()
 	const patience = 5

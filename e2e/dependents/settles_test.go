@@ -86,8 +86,8 @@ var settlingCases = map[string]settlingCase{
 		},
 	},
 	"StampingWebhook": {
-		reason:   "A webhook makes every write a change. No update can then be proved a no-op, but an apply needs no such proof.",
-		manifest: deployment, ways: applies,
+		reason:   "A webhook makes every write a change. A request that does not carry the last stamp is still a repeat.",
+		manifest: deployment, ways: union(applies, map[string]way{"update": update}),
 		webhook:   stamp,
 		rewritten: func(u *unstructured.Unstructured) bool { return u.GetAnnotations()["stamp"] != "" },
 	},
@@ -115,20 +115,24 @@ func TestClusterSettles(t *testing.T) {
 		for cacheName, cache := range caches {
 			t.Run(name+"/"+cacheName, func(t *testing.T) {
 				t.Parallel()
-				tc.run(newRig(t, cache))
+				tc.run(newRig(t, cache), cacheName == strippedCache)
 			})
 		}
 	}
 }
 
 // run takes all ways through the case in step, so that they share its one wait.
-func (tc settlingCase) run(r *rig) {
+func (tc settlingCase) run(r *rig, cacheIsStripped bool) {
 	if tc.webhook != nil {
 		r.mutateDeployments(tc.webhook)
 	}
 	for name, write := range tc.ways {
-		if writes := r.settle(r.wrapped, write, r.desired(name, tc.manifest)); applies[name] != nil && writes != 1 {
-			r.t.Errorf("%s: settling took %d applies, want 1\n%s", name, writes, tc.reason)
+		want := 2 // A create, and the one update that the others repeat.
+		if applies[name] != nil {
+			want = 1
+		}
+		if writes := r.settle(r.wrapped, write, r.desired(name, tc.manifest)); writes != want {
+			r.t.Errorf("%s: settling took %d writes, want %d\n%s", name, writes, want, tc.reason)
 		}
 	}
 	crossSecond()
@@ -139,9 +143,16 @@ func (tc settlingCase) run(r *rig) {
 		}
 		if tc.meddle != nil {
 			tc.meddle(r, desired)
-			// The proof of an update lasts while only status changes.
-			if writes := r.settle(r.wrapped, write, desired); (writes > 0) != (tc.meddlesInSpec && applies[name] == nil) {
-				r.t.Errorf("%s: the foreign write cost %d writes\n%s", name, writes, tc.reason)
+			// A proof lasts while only status changes, which it takes managedFields to show.
+			endsProof := tc.meddlesInSpec || cacheIsStripped
+			// This way sends an empty status, which no longer repeats the stored one.
+			isNewRequest := name == "update"
+			want := 0
+			if endsProof || isNewRequest {
+				want = 1
+			}
+			if writes := r.settle(r.wrapped, write, desired); writes != want {
+				r.t.Errorf("%s: the foreign write cost %d writes, want %d\n%s", name, writes, want, tc.reason)
 			}
 		}
 		if stored := r.stored(desired); !tc.rewritten(stored) {
@@ -149,6 +160,44 @@ func (tc settlingCase) run(r *rig) {
 		}
 		if writes := r.reconcile(2, r.plain, write, desired); writes != 2 {
 			r.t.Errorf("%s: without statusquo, 2 reconciles sent %d writes, want 2", name, writes)
+		}
+	}
+}
+
+// RabbitMQ's cluster operator writes its dependents like this. The update after a real
+// one wipes the same defaults again, so CreateOrUpdate finds a difference.
+func TestClusterCreateOrUpdateAfterARealChangeIsSkipped(t *testing.T) {
+	t.Parallel()
+	cases := map[string]struct {
+		manifest, from, to string
+		// extra is how many updates follow the real one.
+		extra int
+	}{
+		"statefulset": {manifest: statefulSet, from: "web:1", to: "web:2"},
+		"service":     {manifest: service, from: "port: 80", to: "port: 81"},
+		"secret":      {manifest: `{apiVersion: v1, kind: Secret, type: "", data: {password: YQ==}}`, from: "YQ==", to: "Yg=="},
+		// The real update carries the old data beside stringData, so the next is another request.
+		"string-data": {manifest: secret, from: "swordfish", to: "marlin", extra: 1},
+	}
+	for cacheName, cache := range caches {
+		r := newRig(t, cache)
+		for name, tc := range cases {
+			r.reconcile(1, r.wrapped, createOrUpdate, r.desired(name, tc.manifest))
+			created := r.stored(r.desired(name, tc.manifest))
+
+			changed := r.desired(name, strings.Replace(tc.manifest, tc.from, tc.to, 1))
+			writes := r.reconcile(1, r.wrapped, createOrUpdate, changed)
+			version := r.stored(changed).GetResourceVersion()
+			if writes != 1 || version == created.GetResourceVersion() {
+				t.Errorf("%s, %s: the change sent %d writes and left %v", cacheName, name, writes, r.stored(changed))
+			}
+			if writes := r.reconcile(3, r.wrapped, createOrUpdate, changed); writes != tc.extra {
+				t.Errorf("%s, %s: the same three times more sent %d writes, want %d", cacheName, name, writes, tc.extra)
+			}
+			writes = r.reconcile(1, r.plain, createOrUpdate, changed)
+			if writes != 1 || r.stored(changed).GetResourceVersion() != version {
+				t.Errorf("%s, %s: without statusquo it sent %d writes, want 1 that changes nothing", cacheName, name, writes)
+			}
 		}
 	}
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/statusquo/statusquo/statuswriter"
 )
 
-// A sequence is one line of a corpus in JSON Lines, as docs/learning.md describes it.
+// A sequence is one line of a corpus in JSON Lines, as "Learning" in docs/figures.md describes it.
 type sequence struct {
 	ID, Kind            string
 	Tries, News, Labels []string
@@ -121,7 +121,7 @@ func TestEveryWriterLearns(t *testing.T) {
 			t.Parallel()
 			p := &player{t: t, env: harness.New(t)}
 			p.writer = tc.writer(t, p.env)
-			if settled, noisy := p.score(ownSequences()); tc.settles && settled != noisy || !tc.settles && settled != 0 {
+			if settled, noisy := p.score(ownSequences()); (tc.settles && settled != noisy) || (!tc.settles && settled != 0) {
 				t.Errorf("%d of %d settle", settled, noisy)
 			}
 		})

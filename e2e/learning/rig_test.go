@@ -3,6 +3,7 @@ package learning_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
+	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/statuswriter"
 )
 
@@ -65,6 +67,9 @@ func (p *player) play(status metav1.ConditionStatus, reason string, messages []s
 	p.t.Helper()
 	p.widgets++
 	name := p.env.CreateWidget(fmt.Sprint("w", p.widgets)).Name
+	// On a slow machine a late write could fall due between two tries.
+	release := p.env.HoldLateWrites(ledger.Process, harness.WidgetGVK, p.env.Key(name))
+	defer release()
 	for _, message := range messages {
 		before := &harness.Widget{}
 		if err := p.Get(p.t.Context(), p.env.Key(name), before); err != nil {
@@ -76,7 +81,9 @@ func (p *player) play(status metav1.ConditionStatus, reason string, messages []s
 		if err := p.write(p.t.Context(), before, w); err != nil {
 			p.t.Fatal(err)
 		}
-		if p.env.Requests.Count(harness.StatusWrite) == 0 {
+		// The late writes of earlier Widgets go out meanwhile.
+		isOwn := func(r harness.Request) bool { return strings.HasSuffix(r.Path, "/"+name+"/status") }
+		if p.env.Requests.Count(harness.StatusWrite, isOwn) == 0 {
 			outcomes += "."
 			continue
 		}

@@ -31,12 +31,12 @@ var (
 func TestLoopsAreBounded(t *testing.T) {
 	checkBounds(t, map[string]bound{
 		"ObservePointer": {
-			reason: "A pointer is masked, so only the backoff is left.",
-			loops:  loops(looping.ObservePointer()), most: figures{reconciles: 5},
+			reason: "A pointer is masked, so only the backoff and its late writes are left.",
+			loops:  loops(looping.ObservePointer()), most: figures{reconciles: 5, writes: 2},
 		},
 		"ObserveRequestID": {
-			reason: "A request id is masked, so only the backoff is left.",
-			loops:  loops(looping.ObserveRequestID()), most: figures{reconciles: 5},
+			reason: "A request id is masked, so only the backoff and its late writes are left.",
+			loops:  loops(looping.ObserveRequestID()), most: figures{reconciles: 5, writes: 2},
 		},
 		"Healthy": {
 			reason: "An unchanged status needs no request.",
@@ -47,7 +47,7 @@ func TestLoopsAreBounded(t *testing.T) {
 			loops:  loops(looping.RebuiltConditions()), most: everySecond, least: keepsPolling,
 		},
 		"ObserveRandomWords": {
-			reason: "The brake bounds noise that no rule knows.",
+			reason: "The echoes of a failure back off, whatever its words.",
 			loops:  loops(looping.ObserveRandomWords()), most: figures{reconciles: 15, writes: 15},
 		},
 		"CreateRequestID": {
@@ -55,12 +55,12 @@ func TestLoopsAreBounded(t *testing.T) {
 			loops:  loops(looping.CreateRequestID()), most: figures{reconciles: 15, writes: 35},
 		},
 		"Counter": {
-			reason: "The brake adds only a few reconciles to the controller's own.",
-			loops:  loops(looping.Counter()), most: pollingAndHeld, least: keepsWriting,
+			reason: "After its burst, a counter gets one pass a second.",
+			loops:  loops(looping.Counter()), most: figures{reconciles: 25, writes: 25}, least: keepsWriting,
 		},
 		"MapOrderedList": {
-			reason: "A list's order may be meaning, so it is written and braked.",
-			loops:  loops(looping.MapOrderedList()), most: pollingAndHeld, least: keepsWriting,
+			reason: "A list's order may be meaning, so each poll writes it. The pass of its echo does not.",
+			loops:  loops(looping.MapOrderedList()), most: figures{reconciles: 44, writes: 35}, least: keepsWriting,
 		},
 		"FlippingConditions": {
 			reason: "Each flip is meaning, so it is written and braked.",
@@ -71,8 +71,8 @@ func TestLoopsAreBounded(t *testing.T) {
 			loops:  loops(looping.StampedAnnotation()), most: pollingAndHeld, least: keepsWriting,
 		},
 		"TwoManagersFight": {
-			reason: "Each of the two managers gets 15 reconciles.",
-			loops:  loops(looping.Painter("red"), looping.Painter("blue")), most: figures{reconciles: 30, writes: 30},
+			reason: "Each of the two managers gets one pass a second.",
+			loops:  loops(looping.Painter("red"), looping.Painter("blue")), most: figures{reconciles: 44, writes: 44},
 		},
 	})
 }

@@ -16,8 +16,8 @@ import (
 
 func TestClusterLoopsAreBounded(t *testing.T) {
 	checkBounds(t, map[string]bound{"NonceConfigMap": {
-		reason: "The brake holds the events of an owned object too.",
-		loops:  loops(looping.NonceConfigMap()), most: figures{reconciles: 15, writes: 15},
+		reason: "A nonce may be progress, so it gets one pass a second.",
+		loops:  loops(looping.NonceConfigMap()), most: figures{reconciles: 22, writes: 22},
 	}})
 }
 
@@ -27,16 +27,18 @@ func TestClusterEventsFoldIntoOne(t *testing.T) {
 		setup setup
 		// several is true where the object should get more than one Event.
 		several bool
+		// most is how many it may get otherwise.
+		most int
 	}
 	core, series := looping.ObserveRequestID(), looping.LastErrorWithEvents()
 	together(t, map[string]eventCase{
 		"GetEventRecorderFor/AsIs":      {loop: core, several: true},
 		"GetEventRecorderFor/Predicate": {loop: core, setup: setup{filters: []predicate.Predicate{resource.DesiredStateChanged()}}, several: true},
-		"GetEventRecorderFor/Wrapped":   {loop: core, setup: setup{wrap: true}},
+		"GetEventRecorderFor/Wrapped":   {loop: core, setup: setup{wrap: true}, most: 1},
 		// The newer recorder starts an Event for each resourceVersion, whatever the note says.
 		"GetEventRecorder/AsIs":      {loop: series, several: true},
 		"GetEventRecorder/Predicate": {loop: series, setup: setup{filters: []predicate.Predicate{predicate.GenerationChangedPredicate{}}}, several: true},
-		"GetEventRecorder/Wrapped":   {loop: series, setup: setup{wrap: true}},
+		"GetEventRecorder/Wrapped":   {loop: series, setup: setup{wrap: true}, most: 2},
 	}, func(t *testing.T, tc eventCase) {
 		r := start(t, tc.setup, tc.loop)
 		time.Sleep(window)
@@ -54,20 +56,21 @@ func TestClusterEventsFoldIntoOne(t *testing.T) {
 			}
 			return
 		}
-		if len(events.Items) != 1 {
-			t.Fatalf("Got %d Events, want 1: %v", len(events.Items), events.Items)
+		if len(events.Items) == 0 || len(events.Items) > tc.most {
+			t.Fatalf("Got %d Events, want 1 to %d: %v", len(events.Items), tc.most, events.Items)
 		}
-		event := events.Items[0]
-		count := event.Count
-		if event.Series != nil {
-			count = event.Series.Count
+		var highest int32
+		for _, event := range events.Items {
+			highest = max(highest, event.Count)
+			if event.Series != nil {
+				highest = max(highest, event.Series.Count)
+			}
+			if want := r.controllers[0].FirstError(); event.Message != want {
+				t.Errorf("An Event says %q, want the first error: %q", event.Message, want)
+			}
 		}
-		t.Logf("Its count is %d", count)
-		if count < 2 {
-			t.Errorf("The Event's count is %d, want its repeats counted", count)
-		}
-		if want := r.controllers[0].FirstError(); event.Message != want {
-			t.Errorf("The Event says %q, want the first error: %q", event.Message, want)
+		if t.Logf("The highest count is %d", highest); highest < 2 {
+			t.Error("Want the repeats counted")
 		}
 	})
 }

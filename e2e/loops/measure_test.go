@@ -84,21 +84,20 @@ func start(t *testing.T, s setup, loops ...looping.Loop) *run {
 // settling is held by the one run that is settling.
 var settling sync.Mutex
 
-// startAlone is start for a run that should settle, and returns when it has or
-// its warm-up is over. A loop spends the brake's budget in a burst, and many
-// bursts at once would outlast the warm-up on a slow machine.
+// startAlone is start for a run that should settle, and returns when it has. A loop
+// may first have a burst of 900 passes, which would upset the others' timing.
 func startAlone(t *testing.T, s setup, loops ...looping.Loop) *run {
 	t.Helper()
 	settling.Lock()
 	defer settling.Unlock()
 	r := start(t, s, loops...)
-	r.waitForLull(r.started.Add(warmUp))
+	r.waitForLull(r.started.Add(3 * harness.Timeout))
 	return r
 }
 
 // waitForLull returns when the controllers have been idle for a moment, or at deadline.
 func (r *run) waitForLull(deadline time.Time) {
-	const lull = 300 * time.Millisecond
+	const lull = 400 * time.Millisecond
 	for last := (figures{}); r.total() != last && time.Now().Before(deadline); {
 		last = r.total()
 		time.Sleep(min(lull, time.Until(deadline)))

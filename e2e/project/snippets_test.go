@@ -27,12 +27,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"` + module + `"
 	"` + module + `/cleanerr"
+	"` + module + `/clientgo"
 	"` + module + `/conditions"
 	"` + module + `/dependent"
 	"` + module + `/examples/provider/apis/v1alpha1"
@@ -45,6 +47,7 @@ var (
 	err     error
 	t       *testing.T
 	cfg     *rest.Config
+	queue   workqueue.TypedRateLimitingInterface[string]
 	options ctrl.Options
 	mgr     ctrl.Manager
 	c       client.Client

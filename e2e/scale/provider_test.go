@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -55,6 +56,7 @@ const (
 // A provider is one run of the controller, as if in a process of its own.
 type provider struct {
 	requests   harness.Requests
+	lateWrites atomic.Int64
 	reconciles atomic.Int64
 	visited    sync.Map
 	stop       func()
@@ -88,11 +90,21 @@ func (p *provider) managedReconciler(mgr ctrl.Manager, poll time.Duration, era *
 	)
 }
 
+func (p *provider) countLateWrites(next http.RoundTripper) http.RoundTripper {
+	return harness.RoundTripperFunc(func(req *http.Request) (*http.Response, error) {
+		if ledger.IsLate(req.Context()) {
+			p.lateWrites.Add(1)
+		}
+		return next.RoundTrip(req)
+	})
+}
+
 // start runs a controller of Buckets. setUp may add watches, and returns its reconciler.
 func (c *cluster) start(m mode, setUp func(*provider, ctrl.Manager, *ctrl.Builder) reconcile.Reconciler) *provider {
 	p := &provider{}
 	cfg := rest.CopyConfig(c.config)
 	cfg.Wrap(p.requests.Transport)
+	cfg.Wrap(p.countLateWrites)
 	mgr, err := ctrl.NewManager(cfg, ctrl.Options{
 		Scheme:     c.newScheme(),
 		Metrics:    metricsserver.Options{BindAddress: "0"},

@@ -33,6 +33,7 @@ const poll = 10 * time.Minute
 
 type result struct {
 	requests, versions, reconciles, visited, events int
+	lateWrites                                      int
 	etcdMB                                          float64
 	editWait                                        time.Duration
 }
@@ -87,6 +88,7 @@ func (c *cluster) measure(m mode, edited int, whileRunning func()) (r result) {
 	time.Sleep(*window)
 
 	r.requests, r.reconciles, r.versions = p.requests.Count(harness.Write), int(p.reconciles.Load()), versions()
+	r.lateWrites = int(p.lateWrites.Load())
 	r.events = p.requests.Count(harness.Resource("events"), func(r harness.Request) bool { return r.Code == http.StatusCreated })
 	r.etcdMB = (c.etcdBytes() - etcd) / 1e6
 	p.visited.Range(func(_, _ any) bool { r.visited++; return true })
@@ -104,8 +106,8 @@ func (c *cluster) measure(m mode, edited int, whileRunning func()) (r result) {
 	return r
 }
 
-// libraryBytes returns how much of the live heap the ledger, the wake-ups, the brake
-// and the Event folder have allocated.
+// libraryBytes returns how much of the live heap the ledger, the late writes, the brake
+// and the Event recorders have allocated.
 func libraryBytes() (total float64) {
 	runtime.GC()
 	runtime.GC() // The profile lags by a cycle.
@@ -119,7 +121,7 @@ func libraryBytes() (total float64) {
 			if strings.Contains(frame.Function, "client-go/tools/record") {
 				break
 			}
-			if slices.ContainsFunc([]string{"ledger.", "normalize/learn.", "adapter/recorder.", "wakeup.", "brake."}, func(owner string) bool {
+			if slices.ContainsFunc([]string{"ledger.", "noise.", "adapter/recorder.", "engine.", "brake.", "brake/pace."}, func(owner string) bool {
 				return strings.Contains(frame.Function, "statusquo/internal/"+owner)
 			}) {
 				// An object is sampled with a chance that grows with its size.
@@ -152,8 +154,16 @@ func TestClusterScale(t *testing.T) {
 	if c.size >= 1000 && perObject > 1000 {
 		t.Error("That is over 1 KB")
 	}
-	if w := results[wrapped]; w.versions != 0 || w.events > c.size/10 || w.visited == 0 {
-		t.Errorf("Wrapped: want no new version, and one Event for each failing object, but got %+v", w)
+	w := results[wrapped]
+	failing := c.size / 10
+	t.Logf("Wrapped, %d of the requests were late writes", w.lateWrites)
+	if w.events > failing || w.visited == 0 {
+		t.Errorf("Wrapped: want one Event for each failing object, but got %+v", w)
+	}
+	// A request id is stored late if the next try has to queue, as after a start. That try
+	// is sent too if it comes before the cache shows the late write.
+	if w.lateWrites > failing || w.versions > 2*w.lateWrites {
+		t.Errorf("Wrapped: want new versions only from late writes, at most one for each failing object, but got %+v", w)
 	}
 	if results[asIs].versions < c.size/10 || results[withPredicate].versions < c.size/10 {
 		t.Error("The peers did not churn, so this test shows nothing")

@@ -2,7 +2,6 @@ package status_test
 
 import (
 	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,11 +15,11 @@ import (
 	"github.com/statusquo/statusquo/statuswriter"
 )
 
-func (r *rig) startWrapped(adjust func(*manager.Options), opts ...statusquo.Option) manager.Manager {
+func (r *rig) startWrapped(adjust func(*manager.Options)) manager.Manager {
 	if adjust == nil {
 		adjust = func(*manager.Options) {}
 	}
-	mgr := statusquo.Wrap(r.NewManager(adjust), opts...)
+	mgr := statusquo.Wrap(r.NewManager(adjust))
 	r.Start(mgr)
 	return mgr
 }
@@ -133,29 +132,23 @@ func transformed(change func(*widget)) func(*manager.Options) {
 	}
 }
 
-func TestHiddenFieldIsClearedInTheEnd(t *testing.T) {
+func TestHiddenFieldIsCleared(t *testing.T) {
 	t.Parallel()
-	for name, tc := range map[string]struct{ own, atOnce bool }{"OwnWrite": {true, true}, "ForeignWrite": {false, false}} {
+	for name, isOwn := range map[string]bool{"OwnWrite": true, "ForeignWrite": false} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
-			c := r.startWrapped(transformed(func(w *widget) { w.Status.Counter = 0 }),
-				statusquo.WithStatus(statuswriter.RefreshAfter(shortRefresh))).GetClient()
+			c := r.startWrapped(transformed(func(w *widget) { w.Status.Counter = 0 })).GetClient()
 			r.awaitCache(c)
 			setter := r.Client
-			if tc.own {
+			if isOwn {
 				setter = c
 			}
 			r.must(update(r, setter, harness.WidgetStatus{Phase: "A", Counter: 5}))
 			r.awaitCache(c)
 			r.must(update(r, c, phase("A")))
-			if cleared := r.stored().Status.Counter == 0; cleared != tc.atOnce {
-				t.Errorf("Cleared at once: %t, want %t", cleared, tc.atOnce)
-			}
-			time.Sleep(shortRefresh)
-			r.awaitCache(c)
-			if r.must(update(r, c, phase("A"))); r.stored().Status.Counter != 0 {
-				t.Error("The change is still held back after the refresh time")
+			if r.stored().Status.Counter != 0 {
+				t.Error("The field that the cache drops is still stored")
 			}
 		})
 	}
@@ -177,12 +170,16 @@ func TestSkipDoesNotHandOutATrimmedObject(t *testing.T) {
 	}
 }
 
+func stripManagedFields(o *manager.Options) {
+	o.Cache.DefaultTransform = cache.TransformStripManagedFields()
+}
+
 func TestStrippedManagedFieldsStillSkip(t *testing.T) {
 	forEachVerb(t, func(t *testing.T, v verb) {
 		r := newRig(t)
-		c := r.startWrapped(func(o *manager.Options) { o.Cache.DefaultTransform = cache.TransformStripManagedFields() }).GetClient()
+		c := r.startWrapped(stripManagedFields).GetClient()
 		got := r.writes(func() {
-			for range 3 {
+			for range 4 {
 				r.awaitCache(c)
 				r.must(v(r, c, failing("access denied")))
 			}
@@ -193,41 +190,61 @@ func TestStrippedManagedFieldsStillSkip(t *testing.T) {
 	})
 }
 
+// Only managedFields, or the response to a write, show that a cache hides no field.
+func TestWithoutManagedFieldsTheFirstNoOpIsSent(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		cache func(*manager.Options)
+		want  []int
+	}{
+		"WholeCache":    {want: []int{0, 0, 0}},
+		"StrippedCache": {cache: stripManagedFields, want: []int{1, 0, 0}},
+	} {
+		r := newRig(t)
+		r.must(update(r, r.Client, phase("A")))
+		c := r.startWrapped(tc.cache).GetClient()
+		check := func(after string) {
+			for i, want := range tc.want {
+				r.awaitCache(c)
+				if got := r.writes(func() { r.must(update(r, c, phase("A"))) }); got != want {
+					t.Errorf("%s: no-op %d after %s sent %d requests, want %d", name, i+1, after, got, want)
+				}
+			}
+		}
+		check("the start")
+		w := r.stored()
+		w.Spec.Size++
+		r.must(r.Client.Update(t.Context(), w))
+		check("a foreign change")
+	}
+}
+
 func TestMutatedInformerObjectIsStored(t *testing.T) {
 	t.Parallel()
-	for name, tc := range map[string]struct{ answered, copied, atOnce bool }{
-		"ShallowCopy":        {atOnce: true},
-		"CopiedAfterOwn":     {answered: true, copied: true, atOnce: true},
+	for name, tc := range map[string]struct{ afterOwnWrite, copied bool }{
+		"ShallowCopy":        {},
+		"CopiedAfterOwn":     {afterOwnWrite: true, copied: true},
 		"CopiedAfterForeign": {copied: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
-			c := r.startWrapped(func(o *manager.Options) { o.Cache.DefaultUnsafeDisableDeepCopy = new(true) },
-				statusquo.WithStatus(statuswriter.RefreshAfter(shortRefresh))).GetClient()
+			c := r.startWrapped(func(o *manager.Options) { o.Cache.DefaultUnsafeDisableDeepCopy = new(true) }).GetClient()
 			r.awaitCache(c)
 			setter := r.Client
-			if tc.answered {
+			if tc.afterOwnWrite {
 				setter = c
 			}
 			r.must(update(r, setter, failing("access denied")))
 			r.awaitCache(c)
-			write := func() bool {
-				w := r.get(c)
-				w.Status.Conditions[0].Reason = "Mutated"
-				if tc.copied {
-					w = w.DeepCopy()
-				}
-				r.must(c.Status().Update(t.Context(), w))
-				return r.stored().Status.Conditions[0].Reason == "Mutated"
+			w := r.get(c)
+			w.Status.Conditions[0].Reason = "Mutated"
+			if tc.copied {
+				w = w.DeepCopy()
 			}
-			if got := write(); got != tc.atOnce {
-				t.Errorf("Stored at once: %t, want %t", got, tc.atOnce)
-			}
-			if !tc.atOnce {
-				if time.Sleep(shortRefresh); !write() {
-					t.Error("The change is still held back after the refresh time")
-				}
+			r.must(c.Status().Update(t.Context(), w))
+			if got := r.stored().Status.Conditions[0].Reason; got != "Mutated" {
+				t.Errorf("The server stores the reason %q, want the edited one", got)
 			}
 		})
 	}

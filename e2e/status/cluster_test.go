@@ -4,6 +4,7 @@ package status_test
 
 import (
 	"net/http"
+	"slices"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -38,14 +39,20 @@ func TestClusterMetadataThroughStatusIsSent(t *testing.T) {
 			return c.Status().Patch(t.Context(), d, client.MergeFrom(before))
 		},
 	} {
-		for i, want := range []int{1, 0} {
+		pass := func() {
 			r.must(c.Get(t.Context(), r.key, d))
 			before := d.DeepCopy()
-			d.Annotations, d.Status.Replicas = map[string]string{"example.com/by": name}, 1
-			got := r.writes(func() { r.must(write(before)) })
-			if r.must(r.Client.Get(t.Context(), r.key, d)); got != want || d.Annotations["example.com/by"] != name {
-				t.Errorf("%s %d sent %d requests, want %d, and stored %v", name, i+1, got, want, d.Annotations)
-			}
+			d.Annotations = map[string]string{"example.com/by": name}
+			d.Status.Replicas = 1
+			r.must(write(before))
+		}
+		got := r.writes(pass)
+		r.must(r.Client.Get(t.Context(), r.key, d))
+		if got != 1 || d.Annotations["example.com/by"] != name {
+			t.Errorf("The %s sent %d requests, want 1, and stored %v", name, got, d.Annotations)
+		}
+		if got := r.sentByQuick(pass); slices.ContainsFunc(got, harness.Write) {
+			t.Errorf("The same %s again sent %v, want no write", name, got)
 		}
 	}
 }
@@ -53,12 +60,13 @@ func TestClusterMetadataThroughStatusIsSent(t *testing.T) {
 func TestClusterNoNewPermissionIsNeeded(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct {
-		verbs      []string
+		verbs []string
+		// wantWrites is for a pass that brings only noise.
 		wantWrites int
 	}{
-		"WriteOnly": {nil, 3},
-		"ListOnly":  {[]string{"list"}, 3},
-		"GetOnly":   {[]string{"get"}, 1},
+		"WriteOnly": {nil, 1},
+		"ListOnly":  {[]string{"list"}, 1},
+		"GetOnly":   {[]string{"get"}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -68,21 +76,24 @@ func TestClusterNoNewPermissionIsNeeded(t *testing.T) {
 				o.Client.Cache = &client.CacheOptions{DisableFor: []client.Object{&widget{}}}
 			}).GetClient()
 			w := r.stored()
-			got := r.writes(func() {
-				for range 3 {
-					switch name {
-					case "ListOnly":
-						r.must(c.List(t.Context(), &harness.WidgetList{}, client.InNamespace(r.Namespace)))
-					case "GetOnly":
-						w = r.get(c)
-					}
-					w.Status = failing("access denied")
-					r.must(c.Status().Update(t.Context(), w))
+			pass := func() {
+				switch name {
+				case "ListOnly":
+					r.must(c.List(t.Context(), &harness.WidgetList{}, client.InNamespace(r.Namespace)))
+				case "GetOnly":
+					w = r.get(c)
 				}
+				w.Status = failing("access denied")
+				r.must(c.Status().Update(t.Context(), w))
+			}
+			pass()
+			var got int
+			harness.Eventually(t, "a pass that ends while its read counts", func() bool {
+				return isQuick(func() { got = r.writes(pass) })
 			})
 			forbidden := r.Requests.List(func(r harness.Request) bool { return r.Code == http.StatusForbidden })
 			if got != tc.wantWrites || len(forbidden) > 0 || r.Requests.Count(harness.Watch) > 0 {
-				t.Errorf("Sent %v, want %d writes and no watch; forbidden: %v", r.Requests.List(), tc.wantWrites, forbidden)
+				t.Errorf("Sent %v, want %d writes in the last pass and no watch; forbidden: %v", r.Requests.List(), tc.wantWrites, forbidden)
 			}
 			if err := c.Delete(t.Context(), w); !apierrors.IsForbidden(err) {
 				t.Errorf("The role is not enforced: %v", err)

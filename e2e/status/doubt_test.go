@@ -188,8 +188,7 @@ func TestPatchesAreJudgedByTheirBytes(t *testing.T) {
 		"NoOpJSONPatch": {client.RawPatch(types.JSONPatchType, []byte(`[{"op":"test","path":"/status/phase","value":"A"}]`)), "A", 0},
 		"MergePatch":    {client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"B"}}`)), "B", 1},
 		"Removal":       {client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":null}}`)), "", 1},
-		// The Go type cannot show whether the server holds an explicit zero.
-		"HiddenRemoval": {client.RawPatch(types.MergePatchType, []byte(`{"status":{"counter":null}}`)), "A", 1},
+		"NoOpRemoval":   {client.RawPatch(types.MergePatchType, []byte(`{"status":{"counter":null}}`)), "A", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -200,6 +199,22 @@ func TestPatchesAreJudgedByTheirBytes(t *testing.T) {
 				t.Errorf("Sent %d requests and stored %q, want %d and %q", got, stored, tc.sent, tc.want)
 			}
 		})
+	}
+}
+
+// The Go type cannot show that the server holds an explicit zero.
+func TestHiddenZeroIsRemoved(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.wrap()
+	r.settle(c, update, phase("A"))
+	r.must(r.Client.Status().Patch(t.Context(), r.empty(), client.RawPatch(types.MergePatchType, []byte(`{"status":{"counter":0}}`))))
+	r.catchUp()
+	r.must(c.Status().Patch(t.Context(), r.get(c), client.RawPatch(types.MergePatchType, []byte(`{"status":{"counter":null}}`))))
+	u := r.empty()
+	r.must(r.Client.Get(t.Context(), r.key, u))
+	if status := u.Object["status"].(map[string]any); status["counter"] != nil {
+		t.Errorf("The server still stores %v", status)
 	}
 }
 
@@ -251,7 +266,7 @@ func TestRecreatedObjectStartsAfresh(t *testing.T) {
 		r.settle(c, v, phase("A"))
 		recreate := func() {
 			r.must(r.Client.Delete(t.Context(), r.empty()))
-			r.CreateWidget(r.key.Name)
+			r.create()
 		}
 		recreate()
 		r.catchUp()

@@ -43,10 +43,8 @@ func TestPatchHelpersWorkUnchanged(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
-			r.gvk.Kind = "Conditioned" + name
-			r.InstallCRDs(harness.WidgetCRDNamed(r.gvk.Kind))
+			r.switchKind(harness.WidgetCRDNamed("Conditioned" + name))
 			r.Scheme.AddKnownTypeWithName(r.gvk, &conditionedWidget{})
-			r.must(r.Client.Create(t.Context(), r.empty()))
 			pass := func(c client.Client, cause string) *conditionedWidget {
 				w := &conditionedWidget{}
 				r.must(r.cache.fetch(t.Context(), r.key, &conditionedWidget{}))

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -68,7 +69,8 @@ func (c *laggingCache) fetch(ctx context.Context, key client.ObjectKey, objs ...
 	return nil
 }
 
-// A rig is one Widget, and a cache of it whose lag the test controls.
+// A rig is one Widget, and a cache of it whose lag the test controls. A deferred
+// write to it stays deferred until the test allows late writes.
 type rig struct {
 	*harness.Env
 	t     *testing.T
@@ -76,7 +78,8 @@ type rig struct {
 	gvk   schema.GroupVersionKind
 	cache *laggingCache
 	// manager is the one that applies.
-	manager client.FieldOwner
+	manager         client.FieldOwner
+	allowLateWrites func()
 }
 
 func newRig(t *testing.T, prepare ...func(*harness.Env)) *rig {
@@ -86,9 +89,27 @@ func newRig(t *testing.T, prepare ...func(*harness.Env)) *rig {
 		f(env)
 	}
 	r := &rig{Env: env, t: t, key: env.Key("w"), gvk: harness.WidgetGVK, manager: owner, cache: &laggingCache{Client: env.NewClient(), source: env.Client}}
-	env.CreateWidget("w")
+	r.create()
+	r.allowLateWrites = env.HoldLateWrites(ledger.Process, r.gvk, r.key)
 	r.catchUp()
 	return r
+}
+
+// create gives the object a label. One that starts without any field gets no managedFields.
+func (r *rig) create() {
+	r.t.Helper()
+	u := r.empty()
+	u.SetLabels(map[string]string{"app": "test"})
+	r.must(r.Client.Create(r.t.Context(), u))
+}
+
+// switchKind installs crd, and makes the rig's object a new one of that kind.
+func (r *rig) switchKind(crd *apiextensionsv1.CustomResourceDefinition) {
+	r.t.Helper()
+	r.InstallCRDs(crd)
+	r.gvk.Kind = crd.Spec.Names.Kind
+	r.create()
+	r.allowLateWrites = r.HoldLateWrites(ledger.Process, r.gvk, r.key)
 }
 
 func (r *rig) must(err error) {
@@ -131,6 +152,24 @@ func (r *rig) writes(f func()) int {
 	return r.Requests.Count(harness.StatusWrite) - before
 }
 
+// isQuick calls f, and reports whether that took under a second.
+func isQuick(f func()) bool {
+	start := time.Now()
+	f()
+	return time.Since(start) < time.Second
+}
+
+// sentByQuick returns the requests of a call of f that took under a second, which is how
+// long a read counts without a watch. On a busy machine, it may take several calls.
+func (r *rig) sentByQuick(f func()) []harness.Request {
+	r.t.Helper()
+	harness.Eventually(r.t, "a call that takes under a second", func() bool {
+		r.Requests.Reset()
+		return isQuick(f)
+	})
+	return r.Requests.List()
+}
+
 // settle writes status until the cache and the server agree on it.
 func (r *rig) settle(c client.Client, v verb, status harness.WidgetStatus) {
 	r.t.Helper()
@@ -139,7 +178,7 @@ func (r *rig) settle(c client.Client, v verb, status harness.WidgetStatus) {
 }
 
 // inNewProcess returns c as if it had just been started, with an empty ledger.
-func inNewProcess(c client.Client) client.Client {
+func inNewProcess(c client.Client) *clientadapter.Client {
 	restarted := clientadapter.Wrap(c)
 	restarted.Engine.Ledger = &ledger.Ledger{}
 	return restarted
@@ -270,11 +309,13 @@ func nextSecond() metav1.Time {
 	return metav1.NewTime(clock.now)
 }
 
-// failing returns a status with fresh noise: a new request id and new times.
+var failingSince = nextSecond()
+
+// failing returns a status with a new request id, which is noise that may be deferred at once.
 func failing(cause string) harness.WidgetStatus {
 	message := fmt.Sprintf("%s, RequestID: %s", cause, uuid.NewString())
 	return harness.WidgetStatus{LastError: message, Conditions: []metav1.Condition{
-		{Type: "Ready", Status: metav1.ConditionFalse, Reason: "Failed", LastTransitionTime: nextSecond()},
-		{Type: "Synced", Status: metav1.ConditionFalse, Reason: "Failed", Message: message, LastTransitionTime: nextSecond()},
+		{Type: "Ready", Status: metav1.ConditionFalse, Reason: "Failed", LastTransitionTime: failingSince},
+		{Type: "Synced", Status: metav1.ConditionFalse, Reason: "Failed", Message: message, LastTransitionTime: failingSince},
 	}}
 }

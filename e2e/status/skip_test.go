@@ -20,18 +20,14 @@ import (
 	"github.com/statusquo/statusquo/statuswriter"
 )
 
-func TestNoiseIsSkippedAndNewsIsSent(t *testing.T) {
+func TestNoiseIsDeferredAndNewsIsSent(t *testing.T) {
 	forEachVerb(t, func(t *testing.T, v verb) {
 		r := newRig(t)
 		c := r.wrap()
 		repeat := func(c client.Client) int {
 			return r.writes(func() {
-				for i := range 4 {
-					status := failing("access denied")
-					if i%2 == 0 {
-						slices.Reverse(status.Conditions)
-					}
-					r.settle(c, v, status)
+				for range 4 {
+					r.settle(c, v, failing("access denied"))
 				}
 			})
 		}
@@ -45,16 +41,11 @@ func TestNoiseIsSkippedAndNewsIsSent(t *testing.T) {
 		}
 
 		news := failing("no such bucket")
-		news.Conditions[0].Status = metav1.ConditionUnknown
 		if got := r.writes(func() { r.settle(c, v, news) }); got != 1 {
 			t.Errorf("A new cause sent %d requests, want 1", got)
 		}
-		if usesVerb(t, "Update", "UpdateUnstructured", "LockedMerge") {
-			// Its status and reason stayed, and these verbs carry the stored resourceVersion.
-			news.Conditions[1].LastTransitionTime = first.Conditions[1].LastTransitionTime
-		}
 		if diff := cmp.Diff(news, r.stored().Status); diff != "" {
-			t.Errorf("Stored after a new cause:\n%s", diff)
+			t.Errorf("A new cause is not stored as it was written:\n%s", diff)
 		}
 		if got := r.Requests.Count(harness.Read); got != 0 {
 			t.Errorf("A cached client sent %d reads", got)
@@ -63,6 +54,80 @@ func TestNoiseIsSkippedAndNewsIsSent(t *testing.T) {
 			t.Errorf("Unwrapped, noise sent %d requests, want 4", got)
 		}
 	})
+}
+
+func TestRestampedConditionsAreDeferred(t *testing.T) {
+	cases := map[string]struct {
+		reason string
+		change func(conditions []metav1.Condition, try int)
+		want   []int
+	}{
+		"BesideARequestID": {
+			reason: "The time of the condition that holds the id is deferred with it.",
+			change: func(conditions []metav1.Condition, _ int) { conditions[1].LastTransitionTime = nextSecond() },
+			want:   []int{0, 0, 0, 0},
+		},
+		"Rebuilt": {
+			reason: "Another condition's time, and the order, are deferred from the third try.",
+			change: func(conditions []metav1.Condition, try int) {
+				conditions[0].LastTransitionTime = nextSecond()
+				if try%2 == 0 {
+					slices.Reverse(conditions)
+				}
+			},
+			want: []int{1, 1, 0, 0},
+		},
+	}
+	forEachVerb(t, func(t *testing.T, v verb) {
+		for name, tc := range cases {
+			var got []int
+			// A gap of two seconds between tries may be a backoff that reads the time, which is then sent.
+			harness.Eventually(t, "a series of quick tries", func() bool {
+				r := newRig(t)
+				c := r.wrap()
+				areQuick := isQuick(func() { r.settle(c, v, failing("access denied")) })
+				got = nil
+				for try := range tc.want {
+					status := failing("access denied")
+					tc.change(status.Conditions, try)
+					wasQuick := isQuick(func() { got = append(got, r.writes(func() { r.settle(c, v, status) })) })
+					areQuick = areQuick && wasQuick
+				}
+				return areQuick
+			})
+			if !slices.Equal(got, tc.want) {
+				t.Errorf("%s: the tries sent %v requests, want %v\n%s", name, got, tc.want, tc.reason)
+			}
+		}
+	})
+}
+
+// The verbs go in step, so that they share one wait.
+func TestLastNoiseIsStoredLate(t *testing.T) {
+	t.Parallel()
+	rigs := map[string]*rig{}
+	last := failing("access denied")
+	for name, v := range verbs {
+		r := newRig(t)
+		c := r.wrap()
+		r.settle(c, v, failing("access denied"))
+		r.settle(c, v, failing("access denied"))
+		r.settle(c, v, last)
+		if got := r.Requests.Count(harness.StatusWrite); got != 1 {
+			t.Errorf("%s: three tries sent %d requests, want 1", name, got)
+		}
+		r.allowLateWrites()
+		rigs[name] = r
+	}
+	for name, r := range rigs {
+		harness.Eventually(t, "the late write of "+name, func() bool { return r.stored().Status.LastError == last.LastError })
+		if diff := cmp.Diff(last, r.stored().Status); diff != "" {
+			t.Errorf("%s: not stored as written:\n%s", name, diff)
+		}
+		if got := r.Requests.List(); len(got) != 2 {
+			t.Errorf("%s: sent %v, want the first write and the late one", name, got)
+		}
+	}
 }
 
 func TestObservedGenerationIsAlwaysNews(t *testing.T) {
@@ -83,22 +148,30 @@ func TestObservedGenerationIsAlwaysNews(t *testing.T) {
 
 func TestSkipLeavesWhatAWriteLeaves(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
-	c := r.wrap()
-	r.settle(c, update, failing("access denied"))
-	unsaved := func() *widget {
-		w := r.get(c)
-		w.Spec.Color = "unsaved"
-		return w
-	}
-	skipped, written := unsaved(), unsaved()
-	skipped.Status = failing("access denied")
-	if got := r.writes(func() { r.must(c.Status().Update(t.Context(), skipped)) }); got != 0 {
-		t.Errorf("Sent %d requests, want 0", got)
-	}
-	r.must(r.Client.Status().Update(t.Context(), written))
-	if diff := cmp.Diff(written, skipped); diff != "" {
-		t.Errorf("A real write (-) and a skip (+) leave different objects:\n%s", diff)
+	first := failing("access denied")
+	for name, status := range map[string]harness.WidgetStatus{"Unchanged": first, "Noise": failing("access denied")} {
+		r := newRig(t)
+		c := r.wrap()
+		r.settle(c, update, first)
+		before := r.stored()
+		unsaved := func() *widget {
+			w := r.get(c)
+			w.Spec.Color = "unsaved"
+			w.Status = status
+			return w.DeepCopy()
+		}
+		skipped := unsaved()
+		if got := r.writes(func() { r.must(c.Status().Update(t.Context(), skipped)) }); got != 0 {
+			t.Errorf("%s: sent %d requests, want 0", name, got)
+		}
+		written := unsaved()
+		r.must(r.Client.Status().Update(t.Context(), written))
+		// Only a write that is stored can move these.
+		written.ResourceVersion = before.ResourceVersion
+		written.ManagedFields = before.ManagedFields
+		if diff := cmp.Diff(written, skipped); diff != "" {
+			t.Errorf("%s: a real write (-) and a skip (+) leave different objects:\n%s", name, diff)
+		}
 	}
 }
 
@@ -107,12 +180,12 @@ func TestUncachedClientReadsInPlaceOfTheWrite(t *testing.T) {
 	r := newRig(t)
 	writer := statuswriter.New(r.NewClient())
 	w := r.stored()
-	w.Status = failing("access denied")
-	r.must(writer.Update(t.Context(), w))
-	r.Requests.Reset()
-	w.Status = failing("access denied")
-	r.must(writer.Update(t.Context(), w))
-	if got := r.Requests.List(); len(got) != 1 || !harness.Read(got[0]) {
+	write := func() {
+		w.Status = failing("access denied")
+		r.must(writer.Update(t.Context(), w))
+	}
+	write()
+	if got := r.sentByQuick(write); len(got) != 1 || !harness.Read(got[0]) {
 		t.Errorf("Sent %v, want one read", got)
 	}
 }
@@ -122,7 +195,12 @@ func TestRestartSendsNothing(t *testing.T) {
 	const count = 1000
 	env := harness.New(t)
 	for i := range count {
-		w := env.CreateWidget(fmt.Sprint("w", i))
+		w := &widget{Spec: harness.WidgetSpec{Size: 1}}
+		w.Namespace = env.Namespace
+		w.Name = fmt.Sprint("w", i)
+		if err := env.Client.Create(t.Context(), w); err != nil {
+			t.Fatal(err)
+		}
 		w.Status = failing("access denied")
 		if err := env.Client.Status().Update(t.Context(), w); err != nil {
 			t.Fatal(err)
@@ -130,24 +208,32 @@ func TestRestartSendsNothing(t *testing.T) {
 	}
 	mgr := env.NewManager()
 	env.Start(mgr)
-	pass := func(c client.Client, limit int) int {
+	pass := func(c client.Client, limit int, change func(*widget)) int {
 		var list harness.WidgetList
 		if err := c.List(t.Context(), &list); err != nil || len(list.Items) != count {
 			t.Fatalf("Listed %d Widgets: %v", len(list.Items), err)
 		}
 		env.Requests.Reset()
 		for i := range list.Items[:limit] {
-			list.Items[i].Status = failing("access denied")
+			change(&list.Items[i])
 			if err := c.Status().Update(t.Context(), &list.Items[i]); err != nil {
 				t.Fatal(err)
 			}
 		}
-		return env.Requests.Count(func(r harness.Request) bool { return !harness.Watch(r) })
+		return env.Requests.Count(notWatch)
 	}
-	if got := pass(inNewProcess(statuswriter.WrapClient(mgr.GetClient())), count); got != 0 {
-		t.Errorf("After a restart, %d objects sent %d requests, want 0", count, got)
+	noise := func(w *widget) { w.Status = failing("access denied") }
+	for name, change := range map[string]func(*widget){"Unchanged": func(*widget) {}, "Noise": noise} {
+		c := inNewProcess(statuswriter.WrapClient(mgr.GetClient()))
+		c.Engine.Stopped = t.Context().Done() // This drops the late writes at the end.
+		for i := range count {
+			env.HoldLateWrites(c.Engine.Ledger, harness.WidgetGVK, env.Key(fmt.Sprint("w", i)))
+		}
+		if got := pass(c, count, change); got != 0 {
+			t.Errorf("%s: after a restart, %d objects sent %d requests, want 0", name, count, got)
+		}
 	}
-	if got := pass(mgr.GetClient(), 10); got != 10 {
+	if got := pass(mgr.GetClient(), 10, noise); got != 10 {
 		t.Errorf("Unwrapped, 10 objects sent %d requests", got)
 	}
 }
@@ -180,9 +266,7 @@ func TestPrunedAndDefaultedFieldsSettleUntilTheCRDIsUpgraded(t *testing.T) {
 				fields["phase"] = apiextensionsv1.JSONSchemaProps{Type: "string", Default: &apiextensionsv1.JSON{Raw: []byte(`"Pending"`)}}
 			}
 			r := newRig(t)
-			r.InstallCRDs(old)
-			r.gvk.Kind = kind
-			r.must(r.Client.Create(t.Context(), r.empty()))
+			r.switchKind(old)
 			pass := func(c client.Client) *unstructured.Unstructured {
 				r.catchUp()
 				read, status := r.empty(), failing("access denied")
@@ -225,7 +309,7 @@ func TestPrunedAndDefaultedFieldsSettleUntilTheCRDIsUpgraded(t *testing.T) {
 	}
 }
 
-func TestOverlongMessageIsCut(t *testing.T) {
+func TestOverlongMessageIsCutOnceRefused(t *testing.T) {
 	forEachVerb(t, func(t *testing.T, v verb) {
 		r := newRig(t)
 		long := func() harness.WidgetStatus {
@@ -243,7 +327,9 @@ func TestOverlongMessageIsCut(t *testing.T) {
 			}
 			return
 		}
-		r.settle(c, v, long())
+		if got := r.writes(func() { r.settle(c, v, long()) }); got != 2 {
+			t.Errorf("Sent %d requests, want the whole message and then the cut one", got)
+		}
 		if got := r.stored().Status.Conditions[1].Message; utf8.RuneCountInString(got) != 32768 || !utf8.ValidString(got) || !strings.HasSuffix(got, "[truncated]") {
 			t.Errorf("Stored %d bytes, ending in %q", len(got), got[len(got)-20:])
 		}

@@ -3,9 +3,11 @@ package status_test
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -151,23 +153,31 @@ func (r *rig) oddClient() (client.Client, *oddWidget) {
 	return c, w
 }
 
-func TestGoTypeStandsInOnlyWhereItIsFaithful(t *testing.T) {
+func TestGoTypeHidesNothingFromAnUnstructuredApply(t *testing.T) {
 	t.Parallel()
-	for name, tc := range map[string]struct {
-		status harness.WidgetStatus
-		want   int
-	}{
-		"Respelt": {phase("5m"), 1},
-		"Unknown": {harness.WidgetStatus{LastError: "denied"}, 3},
+	for name, tc := range map[string]struct{ status, drift harness.WidgetStatus }{
+		"Respelt": {status: phase("5m"), drift: phase("300s")},
+		"Unknown": {status: harness.WidgetStatus{LastError: "denied"}, drift: harness.WidgetStatus{LastError: "other"}},
 	} {
 		r := newRig(t)
 		c, _ := r.oddClient()
-		if got := r.writes(func() {
-			for range 3 {
-				r.must(c.Status().Apply(t.Context(), client.ApplyConfigurationFromUnstructured(r.intent(tc.status)), owner))
+		pass := func() {
+			u := r.intent(tc.status)
+			r.must(c.Status().Apply(t.Context(), client.ApplyConfigurationFromUnstructured(u), owner, client.ForceOwnership))
+			if diff := cmp.Diff(r.intent(tc.status).Object["status"], u.Object["status"]); diff != "" {
+				t.Errorf("%s: the caller's status (-applied +got):\n%s", name, diff)
 			}
-		}); got != tc.want {
-			t.Errorf("%s: three applies sent %d requests, want %d", name, got, tc.want)
+		}
+		pass()
+		if got := r.sentByQuick(pass); slices.ContainsFunc(got, harness.Write) {
+			t.Errorf("%s: the same apply again sent %v, want no write", name, got)
+		}
+
+		// The Go type shows no difference.
+		r.must(update(r, r.Client, tc.drift))
+		pass()
+		if diff := cmp.Diff(tc.status, r.stored().Status); diff != "" {
+			t.Errorf("%s: drift was not repaired:\n%s", name, diff)
 		}
 	}
 }

@@ -30,13 +30,12 @@ type controller struct {
 }
 
 // runController returns once ctx has ended.
-func runController(ctx context.Context, clientset kubernetes.Interface, log *slog.Logger, namespace string, resync time.Duration) error {
+func runController(ctx context.Context, clientset kubernetes.Interface, queue workqueue.TypedRateLimitingInterface[cache.ObjectName]) error {
 	labelled := func(options *metav1.ListOptions) { options.LabelSelector = label }
-	configMaps := coreinformers.NewFilteredConfigMapInformer(clientset, namespace, resync, nil, labelled)
-	deployments := appsinformers.NewFilteredDeploymentInformer(clientset, namespace, 0, nil, labelled)
+	configMaps := coreinformers.NewFilteredConfigMapInformer(clientset, *namespace, *resync, nil, labelled)
+	deployments := appsinformers.NewFilteredDeploymentInformer(clientset, *namespace, 0, nil, labelled)
 	c := controller{clientset, corelisters.NewConfigMapLister(configMaps.GetIndexer()), appslisters.NewDeploymentLister(deployments.GetIndexer())}
 
-	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[cache.ObjectName]())
 	context.AfterFunc(ctx, queue.ShutDown)
 	// A Deployment has the name of its ConfigMap, so one handler serves both.
 	enqueue := func(obj any) {
@@ -61,11 +60,14 @@ func runController(ctx context.Context, clientset kubernetes.Interface, log *slo
 			return nil
 		}
 		if err := c.sync(ctx, name); err != nil {
-			log.Error("Cannot sync", "name", name, "error", err)
+			slog.Error("Cannot sync", "name", name, "error", err)
 			queue.AddRateLimited(name)
 		} else {
-			log.Info("Synced", "name", name)
+			slog.Info("Synced", "name", name)
 			queue.Forget(name)
+		}
+		if *bug == requeue {
+			queue.AddAfter(name, time.Millisecond)
 		}
 		queue.Done(name)
 	}
@@ -78,7 +80,8 @@ func (c controller) sync(ctx context.Context, name cache.ObjectName) error {
 	} else if err != nil {
 		return err
 	}
-	desired, client := deploymentFor(configMap), c.clientset.AppsV1().Deployments(name.Namespace)
+	desired := deploymentFor(configMap)
+	client := c.clientset.AppsV1().Deployments(name.Namespace)
 
 	existing, err := c.deployments.Deployments(name.Namespace).Get(name.Name)
 	if apierrors.IsNotFound(err) {
@@ -91,7 +94,10 @@ func (c controller) sync(ctx context.Context, name cache.ObjectName) error {
 	// and a comparison here would not save the update.
 	updated := existing.DeepCopy()
 	updated.Spec.Template = desired.Spec.Template
-	_, err = client.Update(ctx, updated, metav1.UpdateOptions{})
+	updated, err = client.Update(ctx, updated, metav1.UpdateOptions{})
+	if err == nil && *bug == restamp {
+		return c.stamp(ctx, updated)
+	}
 	return err
 }
 

@@ -5,67 +5,102 @@
 //	kubectl create configmap hello --from-literal image=nginx
 //	kubectl label configmap hello example.com/web=true
 //	go run ./examples/clientgo
+//	curl localhost:8080/metrics
 //
-// Like many controllers, it updates the Deployment on every resync. One line, the call
-// of statusquo.WrapConfig, keeps those updates from being sent while they change nothing.
-// Run it with STATUSQUO_MODE=off to see it without that line.
+// Like many controllers, it updates the Deployment on every resync. With -bug=restamp or
+// -bug=requeue it also loops. Two lines in the function run, the calls of clientgo.WrapConfig
+// and clientgo.WrapQueue, end all of that. Set STATUSQUO_MODE=off to see it without them.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"os/signal"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/workqueue"
 
-	"github.com/statusquo/statusquo"
+	"github.com/statusquo/statusquo/clientgo"
+)
+
+var (
+	namespace      = flag.String("namespace", "default", "The namespace to serve.")
+	resync         = flag.Duration("resync", 5*time.Second, "How often to visit a ConfigMap when nothing changes.")
+	metricsAddress = flag.String("metrics-address", "localhost:8080", "Where to serve metrics.")
+	bug            = flag.String("bug", "", "A loop to fall into: restamp or requeue.")
 )
 
 func main() {
-	namespace := flag.String("namespace", "default", "The namespace to serve.")
-	resync := flag.Duration("resync", 5*time.Second, "How often to visit a ConfigMap when nothing changes.")
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-
-	cfg, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}).ClientConfig()
-	if err == nil {
-		err = run(ctx, cfg, slog.Default(), *namespace, *resync)
-	}
-	if err != nil {
+	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "clientgo:", err)
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, cfg *rest.Config, log *slog.Logger, namespace string, resync time.Duration) error {
-	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeLogger{next, log} })
+func run() error {
+	if *bug != "" && *bug != restamp && *bug != requeue {
+		return fmt.Errorf("-bug is %q; want %s or %s", *bug, restamp, requeue)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if err := serveMetrics(ctx); err != nil {
+		return err
+	}
 
-	cfg = statusquo.WrapConfig(cfg)
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{})
+	cfg, err := loader.ClientConfig()
+	if err != nil {
+		return err
+	}
+	cfg.QPS = -1 // As in controller-runtime, only the server limits requests.
+	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return writeLogger{next} })
+	queue := workqueue.NewTypedRateLimitingQueueWithConfig(
+		workqueue.DefaultTypedControllerRateLimiter[cache.ObjectName](),
+		workqueue.TypedRateLimitingQueueConfig[cache.ObjectName]{Name: "web"})
+
+	cfg = clientgo.WrapConfig(cfg)
+	queue = clientgo.WrapQueue(queue)
 
 	clientset, err := kubernetes.NewForConfig(cfg)
 	if err != nil {
 		return err
 	}
-	return runController(ctx, clientset, log, namespace, resync)
+	return runController(ctx, clientset, queue)
+}
+
+// serveMetrics serves in the background until ctx ends.
+func serveMetrics(ctx context.Context) error {
+	listener, err := net.Listen("tcp", *metricsAddress)
+	if err != nil {
+		return fmt.Errorf("cannot serve metrics: %w", err)
+	}
+	server := &http.Server{Handler: metricsHandler(), ReadHeaderTimeout: time.Minute}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			slog.Error("Cannot serve metrics", "error", err)
+		}
+	}()
+	slog.Info("Serving metrics", "address", listener.Addr())
+	return nil
 }
 
 // A writeLogger lies beneath statusquo, and so shows the writes that reach the server.
-type writeLogger struct {
-	next http.RoundTripper
-	log  *slog.Logger
-}
+type writeLogger struct{ next http.RoundTripper }
 
 func (w writeLogger) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Method != http.MethodGet {
-		w.log.Info("Sending", "method", req.Method, "path", req.URL.Path)
+		slog.Info("Sending", "method", req.Method, "path", req.URL.Path)
 	}
 	return w.next.RoundTrip(req)
 }

@@ -8,10 +8,7 @@ package adapter
 import (
 	"context"
 
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-
 	"github.com/statusquo/statusquo/internal/engine"
-	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
@@ -25,14 +22,6 @@ func Force(ctx context.Context) context.Context { return context.WithValue(ctx, 
 
 // IsForced reports whether ctx comes from [Force].
 func IsForced(ctx context.Context) bool { return ctx.Value(forceKey{}) != nil }
-
-// PassOf returns the reconcile that ctx belongs to, or the zero Pass.
-func PassOf(ctx context.Context) ledger.Pass {
-	if id := controller.ReconcileIDFromContext(ctx); id != "" {
-		return ledger.Pass{ID: jsontree.HashString(string(id))}
-	}
-	return ledger.Pass{}
-}
 
 // Sending returns the context with which to send a write. It tells adapters further
 // down that the write is in the ledger: they would otherwise take it for another's.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/go-logr/logr"
-	"sigs.k8s.io/controller-runtime/pkg/log"
+	"k8s.io/klog/v2"
 
 	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/metrics"
@@ -17,6 +17,8 @@ const maxLoggedPaths = 20
 type Reporter struct {
 	// Logger, if set, is used in place of the logger in a write's context.
 	Logger *logr.Logger
+	// Fallback, if set, is used in place of klog for a context without a logger.
+	Fallback *logr.Logger
 }
 
 // LoggerFor returns the logger for a call with this context.
@@ -24,12 +26,18 @@ func (r Reporter) LoggerFor(ctx context.Context) logr.Logger {
 	if r.Logger != nil {
 		return *r.Logger
 	}
-	return log.FromContext(ctx)
+	if _, err := logr.FromContext(ctx); err != nil && r.Fallback != nil {
+		return *r.Fallback
+	}
+	return klog.FromContext(ctx)
 }
 
-// Report counts and logs a write that the options cover. It logs paths and never
-// values, which may be secret.
+// Report counts a write once it has been skipped or recorded, and logs one that the options
+// cover. It logs paths and never values, which may be secret.
 func (r Reporter) Report(ctx context.Context, req *engine.Request, d *engine.Decision) {
+	if d.Effect != "" {
+		CountSent(ctx, req, d.Effect, d.Reason)
+	}
 	if !d.Covered {
 		return
 	}
@@ -49,10 +57,12 @@ func (r Reporter) Report(ctx context.Context, req *engine.Request, d *engine.Dec
 		paths := d.Paths()
 		details = append(details, "paths", paths[:min(len(paths), maxLoggedPaths)])
 	}
-	if d.Noise != nil {
-		if noise := d.Noise(); len(noise) > 0 {
-			details = append(details, "noise", noise[:min(len(noise), maxLoggedPaths)])
+	if len(d.Noise) > 0 {
+		var noise []string
+		for _, difference := range d.Noise[:min(len(d.Noise), maxLoggedPaths)] {
+			noise = append(noise, difference.String())
 		}
+		details = append(details, "noise", noise)
 	}
 	logger.Info("statusquo judged a write", details...)
 }

@@ -1,6 +1,7 @@
 package brake_test
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -10,22 +11,18 @@ import (
 	"github.com/statusquo/statusquo/internal/perkind"
 )
 
-// A controller returns a RequeueAfter that is already over, pass after pass.
-func ExampleController() {
-	b := brake.New(brake.Config{Limits: perkind.Resolve(brake.Limits{Budget: 2, MaxDelay: time.Minute}, nil)})
-	controller := b.NewController("widget", func(types.NamespacedName) {})
-	request := types.NamespacedName{Name: "web"}
+func ExamplePass_Begin() {
+	b := brake.New(brake.Config{Limits: perkind.Resolve(brake.Defaults, nil)})
+	controller := b.NewController("bucket")
 
-	for range 4 {
-		pass := controller.Begin(request)
-		controller.Add(brake.Add{Request: request, ByWorker: true, After: time.Nanosecond, Enqueue: func(delay time.Duration) {
-			fmt.Println("delayed by", delay)
-		}})
-		pass.End()
+	// No event, timer or error explains these passes.
+	for passes := 0; ; passes++ {
+		pass, _ := controller.NewPass(context.Background())
+		if wait := pass.Begin(types.NamespacedName{Name: "logs"}); wait > 0 {
+			fmt.Println("after", passes, "passes, the next waits up to a second:", wait <= time.Second)
+			return
+		}
+		pass.End(brake.Result{})
 	}
-	// Output:
-	// delayed by 0s
-	// delayed by 0s
-	// delayed by 250ms
-	// delayed by 500ms
+	// Output: after 30 passes, the next waits up to a second: true
 }

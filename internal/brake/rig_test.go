@@ -1,242 +1,255 @@
-package brake
+package brake_test
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 	"slices"
-	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
-	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/statusquo/statusquo/internal/jsontree"
-	"github.com/statusquo/statusquo/internal/ledger"
-	"github.com/statusquo/statusquo/internal/metrics"
-	"github.com/statusquo/statusquo/internal/perkind"
+	"github.com/statusquo/statusquo"
 )
 
-const refresh = 15 * time.Minute
+func init() { log.SetLogger(logr.Discard()) }
 
-var (
-	kind        = schema.GroupKind{Group: "example.com", Kind: "Widget"}
-	key         = ledger.Key{Resource: schema.GroupResource{Group: kind.Group, Resource: "widgets"}, Name: "w"}
-	subjectName = types.NamespacedName{Name: key.Name}
-)
+// A pass is the body of a reconciler, which has got its Job.
+type pass func(context.Context, *rig, *Job) (reconcile.Result, error)
 
-// A rig is a brake on a virtual clock, with one object, one handler and one controller.
-// The test plays the server, the informer and the queue.
-type rig struct {
-	t          *testing.T
-	brake      *Brake
-	holder     *Holder
-	controller *Controller
-	stop       func()
-	object     *unstructured.Unstructured
-	version    int
-	// filtered keeps events from the queue, as a predicate does.
-	filtered bool
-	others   map[string]*other
-
-	mu        sync.Mutex
-	delivered []*Event
-	// delays holds that of each add that has reached the queue.
-	delays []time.Duration
-	log    []string
+// A setup describes a manager with one controller of Jobs.
+type setup struct {
+	pass pass
+	// second, if set, is another controller of the same manager.
+	second pass
+	filter predicate.Predicate
+	// before, if set, is put in front of the reconciler.
+	before     func(reconcile.Reconciler) reconcile.Reconciler
+	plainQueue bool
+	lag        time.Duration
+	unwrapped  bool
+	opts       []statusquo.Option
 }
 
-func run(t *testing.T, adjust func(*Config), script func(*rig)) {
-	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, version: 100, others: map[string]*other{}, object: &unstructured.Unstructured{Object: jsontree.Object{
-			"metadata": jsontree.Object{"name": key.Name, "uid": "uid", "resourceVersion": "100"},
-		}}}
-		config := Config{
-			Limits:  perkind.Resolve(Defaults, nil),
-			Refresh: func(schema.GroupKind) time.Duration { return refresh },
-			Logger:  funcr.New(func(_, line string) { r.log = append(r.log, line) }, funcr.Options{}),
-		}
-		if adjust != nil {
-			adjust(&config)
-		}
-		r.brake = New(config)
-		r.holder = r.brake.NewHolder(func(uid types.UID) { r.deliver(r.holder.Take(uid)) })
-		r.controller = r.brake.NewController("test", func(types.NamespacedName) { r.enqueue(0) })
-		ctx, cancel := context.WithCancel(t.Context())
-		go r.brake.Run(ctx)
-		r.stop = func() { cancel(); synctest.Wait() }
-		defer r.stop()
+// A rig runs a real manager, informer and controller against a server in memory. It
+// uses only the library's public API, and must be started in a synctest bubble.
+type rig struct {
+	*server
+	t *testing.T
+	// name is that of the controller, and of the first Job.
+	name string
+	// client is the manager's. direct is one that is never wrapped.
+	client, direct client.Client
+	channel        chan event.GenericEvent
+	queue          workqueue.TypedRateLimitingInterface[reconcile.Request]
+	// passes counts those for the first Job, and allPasses those for any.
+	passes, allPasses atomic.Int64
+	isStopping        atomic.Bool
+	stop              func()
 
-		r.raise(&Event{New: r.object})
-		r.takeEvents()
-		r.takeDelays()
-		script(r)
+	logMu sync.Mutex
+	log   []string
+}
+
+// rigs makes names unique, since the library's ledger and metrics are one for the process.
+var rigs atomic.Int64
+
+func start(t *testing.T, s setup) *rig {
+	t.Helper()
+	r := &rig{
+		server:  &server{lag: s.lag, version: 1000, jobs: map[string]*Job{}},
+		t:       t,
+		name:    fmt.Sprint("job", rigs.Add(1)),
+		channel: make(chan event.GenericEvent, 1),
+	}
+	mgr := r.newManager(s)
+	r.direct = mgr.GetClient()
+	if !s.unwrapped {
+		logger := funcr.New(func(_, line string) {
+			r.logMu.Lock()
+			defer r.logMu.Unlock()
+			r.log = append(r.log, line)
+		}, funcr.Options{})
+		mgr = statusquo.Wrap(mgr, append(slices.Clip(s.opts), statusquo.WithLogger(logger))...)
+	}
+	r.client = mgr.GetClient()
+
+	reconciler := r.reconciler(s.pass, true)
+	if s.before != nil {
+		reconciler = s.before(reconciler)
+	}
+	if s.filter == nil {
+		s.filter = predicate.Funcs{}
+	}
+	r.must(builder.ControllerManagedBy(mgr).Named(r.name).
+		For(&Job{}, builder.WithPredicates(s.filter)).
+		WatchesRawSource(source.Channel(r.channel, &handler.EnqueueRequestForObject{})).
+		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+			r.queue = queue
+			return nil
+		})).
+		Complete(reconciler))
+	if s.second != nil {
+		r.must(builder.ControllerManagedBy(mgr).Named("second").For(&Job{}).Complete(r.reconciler(s.second, false)))
+	}
+
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := mgr.Start(ctx); err != nil {
+			t.Error(err)
+		}
+	})
+	r.stop = func() {
+		// The priority queue may leak a goroutine if it is shut down while it hands out a request.
+		r.isStopping.Store(true)
+		time.Sleep(2 * time.Second)
+		synctest.Wait()
+		cancel()
+		running.Wait()
+		time.Sleep(time.Minute) // The bubble's clock stops with the test, so whatever sleeps must end first.
+	}
+	t.Cleanup(r.stop)
+	time.Sleep(time.Second) // The controllers start.
+	r.create(r.name)
+	for r.allPasses.Load() == 0 {
+		time.Sleep(latency / 2)
+	}
+	return r
+}
+
+func (r *rig) newManager(s setup) manager.Manager {
+	scheme := runtime.NewScheme()
+	scheme.AddKnownTypes(jobGVK.GroupVersion(), &Job{}, &JobList{})
+	metav1.AddToGroupVersion(scheme, jobGVK.GroupVersion())
+	mapper := meta.NewDefaultRESTMapper(nil)
+	mapper.Add(jobGVK, meta.RESTScopeRoot)
+
+	mgr, err := manager.New(&rest.Config{Host: "http://localhost/" + r.name, Transport: r.server, QPS: -1}, manager.Options{
+		Scheme:         scheme,
+		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return mapper, nil },
+		Metrics:        metricsserver.Options{BindAddress: "0"},
+		Controller:     config.Controller{SkipNameValidation: ptr.To(true), UsePriorityQueue: ptr.To(!s.plainQueue)},
+	})
+	r.must(err)
+	return mgr
+}
+
+func isChild(name string) bool { return strings.Contains(name, "-child") }
+
+func (r *rig) reconciler(p pass, counts bool) reconcile.Reconciler {
+	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		if isChild(req.Name) || r.isStopping.Load() {
+			return reconcile.Result{}, nil
+		}
+		if counts {
+			r.allPasses.Add(1)
+		}
+		if counts && req.Name == r.name {
+			r.passes.Add(1)
+		}
+		job := &Job{}
+		if err := r.client.Get(ctx, req.NamespacedName, job); err != nil {
+			return reconcile.Result{}, client.IgnoreNotFound(err)
+		}
+		result, err := p(ctx, r, job)
+		if apierrors.IsConflict(err) {
+			return result, nil // The newer version's event brings the next try.
+		}
+		return result, err
 	})
 }
 
-func (r *rig) enqueue(delay time.Duration) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.delays = append(r.delays, delay)
-}
-
-func (r *rig) raise(e *Event) {
-	e.Key, e.Kind = key, kind
-	r.deliver(r.holder.Admit(e))
-}
-
-func (r *rig) deliver(events []*Event) {
-	for _, e := range events {
-		r.mu.Lock()
-		r.delivered = append(r.delivered, e)
-		r.mu.Unlock()
-		if !r.filtered {
-			r.controller.Add(Add{Request: subjectName, Event: e, Enqueue: r.enqueue})
-		}
-	}
-}
-
-func takeAll[T any](r *rig, list *[]T) []T {
-	synctest.Wait()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	taken := *list
-	*list = nil
-	return taken
-}
-
-func (r *rig) takeEvents() []*Event        { return takeAll(r, &r.delivered) }
-func (r *rig) takeDelays() []time.Duration { return takeAll(r, &r.delays) }
-
-// woken reports whether the request has been added without delay since the last call.
-func (r *rig) woken() bool { return r.wokenWithin(0) }
-
-func (r *rig) wokenWithin(limit time.Duration) bool {
-	return slices.ContainsFunc(r.takeDelays(), func(delay time.Duration) bool { return delay <= limit })
-}
-
-// store applies a merge patch, and returns the event without raising it.
-func (r *rig) store(patch string) *Event {
+func (r *rig) must(err error) {
 	r.t.Helper()
-	old := r.object
-	r.object = r.patched(old, patch)
-	return &Event{Old: old, New: r.object}
-}
-
-func (r *rig) patched(obj *unstructured.Unstructured, patch string) *unstructured.Unstructured {
-	r.t.Helper()
-	parsed, err := jsontree.Parse([]byte(patch))
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	obj = &unstructured.Unstructured{Object: jsontree.Clone(jsontree.Merge(obj.Object, parsed))}
-	r.version++
-	obj.SetResourceVersion(strconv.Itoa(r.version))
-	return obj
 }
 
-func outcomeOf(e *Event) ledger.Outcome {
-	return ledger.Outcome{UID: e.New.GetUID(), ResourceVersion: e.New.GetResourceVersion()}
+func (r *rig) job() *Job { return r.get(r.name) }
+
+// signal sends an event through the controller's channel source.
+func (r *rig) signal() { r.channel <- event.GenericEvent{Object: newJob(r.name)} }
+
+// passesIn lets time go by, and returns how many passes the first Job got.
+func (r *rig) passesIn(d time.Duration) int {
+	before := r.passes.Load()
+	time.Sleep(d)
+	return int(r.passes.Load() - before)
 }
 
-// send is a write of this process. pass may be nil.
-func (r *rig) send(pass *Pass, patch string) *Event {
-	done := r.brake.Sending(pass, key)
-	e := r.store(patch)
-	done(outcomeOf(e))
-	return e
+// logged returns the library's lines at info level.
+func (r *rig) logged() []string {
+	r.logMu.Lock()
+	defer r.logMu.Unlock()
+	return slices.Clone(r.log)
 }
 
-// write is a write outside any pass, and edit is someone else's. Both raise the event.
-func (r *rig) write(patch string) { r.raise(r.send(nil, patch)) }
-func (r *rig) edit(patch string)  { r.raise(r.store(patch)) }
-
-// pass runs a pass that makes these writes, and then raises their events.
-func (r *rig) pass(patches ...string) {
-	pass := r.controller.Begin(subjectName)
-	var events []*Event
-	for _, patch := range patches {
-		events = append(events, r.send(pass, patch))
+// metric sums the series of a metric that have a label with this value.
+func (r *rig) metric(name, labelValue string) (sum float64) {
+	families, err := metrics.Registry.Gather()
+	r.must(err)
+	for _, family := range families {
+		for _, m := range family.GetMetric() {
+			for _, label := range m.GetLabel() {
+				if family.GetName() == name && label.GetValue() == labelValue {
+					sum += m.GetGauge().GetValue() + m.GetCounter().GetValue()
+				}
+			}
+		}
 	}
-	pass.End()
-	for _, e := range events {
-		r.raise(e)
+	return sum
+}
+
+func now() string { return time.Now().Format(time.RFC3339Nano) }
+
+// writesStatus returns a pass that edits status and updates it.
+func writesStatus(edit func(*Job)) pass {
+	return func(ctx context.Context, r *rig, job *Job) (reconcile.Result, error) {
+		edit(job)
+		return reconcile.Result{}, r.client.Status().Update(ctx, job)
 	}
 }
 
-// An other is a further object, with a handler of its own.
-type other struct {
-	rig    *rig
-	object *unstructured.Unstructured
-	holder *Holder
-	// held counts the events that did not reach the handler at once.
-	held int
+func restampsAnnotation(ctx context.Context, r *rig, job *Job) (reconcile.Result, error) {
+	metav1.SetMetaDataAnnotation(&job.ObjectMeta, "synced", now())
+	return reconcile.Result{}, r.client.Update(ctx, job)
 }
 
-func keyOf(name string) ledger.Key { return ledger.Key{Resource: key.Resource, Name: name} }
-
-func (r *rig) other(name string) *other {
-	if r.others[name] == nil {
-		o := &other{rig: r, object: &unstructured.Unstructured{Object: jsontree.Object{
-			"metadata": jsontree.Object{"name": name, "uid": name, "resourceVersion": "1"},
-		}}}
-		o.holder = r.brake.NewHolder(func(uid types.UID) { o.holder.Take(uid) })
-		r.others[name] = o
-	}
-	return r.others[name]
+func doesNothing(context.Context, *rig, *Job) (reconcile.Result, error) {
+	return reconcile.Result{}, nil
 }
 
-func (o *other) store(patch string) *Event {
-	old := o.object
-	o.object = o.rig.patched(old, patch)
-	return &Event{Key: keyOf(old.GetName()), Kind: kind, Old: old, New: o.object}
-}
-
-func (o *other) send(pass *Pass, patch string) *Event {
-	done := o.rig.brake.Sending(pass, keyOf(o.object.GetName()))
-	e := o.store(patch)
-	done(outcomeOf(e))
-	return e
-}
-
-func (o *other) raise(e *Event) *Event {
-	if len(o.holder.Admit(e)) == 0 {
-		o.held++
-	}
-	return e
-}
-
-func (o *other) write(pass *Pass, patch string) *Event { return o.raise(o.send(pass, patch)) }
-func (o *other) edit(patch string) *Event              { return o.raise(o.store(patch)) }
-
-func (r *rig) braked() float64 {
-	synctest.Wait()
-	return value(r.t, metrics.BrakedObjects.WithLabelValues(kind.Group, kind.Kind, r.brake.reports.mode()))
-}
-
-func value(t *testing.T, metric prometheus.Metric) float64 {
-	t.Helper()
-	var m dto.Metric
-	if err := metric.Write(&m); err != nil {
-		t.Fatal(err)
-	}
-	return m.GetGauge().GetValue() + m.GetCounter().GetValue()
-}
-
-// wantNothingKept checks that the brake has freed all that it knew.
-func (r *rig) wantNothingKept() {
-	r.t.Helper()
-	b := r.brake
-	if braked := r.braked(); braked != 0 {
-		r.t.Errorf("%v objects still count as braked", braked)
-	}
-	if kept := len(b.requests) + len(b.writers) + len(r.controller.requests) + len(b.budgets.objects) + len(b.budgets.inFlight) + len(r.holder.episodes); kept > 0 {
-		r.t.Errorf("The brake keeps %d entries", kept)
+// requeuing adds a RequeueAfter to a pass.
+func requeuing(d time.Duration, p pass) pass {
+	return func(ctx context.Context, r *rig, job *Job) (reconcile.Result, error) {
+		_, err := p(ctx, r, job)
+		return reconcile.Result{RequeueAfter: d}, err
 	}
 }

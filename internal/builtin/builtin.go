@@ -1,6 +1,5 @@
-// Package builtin knows the kinds that Kubernetes itself serves. They differ from
-// custom resources in three ways: they take strategic merge patches, typed
-// clients read them as protobuf, and an update never changes their status.
+// Package builtin knows the kinds that Kubernetes itself serves. Unlike custom
+// resources, they take strategic merge patches, and typed clients read them as protobuf.
 package builtin
 
 import (
@@ -29,7 +28,7 @@ func New(gvk schema.GroupVersionKind) (runtime.Object, bool) {
 	return obj, err == nil
 }
 
-// Portable returns a part of an object of this kind, less what depends on how it
+// Portable returns a part of a typed object of this kind, less what depends on how it
 // was read. A response may be JSON while the cached copy is protobuf, which carries
 // neither nulls nor the kind of an embedded object, such as a volume claim template.
 // The server stores neither for a built-in kind, so they cannot drift.

@@ -1,74 +1,59 @@
 package engine
 
 import (
-	"slices"
-
-	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
-	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/internal/ownership"
 )
 
-// An applyJudge judges a server-side apply of the main resource. An apply also claims
-// and drops ownership, so it is judged by the response to the last one, not by its values.
-type applyJudge struct{ req *Request }
-
-func (j applyJudge) key(*snapshot) ledger.RequestKey { return j.req.senderKey() }
-
-func (j applyJudge) compare(stored *storedObject) comparison {
-	reason := compareApply(j.req, stored, jsontree.Hash(j.req.body))
-	if reason == Remembered {
-		return comparison{skip: true, reason: reason}
+// changeByApply compares an apply of status with the fields that its manager holds.
+//
+// An apply also claims and drops ownership, so the server must have accepted one of the
+// same fields, and the manager must hold just what that gave it. Unlike any other proof,
+// this one outlasts foreign changes. Otherwise two appliers would keep each other going.
+func (r *Request) changeByApply(stored *storedObject) statusChange {
+	var accepted, held ownership.Fields
+	if stored.Accepted.Status != nil {
+		accepted = stored.Accepted.Status.Applied
 	}
-	return comparison{reason: reason, paths: func() []string { return fieldpath.Strings(changesBy(j.req.body, stored.tree)) }}
-}
+	if stored.isAtAcceptedVersion() {
+		held = accepted // A cache may have stripped managedFields.
+	} else {
+		held = r.appliedIn(stored.snapshot)
+	}
+	if held == (ownership.Fields{}) {
+		return statusChange{obstacle: Unproven}
+	}
 
-func (applyJudge) rewrite(*storedObject) jsontree.Object { return nil }
-
-func (j applyJudge) remember(entry *ledger.Response, _ *storedObject, response *response) {
-	rememberApply(j.req, entry, jsontree.Hash(j.req.body), response)
-}
-
-// compareApply returns [Remembered] if an apply with this intent was the last, and
-// stored still holds all that it owned. Otherwise it returns a reason to send.
-func compareApply(req *Request, stored *storedObject, intent jsontree.Digest) Reason {
-	last, proof := stored.LastWrite, stored.proof()
+	heldPart := held.In(stored.tree)
+	response := stored.response()
+	change := statusChange{
+		before:      appliedPart(heldPart),
+		after:       appliedPart(r.Patch.Fields),
+		status:      func() any { return held.Overlay(stored.tree, r.Patch.Fields)["status"] },
+		repeats:     true,
+		isConfirmed: response.Rest == stored.content().Rest,
+	}
 	switch {
-	case last.Intent != 0 && last.Intent != intent:
-		return Changed
-	case proof == nil:
-		return Unproven
-	case stored.NewestResponse != last.ResourceVersion && !HasManagedFields(stored.Object):
-		// Another apply by this manager may have claimed fields that this one
-		// would drop, and only managedFields could show that.
-		return Unproven
+	case response.Form == 0:
+		change.obstacle = Unproven
+	case held != accepted:
+		change.obstacle = Drifted
 	}
-	current := ownership.Object{Tree: stored.tree}
-	if !stored.isAtLastWrite() {
-		current.ManagedFields = stored.managedFields()
+	// What the server pruned or mutated it would again, but a webhook may go by the rest of the object.
+	isAsLeft := change.isConfirmed && response.Status == stored.digestOf(heldPart)
+	if asked, ok := r.lastAsked(stored); ok && isAsLeft {
+		change.before = appliedPart(asked.Fields)
 	}
-	if !applierOf(req).Holds(proof.Owned, current, stored.isAtLastWrite()) {
-		return Drifted
-	}
-	return Remembered
+	return change
 }
 
-func rememberApply(req *Request, entry *ledger.Response, intent jsontree.Digest, response *response) {
-	entry.RequestKey, entry.LastWrite.Intent = req.senderKey(), intent
-	entry.LastWrite.Proof, entry.LastWrite.TypedProof = response.proofs(func(s *snapshot) *ledger.Proof {
-		owned := applierOf(req).Remember(req.body, ownership.Object{Tree: s.tree, ManagedFields: response.managedFields()})
-		return &ledger.Proof{Owned: owned, Rest: s.restDigest()}
-	})
+func (r *Request) appliedIn(object *snapshot) ownership.Fields {
+	return ownership.AppliedToStatus(object.managedFields(), r.FieldManager, object.apiVersion())
 }
 
-func applierOf(req *Request) ownership.Applier {
-	return ownership.Applier{Manager: req.FieldManager, Subresource: req.Subresource, GVK: req.GVK}
-}
-
-// changesBy returns where intent holds other values than stored. What only stored
-// has is left out, since that is mostly defaults and the fields of others.
-func changesBy(intent, stored jsontree.Object) []fieldpath.Change {
-	return slices.DeleteFunc(fieldpath.Diff(jsontree.Strip(stored), jsontree.Strip(intent)), func(change fieldpath.Change) bool {
-		return change.Op == fieldpath.Removed || change.Op == fieldpath.Added && jsontree.IsZero(change.New)
-	})
+// appliedPart returns the part of an apply, or of what it holds, that a manager can own.
+func appliedPart(tree jsontree.Object) jsontree.Object {
+	part := writable(tree)
+	part["metadata"] = jsontree.Without(jsontree.Child(part, "metadata"), "name", "namespace")
+	return part
 }

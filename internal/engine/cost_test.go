@@ -23,12 +23,12 @@ func withConditions(version string, count, noise int) *unstructured.Unstructured
 	for i := range conditions {
 		name := fmt.Sprintf("Type%05d", i)
 		conditions[i] = jsontree.Object{
-			"type": name, "status": "False", "message": fmt.Sprintf("bad pointer 0xc00012345%d", noise), "observedGeneration": int64(0),
+			"type": name, "status": "False", "reason": "Failed", "message": fmt.Sprintf("bad pointer 0xc00012345%d", noise), "observedGeneration": int64(0),
 			"lastTransitionTime": fmt.Sprintf("2026-01-01T00:00:0%dZ", noise),
 		}
-		fields[i] = fmt.Sprintf(`"k:{\"type\":\"%s\"}":{".":{},"f:lastTransitionTime":{},"f:message":{},"f:observedGeneration":{},"f:status":{},"f:type":{}}`, name)
+		fields[i] = fmt.Sprintf(`"k:{\"type\":\"%s\"}":{".":{},"f:lastTransitionTime":{},"f:message":{},"f:observedGeneration":{},"f:reason":{},"f:status":{},"f:type":{}}`, name)
 	}
-	u := at(version, "")
+	u := stripped(version, "")
 	u.Object["status"] = jsontree.Object{"conditions": conditions}
 	return owning(u, "us", "Apply", "status", `{"f:status":{"f:conditions":{`+strings.Join(fields, ",")+`}}}`)
 }
@@ -52,7 +52,7 @@ func BenchmarkListGrowth(b *testing.B) {
 	}{
 		{"unchanged", func(size int) engine.Request { return status(update(withConditions("2", size, 1))) }, engine.Skipped},
 		{"noise", func(size int) engine.Request { return status(update(withConditions("2", size, 2))) }, engine.Skipped},
-		{"rewritten", func(size int) engine.Request {
+		{"changed", func(size int) engine.Request {
 			u := withConditions("2", size, 2)
 			jsontree.Child(u.Object, "status")["phase"] = "New"
 			return status(update(u))
@@ -70,7 +70,7 @@ func BenchmarkListGrowth(b *testing.B) {
 		b.Run(tc.name, func(b *testing.B) {
 			timer := func(size int) func() float64 {
 				e, write, cached := newEngine(testCase{}), tc.write(size), withConditions("2", size, 1)
-				source := func(bool) (engine.Object, engine.Reason) { return cached, "" }
+				source := watching(cached)
 				first := write
 				if first.Forced = true; write.Verb == engine.Apply {
 					e.Decide(b.Context(), &first, source).Record(engine.Response{Object: withConditions("1", size, 1)})
@@ -114,7 +114,7 @@ func TestAnOwnedObjectTakesUnderTwoKilobytes(t *testing.T) {
 	}
 	e := newEngine(testCase{})
 	stored := owning(at("1", "spec: {size: 1}"), "us", "Apply", "", `{"f:spec":{"f:size":{}}}`)
-	source := func(bool) (engine.Object, engine.Reason) { return stored, "" }
+	source := watching(stored)
 	writes := []engine.Request{apply("us", "spec: {size: 1}"), update(at("1", "spec: {size: 1}")), merge("")}
 	response := engine.Response{Object: stored, AsTyped: func() engine.Object { return typed(stored) }}
 	start := heap()

@@ -1,43 +1,64 @@
 package engine
 
 import (
+	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
+	"github.com/statusquo/statusquo/internal/noise"
+	"github.com/statusquo/statusquo/internal/patch"
 )
 
 // A Decision says what becomes of one write.
 type Decision struct {
+	Request *Request
 	Outcome Outcome
 	Reason  Reason
-	// Stored is set for a skip. The adapter returns a copy of it in place of the response.
-	Stored Object
+	// Answer is set for a skip. The adapter returns a copy of it in place of the response.
+	// It is the source's own object, unless the write is deferred.
+	Answer Object
 	// Body, unless it is nil, is to be sent in place of the request's own.
-	Body jsontree.Object
+	Body *patch.Patch
 	// Paths, unless it is nil, lists the paths that differ. Only the debug log calls it.
 	Paths func() []string
-	// Noise is like Paths for a skip. It says what was taken for noise in each message.
-	Noise func() []string
+	// Noise is what a write to status changes that may be noise, and News is the rest.
+	Noise []noise.Difference
+	News  []fieldpath.Path
+	// Before and After are what was compared to find those. They must not be changed.
+	Before, After jsontree.Object
+	// Effect is set by [Decision.Record]. It stays empty for a dry run, and if an adapter
+	// further down has recorded the write.
+	Effect Effect
 
 	// Covered is set if the options ask for such writes to be judged. Judged is set if
 	// the engine could read this one, so that no adapter further down decides again.
 	Covered, Judged bool
-	// Untouched is set if a judged write must go out byte for byte.
+	// Untouched is set if a judged write must go out with the caller's own content.
 	Untouched bool
 
-	ledger  *ledger.Ledger
-	req     *Request
+	engine  *Engine
 	options Options
-	judge   judge
-	// baseline is the copy that the write most likely lands on, or nil. Only a
-	// request with a resourceVersion is sure to.
-	baseline *storedObject
-	// seenVersion is the resourceVersion of the caller's object, before the response replaces it.
-	seenVersion string
+	// rules is set for a covered write to status.
+	rules *noise.Rules
+	write *ledger.Write
+
+	// offered is the source's copy, and trusted is the same if it passed the first step. Each may be nil.
+	offered *snapshot
+	trusted *storedObject
 	// unreadable is set if the adapter had no way to read the object.
 	unreadable bool
-	// write and notify are set while the write is in flight.
-	write  *ledger.Write
+	// wasTried is set if the write has been added to its writer's run.
+	wasTried   bool
+	isDeferred bool
+	isLate     bool
+	// cuts counts how often the server has refused the write for its size.
+	cuts int
+
+	// seenVersion is the resourceVersion of the caller's object, before the response replaces it.
+	seenVersion string
+	// notify is set while the write is in flight.
 	notify func(ledger.Outcome)
+	// err is the error that the write ended in.
+	err error
 }
 
 // An Outcome is a metric's label.
@@ -50,11 +71,22 @@ const (
 	WouldSkip Outcome = "would_skip"
 )
 
+// An Effect is what a write that was sent did to its object. It is a metric's label.
+type Effect string
+
+// The effects. It is not known if nothing tells the resourceVersion before the write.
+const (
+	EffectChanged   Effect = "changed"
+	EffectUnchanged Effect = "unchanged"
+	EffectFailed    Effect = "failed"
+	EffectUnknown   Effect = "unknown"
+)
+
 // A Reason says why a write was sent or skipped. It is a metric's label, and
 // every [ledger.Doubt] is one too.
 type Reason string
 
-// Reasons to skip.
+// Reasons to skip. A write that is skipped for noise is deferred.
 const (
 	Unchanged  Reason = "unchanged"
 	OnlyNoise  Reason = "noise"
@@ -70,34 +102,14 @@ const (
 	Forced        Reason = "forced"
 	Touch         Reason = "touch"
 	Lock          Reason = "lock"
+	Late          Reason = "late"
 	PassedThrough Reason = "passed_through"
 	Unreadable    Reason = "kind_cannot_be_read"
 	NotWatched    Reason = "not_watched"
 	NotFound      Reason = "not_found"
 	ReadFailed    Reason = "read_failed"
 	OtherVersion  Reason = "other_version"
+	OtherRoute    Reason = "other_route"
 	Misleading    Reason = "misleading_baseline"
-	Heartbeat            = Reason(ledger.HeartbeatIsDue)
 	Refresh              = Reason(ledger.RefreshIsDue)
 )
-
-// A judge compares one sort of write with the stored object. It holds none of the
-// checks that make a skip safe: those are the same for all, and come before and after.
-type judge interface {
-	// key says which earlier write this one repeats or replaces. stored may be nil.
-	key(stored *snapshot) ledger.RequestKey
-	compare(stored *storedObject) comparison
-	// rewrite returns the body to send, or nil for the caller's own. stored may be nil.
-	rewrite(stored *storedObject) jsontree.Object
-	// remember adds to entry what the next write needs to know of this one.
-	remember(entry *ledger.Response, stored *storedObject, response *response)
-}
-
-// A comparison is a judge's result.
-type comparison struct {
-	skip   bool
-	reason Reason
-	// write describes a skip. The engine adds its key and its refresh period.
-	write        ledger.SkippedWrite
-	paths, noise func() []string
-}

@@ -1,15 +1,23 @@
 // Package engine decides whether a write is sent. It is the only place that does.
 //
-// A write goes one way. An adapter describes it in a [Request] and calls
-// [Engine.Decide]. If the outcome is [Skipped], the adapter hands the stored object
-// to its caller. Otherwise it sends the write and passes the result to [Decision.Record].
+// An adapter describes a write in a [Request] and calls [Engine.Decide]. If the outcome
+// is [Skipped], it hands [Decision.Answer] to its caller. Otherwise it sends the write and
+// passes the result to [Decision.Record].
 //
-// A write is skipped only if it gets through all three steps of [Decision.evaluate]:
+// Creates, deletes, dry runs, other subresources, touches and forced writes are always
+// sent. Any other write is skipped only if it gets through three steps:
 //
-//  1. There is a copy of the object that can be trusted (stored.go).
-//  2. A comparison with that copy finds the write needless (status*.go, object.go, apply.go).
-//  3. The caller is due no error and no more than the copy, and the ledger agrees that
-//     nothing in the write is due ([Decision.skip]).
+//  1. There is a copy of the object that can be trusted (copy.go). It is watched or has
+//     just been read, it has the request's UID and resourceVersion, and it is no older
+//     than anything that this process has written or seen.
+//  2. One of two proofs shows that the write changes nothing. By result: an update or a
+//     patch of status, applied to the copy, gives that copy (status.go). By repetition:
+//     the server has accepted the same request, and the object is as that response left
+//     it (object.go, and apply.go for an apply of status).
+//  3. The ledger agrees that no doubt has arisen meanwhile, and that no refresh is due.
+//
+// A write to status that differs only in noise is deferred, if package noise allows that.
+// It is answered like a skip, but is kept, and is sent unless its writer says more (late.go).
 //
 // The engine sees only plain data and talks to no server, so the tables in its
 // tests state the library's promises.
@@ -17,7 +25,6 @@ package engine
 
 import (
 	"context"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -32,112 +39,170 @@ type Engine struct {
 	// to the main resource. Where one is nil, those writes are only recorded.
 	Status  *perkind.Settings[StatusOptions]
 	Objects *perkind.Settings[ObjectOptions]
+	// Stopped, unless it is nil, is closed when the manager stops. Nothing is deferred
+	// after that, and nothing is sent late.
+	Stopped <-chan struct{}
 }
-
-// A Source returns the adapter's best copy of the object that a request names, or
-// the reason why it has none. The engine does not change the copy. mayRequest is
-// false if the source must not send a request for it.
-type Source func(mayRequest bool) (Object, Reason)
-
-// MaxReadAge is how long a read from the API server may serve as the copy for a
-// request without a resourceVersion. A request that has one names its own copy.
-const MaxReadAge = time.Second
 
 // Decide says what becomes of a write. Unless the outcome is [Skipped], the write
 // counts as in flight until [Decision.Record] is called.
+//
+// It may wait for a late write to the same object, or send one first.
 func (e *Engine) Decide(ctx context.Context, req *Request, source Source) *Decision {
-	d := e.passThrough(req)
-	if d.Covered && req.canBeJudged() {
-		d.evaluate(ctx, source)
+	d := e.begin(ctx, req)
+	returned := false
+	defer func() {
+		if !returned && req.Outer == nil {
+			d.write.Abandon() // A panic must not hold up late writes for good.
+		}
+	}()
+
+	if d.Covered {
+		req.decodeUpdate()
 	}
-	d.begin(ctx)
+	d.renewVersion()
+	if d.Covered && req.canBeJudged() {
+		d.judge(ctx, source)
+	}
+	if d.Outcome == Skipped {
+		d.write.Abandon()
+		e.Ledger.Skipping(ctx, req.Key, d.isDeferred)
+	} else {
+		d.sendLateWritesFirst(ctx)
+		d.renewVersion() // One may just have gone out, or only the copy may have told the UID.
+		d.start(ctx)
+	}
+	returned = true
 	return d
 }
 
 // Pass is like [Engine.Decide] for a write that the adapter must send as it is.
 func (e *Engine) Pass(ctx context.Context, req *Request) *Decision {
-	d := e.passThrough(req)
-	d.begin(ctx)
+	d := e.begin(ctx, req)
+	d.start(ctx)
 	return d
 }
 
-func (e *Engine) passThrough(req *Request) *Decision {
-	d := &Decision{Outcome: Sent, Reason: PassedThrough, ledger: e.Ledger, req: req}
-	switch kind := req.GVK.GroupKind(); {
-	case !e.Covers(kind, req.Subresource, req.Verb):
-	case req.Subresource == "status":
-		options := e.Status.For(kind)
-		status := newStatusJudge(req, options)
-		if d.Covered, d.options, d.judge = true, options.Options, status; !options.Rules.Exact {
-			d.judge = learningJudge{status, e.Ledger, req, options}
-		}
+// begin returns the decision to send, with the write entered in the ledger.
+func (e *Engine) begin(ctx context.Context, req *Request) *Decision {
+	d := e.newDecision(req)
+	switch {
+	case req.Outer != nil:
+		d.write = req.Outer.write
+	case req.ManyObjects:
+		d.write = e.Ledger.BeginWide(req.Key, req.Scope)
 	default:
-		options := e.Objects.For(kind)
-		d.Covered, d.options, d.judge = true, options.Options, newObjectJudge(req)
+		d.write = e.Ledger.Begin(ctx, ledger.Object{Key: req.Key, Scope: req.Scope, UID: req.uid()}, req.isToStatus())
 	}
 	return d
 }
 
-// Covers reports whether the engine's options let it judge such writes.
-func (e *Engine) Covers(kind schema.GroupKind, subresource string, verb Verb) bool {
+func (e *Engine) newDecision(req *Request) *Decision {
+	d := &Decision{Outcome: Sent, Reason: PassedThrough, Request: req, engine: e}
+	kind := req.GVK.GroupKind()
+	d.Covered = e.covers(kind, req.Subresource, req.Verb)
 	switch {
-	case verb != Update && verb != Patch && verb != Apply:
+	case !d.Covered:
+	case req.isToStatus():
+		options := e.Status.For(kind)
+		d.options = options.Options
+		d.rules = &options.Rules
+	default:
+		d.options = e.Objects.For(kind).Options
+	}
+	return d
+}
+
+// covers reports whether the engine's options let it judge such writes.
+func (e *Engine) covers(kind schema.GroupKind, subresource string, verb Verb) bool {
+	switch {
+	case !verb.changesInPlace():
 		return false
 	case subresource == "status":
 		return e.Status != nil
+	case subresource != "" || e.Objects == nil:
+		return false
 	default:
-		return subresource == "" && e.Objects != nil && (verb == Apply || e.Objects.For(kind).SkipUpdates)
+		return verb == Apply || e.Objects.For(kind).SkipUpdates
 	}
 }
 
-// evaluate takes the three steps. It leaves the outcome as Sent unless all allow a skip.
-func (d *Decision) evaluate(ctx context.Context, source Source) {
+func (e *Engine) isStopped() bool {
+	select {
+	case <-e.Stopped:
+		return true
+	default:
+		return false
+	}
+}
+
+// judge takes the three steps. It leaves the outcome as Sent unless all allow a skip.
+func (d *Decision) judge(ctx context.Context, source Source) {
+	req := d.Request
 	d.Judged = true
-	d.Untouched = d.req.Forced || d.options.ObserveOnly
-	switch {
-	case d.req.Forced:
+	d.Untouched = req.Forced || d.options.ObserveOnly
+	if req.Forced {
 		d.Reason = Forced
 		return
-	case d.req.Patch.HoldsOnlyIdentity():
-		d.Reason, d.Untouched = Touch, true
+	}
+	if req.Verb != Update && req.Patch.HoldsOnlyIdentity() {
+		d.Reason = Touch
+		d.Untouched = true
 		return
 	}
-
-	stored, reason := d.load(source)
-	if d.Reason = reason; stored != nil {
-		result := d.judge.compare(stored)
-		if d.Reason, d.Paths = result.reason, result.paths; result.skip {
-			d.skip(ctx, stored, result)
-		}
+	if req.isToStatus() {
+		d.mask()
 	}
-	if d.Outcome == Sent && !d.Untouched {
-		d.Body = d.judge.rewrite(d.baseline)
+
+	stored, reason := d.trustedCopy(source)
+	if stored == nil {
+		d.Reason = reason
+		return
+	}
+	var proof proof
+	if req.isToStatus() {
+		proof = d.judgeStatus(ctx, source, stored)
+	} else {
+		proof = d.judgeObject(stored)
+	}
+	d.Reason = proof.reason
+	if proof.skip != nil {
+		d.skip(ctx, stored, proof)
 	}
 }
 
+// A proof is the result of the second step.
+type proof struct {
+	reason Reason
+	// skip is nil if the write must be sent.
+	skip *ledger.Skip
+	// answer is what the caller gets in place of a response.
+	answer Object
+}
+
+func mustSend(reason Reason) proof { return proof{reason: reason} }
+
 // skip is the third step.
-func (d *Decision) skip(ctx context.Context, stored *storedObject, result comparison) {
-	switch {
-	case ctx.Err() != nil:
+func (d *Decision) skip(ctx context.Context, stored *storedObject, proof proof) {
+	if ctx.Err() != nil {
 		d.Reason = PassedThrough // The caller is due the context's error.
 		return
-	case d.mayBeTrimmed(stored):
-		d.Reason = Misleading
-		return
-	case d.mayLackSubresource(stored):
+	}
+	if d.Request.answerMayLackFields(stored) {
 		d.Reason = Unproven
 		return
-	case d.options.ObserveOnly:
-		result.write.Deferred = nil // The write is sent, so nobody needs waking for it.
 	}
-	result.write.Key, result.write.RefreshAfter = stored.key, d.options.RefreshAfter
-	doubt := d.ledger.Skip(ctx, d.req.copyOf(stored), result.write, d.req.outerWrite())
+	proof.skip.RefreshAfter = d.options.RefreshAfter
+	proof.skip.Observing = d.options.ObserveOnly
+	doubt := d.write.Skip(d.Request.copyOf(stored), *proof.skip)
 	switch {
 	case doubt != "":
 		d.Reason = Reason(doubt)
 	case d.options.ObserveOnly:
-		d.Outcome, d.Noise = WouldSkip, result.noise
+		d.Outcome = WouldSkip
 	default:
-		d.Outcome, d.Stored, d.Noise = Skipped, stored.Object, result.noise
+		d.Outcome = Skipped
+		d.Answer = proof.answer
+		d.isDeferred = proof.skip.Status != nil && proof.skip.Status.Late != nil
 	}
 }

@@ -14,7 +14,7 @@ func ExampleEngine_Decide() {
 
 	for _, phase := range []string{"A", "B", "A"} {
 		req := status(merge("status: {phase: " + phase + "}"))
-		d := e.Decide(context.Background(), &req, func(bool) (engine.Object, engine.Reason) { return cached, "" })
+		d := e.Decide(context.Background(), &req, watching(cached))
 		fmt.Println(phase, d.Outcome, d.Reason)
 		if d.Paths != nil {
 			fmt.Println(d.Paths())

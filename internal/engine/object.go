@@ -1,103 +1,107 @@
 package engine
 
 import (
-	"encoding/json"
-	"reflect"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/statusquo/statusquo/internal/builtin"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
-	"github.com/statusquo/statusquo/internal/normalize"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
-func newObjectJudge(req *Request) judge {
-	if req.Verb == Apply {
-		return applyJudge{req}
+// judgeObject judges a write to the main resource, by repetition. The server adds
+// defaults and webhooks mutate, so its result cannot be worked out.
+func (d *Decision) judgeObject(stored *storedObject) proof {
+	req := d.Request
+	wanted := req.Patch.Fields
+	if req.Verb != Apply {
+		wanted = req.resultOn(stored.snapshot)
 	}
-	return &repeatJudge{req: req}
+	if wanted == nil {
+		return mustSend(PassedThrough)
+	}
+	// A JSON patch that appends or removes does so each time.
+	mayNotBeIdempotent := req.Patch.Type == types.JSONPatchType && !jsontree.Equal(wanted, stored.tree)
+
+	switch reason := stored.changeSinceAccepted(); {
+	case mayNotBeIdempotent || req.changesWhatDigestsOmit(stored.snapshot, wanted):
+		d.Paths = pathsChangedBy(wanted, stored.tree)
+		return mustSend(Changed)
+	case reason != "":
+		d.Paths = pathsChangedBy(wanted, stored.tree)
+		return mustSend(reason)
+	case req.Verb != Apply && hasFreshStamp(wanted):
+		return mustSend(Lock)
+	default:
+		return proof{reason: Remembered, skip: &ledger.Skip{Repeats: &stored.Accepted}, answer: d.withDeferredStatus(stored)}
+	}
 }
 
-// A repeatJudge judges an update or a patch of the main resource. The server adds
-// defaults and webhooks mutate, so the result cannot be predicted. The write is needless
-// only if the same one has changed nothing before, and only status has changed since.
-type repeatJudge struct {
-	req *Request
-	// wanted is what the request would make of the stored object. It is nil if the
-	// server would refuse the request.
-	wanted jsontree.Object
-	// requestKey is zero until key has worked it out.
-	requestKey ledger.RequestKey
-}
-
-// key is the same for two requests if they do the same to an object that differs only in status.
-func (j *repeatJudge) key(stored *snapshot) ledger.RequestKey {
-	req := j.req
-	wanted, err := req.resultOn(stored.tree, req.body)
-	if err != nil || !keepsIdentity(wanted, stored) {
-		return ledger.RequestKey{}
-	}
-	// The annotation is not part of the proof, because caches strip it.
-	parts := []any{req.body["apiVersion"], req.body["kind"], stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation]}
-	if req.Verb == Update || req.Patch.Type == types.JSONPatchType { // A JSON patch may copy from status.
-		parts = append(parts, jsontree.Without(jsontree.Strip(wanted, "resourceVersion"), "status"))
-	}
-	if !jsontree.Equal(wanted["status"], stored.tree["status"]) && !stored.hasStatusWriter() && !builtin.Is(req.GVK) {
-		// A custom resource may have no status subresource, so that this status is stored. Then the generation
-		// moves with any change to status, and that ends the proof.
-		parts = append(parts, "status", wanted["status"])
-	}
-	if j.setsManagedFields(wanted, stored) {
-		// The server honours them, and any write may change the stored ones.
-		parts = append(parts, stored.version, jsontree.Child(wanted, "metadata")["managedFields"], j.managedFieldsText())
-	}
-	j.wanted, j.requestKey = wanted, req.senderKey()
-	j.requestKey.Digest = j.requestKey.Digest.Then(jsontree.Hash(parts)).Then(req.Patch.Digest())
-	return j.requestKey
-}
-
-// keepsIdentity is false if a patch replaces the UID or the resourceVersion, which the server refuses.
-func keepsIdentity(wanted jsontree.Object, stored *snapshot) bool {
-	metadata := jsontree.Child(wanted, "metadata")
-	uid, version := jsontree.String(metadata, "uid"), jsontree.String(metadata, "resourceVersion")
-	return (uid == "" || uid == string(stored.GetUID())) && (version == "" || version == stored.version)
-}
-
-func (j *repeatJudge) setsManagedFields(wanted jsontree.Object, stored *snapshot) bool {
-	if j.req.Verb == Update {
-		return HasManagedFields(j.req.Object) && !reflect.DeepEqual(j.req.Object.GetManagedFields(), stored.managedFields())
-	}
-	_, inPatch := jsontree.Child(j.req.body, "metadata")["managedFields"]
-	_, inResult := jsontree.Child(wanted, "metadata")["managedFields"]
-	return inPatch || inResult
-}
-
-func (j *repeatJudge) managedFieldsText() string {
-	if j.req.Verb != Update {
+// changeSinceAccepted returns "" if the object is as the accepted request left it, but for
+// what was written through the status subresource. Otherwise it returns a reason to send.
+func (s *storedObject) changeSinceAccepted() Reason {
+	response, content := s.response(), s.content()
+	switch {
+	case response.Form == 0:
+		return Unproven
+	case s.isAtAcceptedVersion() && response.Rest != content.Rest:
+		return Misleading
+	case response.Rest != content.Rest:
+		return Drifted
+	case response.Status != content.Status && !s.hasStatusWriter():
+		// The kind may have no such subresource, and then this request writes status too.
+		return Drifted
+	case s.isAtAcceptedVersion():
+		return ""
+	case !HasManagedFields(s.Object):
+		return Unproven // Only they would show a change of ownership, or of a field that the copy lacks.
+	case s.owners() != s.Accepted.Owners:
+		return Drifted
+	default:
 		return ""
 	}
-	text, _ := json.Marshal(j.req.Object.GetManagedFields()) // If this fails, so does the request.
-	return string(text)
 }
 
-func (j *repeatJudge) compare(stored *storedObject) comparison {
-	proof := stored.proof()
-	switch {
-	case j.wanted == nil:
-		return comparison{reason: PassedThrough}
-	case proof == nil || proof.Rest != stored.restDigest() && !stored.isAtLastWrite():
-		return comparison{reason: Unproven, paths: func() []string { return fieldpath.Strings(changesBy(j.wanted, stored.tree)) }}
-	case proof.Rest != stored.restDigest() || stored.hasFingerprint() && !stored.statusIsConfirmed():
-		return comparison{reason: Misleading}
-	case hasFreshStamp(j.wanted):
-		return comparison{reason: Lock}
-	default:
-		return comparison{skip: true, reason: Remembered}
+// objectKey is the same for two requests that differ only in what the server ignores,
+// and in what each merely repeats from stored. A request is filed by its response, so the
+// first need not have been a no-op.
+func (r *Request) objectKey(stored *snapshot) ledger.RequestKey {
+	body := r.Patch
+	if r.Verb == Apply || body.Fields == nil {
+		return r.keyFor(body.Digest()) // An apply claims whatever it holds, so it repeats nothing in vain.
 	}
+	metadata := jsontree.Without(jsontree.Child(body.Fields, "metadata"), "generation")
+	body.Fields = jsontree.With(body.Fields, "metadata", metadata)
+	// An update without a status asks for none, and a patch without one says nothing of it.
+	status, hasStatus := body.Fields["status"]
+	omitsStatus := !hasStatus && r.Verb != Update
+	repeatsStatus := omitsStatus || jsontree.Equal(status, stored.tree["status"])
+	if repeatsStatus {
+		delete(body.Fields, "status")
+	}
+	// A custom resource refuses an update without a resourceVersion.
+	isUnconditional := r.Verb == Update && r.precondition() == ""
+	return r.keyFor(body.Digest().Then(jsontree.Hash([]any{repeatsStatus, isUnconditional})))
+}
+
+// changesWhatDigestsOmit reports whether the request sets managedFields, or kubectl's copy
+// of the manifest, to something else than stored has. wanted is its result, or an apply's body.
+func (r *Request) changesWhatDigestsOmit(stored *snapshot, wanted jsontree.Object) bool {
+	lastApplied := jsontree.Child(jsontree.Child(wanted, "metadata"), "annotations")[corev1.LastAppliedConfigAnnotation]
+	storedLastApplied := jsontree.Child(jsontree.Child(stored.tree, "metadata"), "annotations")[corev1.LastAppliedConfigAnnotation]
+	leavesItAlone := r.Verb == Apply && lastApplied == nil
+	if !leavesItAlone && !jsontree.Equal(lastApplied, storedLastApplied) {
+		return true
+	}
+	if r.Verb == Update {
+		return HasManagedFields(r.Object) && !haveSameManagedFields(r.Object, stored.Object)
+	}
+	_, setsManagedFields := jsontree.Child(r.Patch.Fields, "metadata")["managedFields"]
+	return setsManagedFields
 }
 
 // hasFreshStamp reports whether an annotation holds the current time. Crossplane stamps
@@ -105,27 +109,21 @@ func (j *repeatJudge) compare(stored *storedObject) comparison {
 // Such stamps count whole seconds, so a quick retry repeats the same update.
 func hasFreshStamp(wanted jsontree.Object) bool {
 	for _, value := range jsontree.Child(jsontree.Child(wanted, "metadata"), "annotations") {
-		if stamp, ok := normalize.Time(value); ok && time.Since(stamp).Abs() < 3*time.Second {
+		if stamp, ok := noise.APITime(value); ok && time.Since(stamp).Abs() < 3*time.Second {
 			return true
 		}
 	}
 	return false
 }
 
-func (*repeatJudge) rewrite(*storedObject) jsontree.Object { return nil }
-
-// remember keeps a proof if the server returned the version that it already had.
-func (j *repeatJudge) remember(entry *ledger.Response, stored *storedObject, response *response) {
-	switch {
-	case stored != nil && stored.version == response.version:
-		entry.RequestKey = j.requestKey
-	case j.req.precondition() == response.version:
-		// There was no copy, but nothing changed, so the response is one.
-		entry.RequestKey = j.key(response.snapshot)
-	default:
-		return
+// pathsChangedBy lists where wanted holds other values than stored, for the debug log.
+// What only stored has is left out, since that is mostly defaults and the fields of others.
+func pathsChangedBy(wanted, stored jsontree.Object) func() []string {
+	return func() []string {
+		changes := fieldpath.Diff(jsontree.Strip(stored), jsontree.Strip(wanted))
+		return fieldpath.Strings(slices.DeleteFunc(changes, func(change fieldpath.Change) bool {
+			addsZero := change.Op == fieldpath.Added && jsontree.IsZero(change.New)
+			return change.Op == fieldpath.Removed || addsZero
+		}))
 	}
-	entry.LastWrite.Proof, entry.LastWrite.TypedProof = response.proofs(func(s *snapshot) *ledger.Proof {
-		return &ledger.Proof{Rest: s.restDigest()}
-	})
 }

@@ -25,8 +25,8 @@ func TestAnUpdateIsSkippedOnlyAsARepeat(t *testing.T) {
 	managed := func(u *unstructured.Unstructured, manager string) *unstructured.Unstructured {
 		return owning(u, manager, "Update", "", `{"f:spec":{}}`)
 	}
-	withSubresource := func(version, text string) engine.Object {
-		return owning(at(version, text), "them", "Update", "status", `{"f:status":{}}`)
+	withManagedFields := func(u *unstructured.Unstructured) engine.Request {
+		return with(request(engine.Update), func(r *engine.Request) { r.Object = u })
 	}
 	const stamped = "metadata: {annotations: {pending: '2000-01-01T00:00:00Z'}}" // The virtual clock starts then.
 	const lastApplied = "metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: "
@@ -39,47 +39,68 @@ func TestAnUpdateIsSkippedOnlyAsARepeat(t *testing.T) {
 			step{cached: at("2", defaulted+", "+phaseB), write: update(at("2", wanted+", "+phaseB)), want: engine.Remembered}),
 		"OldVersion": proved("The caller is due a Conflict.", write, step{cached: at("2", defaulted+", "+phaseB), write: write, want: engine.OtherVersion}),
 		"Drift": proved("Someone has changed the spec.", write,
-			step{cached: at("2", "spec: {size: 2}, "+phaseA), write: update(at("2", wanted+", "+phaseA)), want: engine.Unproven}),
-		"OtherBody":   proved("It has no proof of its own.", write, step{write: update(at("1", "spec: {size: 2}, "+phaseA)), want: engine.Unproven}),
-		"OtherUser":   proved("A webhook may treat that user differently.", write, step{write: with(write, func(r *engine.Request) { r.User = 1 }), want: engine.Unproven}),
-		"Refresh":     proved("Webhooks and CRDs change without touching the object.", write, step{after: 15 * time.Minute, write: write, want: engine.Refresh}),
-		"OtherStatus": proved("The kind may have no status subresource.", write, step{write: update(at("1", wanted+", "+phaseB)), want: engine.Unproven}),
+			step{cached: at("2", "spec: {size: 2}, "+phaseA), write: update(at("2", wanted+", "+phaseA)), want: engine.Drifted}),
+		"Unconditional": proved("A custom resource refuses that.", write, step{write: update(at("", wanted+", "+phaseA)), want: engine.Unproven}),
+		"OtherBody":     proved("It has no proof of its own.", write, step{write: update(at("1", "spec: {size: 2}, "+phaseA)), want: engine.Unproven}),
+		"OtherUser":     proved("A webhook may treat that user differently.", write, step{write: with(write, func(r *engine.Request) { r.User = 1 }), want: engine.Unproven}),
+		"Refresh":       proved("Webhooks and CRDs change without touching the object.", write, step{after: 15 * time.Minute, write: write, want: engine.Refresh}),
+		"OtherStatus": proved("The kind may have no status subresource.", write,
+			step{write: update(at("1", wanted+", "+phaseB)), want: engine.Unproven}, step{write: update(at("1", wanted)), want: engine.Unproven}),
+		"StrippedCache": proved("Only managedFields show that nothing but status was written.", write,
+			step{cached: stripped("2", defaulted+", "+phaseA), write: update(at("2", wanted+", "+phaseA)), want: engine.Unproven}),
 		"TwoPatches": proved("Each keeps its proof.", merge(wanted),
 			step{write: merge(""), want: engine.Unproven}, step{write: merge(wanted), want: engine.Remembered}, step{write: merge(""), want: engine.Remembered}),
 		"FailingTest": proved("The caller is due the error.", operations("{op: test, path: /status/phase, value: A}"),
 			step{cached: at("2", defaulted+", "+phaseB), write: operations("{op: test, path: /status/phase, value: A}"), want: engine.PassedThrough}),
-		"CopiesFromStatus": proved("It now copies another value.", operations("{op: copy, from: /status/phase, path: /spec/color}"),
-			step{cached: at("2", defaulted+", "+phaseB), write: operations("{op: copy, from: /status/phase, path: /spec/color}"), want: engine.Unproven}),
-		"ClearsManagedFields": proved("Any write adds to them.", merge("metadata: {managedFields: [{}]}"),
-			step{cached: at("2", defaulted+", "+phaseB), write: merge("metadata: {managedFields: [{}]}"), want: engine.Unproven}),
+		"ClearsManagedFields": {reason: "Any write adds to them.", steps: []step{
+			{cached: stored, write: merge("metadata: {managedFields: [{}]}"), want: engine.Changed},
+			{write: merge("metadata: {managedFields: [{}]}"), want: engine.Changed},
+		}},
 		"RemovesLastApplied": proved("The annotation is back.", merge(lastApplied+"null}}"),
-			step{cached: at("2", lastApplied+"x}}, "+defaulted+", "+phaseA), write: merge(lastApplied + "null}}"), want: engine.Unproven}),
+			step{cached: at("2", lastApplied+"x}}, "+defaulted+", "+phaseA), write: merge(lastApplied + "null}}"), want: engine.Changed}),
 
-		"ChangeProvesNothing": {reason: "Only a response without a change is a proof.", steps: []step{
+		"AfterAChange": {reason: "The first need not have been a no-op.", steps: []step{
 			{cached: stored, write: merge("spec: {size: 2}"), returns: at("2", "spec: {size: 2}"), want: engine.Unproven},
-			{write: merge("spec: {size: 2}"), want: engine.Unproven},
 			{write: merge("spec: {size: 2}"), want: engine.Remembered},
 		}},
-		"ProofWithoutACopy": {reason: "The response has the request's own resourceVersion.", steps: []step{
+		"UpdateAfterAChange": {reason: "The generation has moved, and the server ignores the request's.", steps: []step{
+			{
+				cached: at("1", "metadata: {generation: 1}, "+phaseA), write: update(at("1", "metadata: {generation: 1}, "+wanted+", "+phaseA)),
+				returns: at("2", "metadata: {generation: 2}, "+defaulted+", "+phaseA), want: engine.Unproven,
+			},
+			{write: update(at("2", "metadata: {generation: 2}, "+wanted+", "+phaseA)), want: engine.Remembered},
+			{write: write, want: engine.OtherVersion},
+		}},
+		"Append": {reason: "A JSON patch may not be idempotent.", steps: []step{
+			{cached: at("1", "spec: {items: []}"), write: operations("{op: add, path: /spec/items/-, value: a}"), returns: at("2", "spec: {items: [a]}"), want: engine.Changed},
+			{write: operations("{op: add, path: /spec/items/-, value: a}"), want: engine.Changed},
+		}},
+		"ProofWithoutACopy": {reason: "A request is filed by its response.", steps: []step{
 			{cached: stored, unreadable: true, write: write, want: engine.Unreadable},
 			{write: write, want: engine.Remembered},
 		}},
-		"StatusSubresource": {reason: "The server ignores the status in such a write.", steps: []step{
-			{cached: withSubresource("1", defaulted+", "+phaseA), write: write, want: engine.Unproven},
-			{write: update(at("1", wanted+", "+phaseB)), want: engine.Remembered},
+		"NoStatusSubresource": {reason: "The request writes status too, whether or not that moves the generation.", steps: []step{
+			{cached: managed(stripped("1", wanted), "us"), write: update(at("", wanted+", status: {}")), want: engine.Unproven},
+			{cached: managed(stripped("2", wanted+", "+phaseB), "us"), write: update(at("", wanted+", status: {}")), want: engine.Drifted},
 		}},
 		"ManagedFields": {reason: "The server honours those that differ from the stored ones.", steps: []step{
-			{cached: managed(at("1", defaulted), "us"), write: update(at("1", wanted)), want: engine.Unproven},
-			{write: update(managed(at("1", wanted), "us")), want: engine.Remembered},
-			{write: update(managed(at("1", wanted), "them")), want: engine.Unproven},
+			{cached: managed(stripped("1", defaulted), "us"), write: update(at("1", wanted)), want: engine.Unproven},
+			{write: withManagedFields(managed(stripped("1", wanted), "us")), want: engine.Remembered},
+			{write: withManagedFields(managed(stripped("1", wanted), "them")), want: engine.Changed},
 		}},
 		"TypedCache": {reason: "The Go type shows all of the response, so it can stand in.", steps: []step{
 			{cached: typed(at("1", wanted)), write: update(at("", wanted)), returns: at("1", wanted), want: engine.Unproven},
 			{cached: typed(at("1", wanted)), write: update(at("", wanted)), want: engine.Remembered},
 		}},
-		"TypedCacheLacksAField": {reason: "A skip would hand the caller an object without the color.", steps: []step{
+		"TypedCacheLacksAField": {reason: "The caller must get the color too, so only the response itself will do.", steps: []step{
 			{cached: typed(at("1", defaulted)), write: update(at("", wanted)), returns: at("1", defaulted), want: engine.Unproven},
-			{cached: typed(at("1", defaulted)), write: update(at("", wanted)), want: engine.Unproven},
+			{cached: typed(at("1", defaulted)), write: update(at("", wanted)), want: engine.Remembered},
+			{cached: typed(at("2", defaulted)), write: update(at("", wanted)), want: engine.Unproven},
+		}},
+		"TypedCacheLacksAStatusField": {reason: "It was written after the response, and the caller is due it.", steps: []step{
+			{cached: typed(at("1", wanted)), write: merge(wanted), returns: at("1", wanted), want: engine.Unproven},
+			{cached: typed(at("2", wanted+", "+phaseA)), write: merge(wanted), want: engine.Remembered},
+			{cached: typed(at("3", wanted+", status: {phase: A, unknown: 1}")), write: merge(wanted), want: engine.Unproven},
 		}},
 		"TrimmedCache": {reason: "The copy is not what the server returned.", steps: []step{
 			{cached: at("1", wanted), write: merge(""), returns: at("1", defaulted), want: engine.Unproven},
@@ -97,63 +118,66 @@ func TestAnUpdateIsSkippedOnlyAsARepeat(t *testing.T) {
 	})
 }
 
-func TestAnApplyIsSkippedWhileItStillOwnsItsValues(t *testing.T) {
-	const wanted = "spec: {size: 1}"
-	ours := func(version, text string) *unstructured.Unstructured {
-		return owning(at(version, text), "us", "Apply", "", `{"f:spec":{"f:size":{}}}`)
+func TestAnApplyIsNoSpecialCase(t *testing.T) {
+	const wanted = "spec: {size: 1, from: [{podSelector: {}}]}"
+	ownedBy := func(manager, version, text string) *unstructured.Unstructured {
+		return owning(stripped(version, text), manager, "Apply", "", `{"f:spec":{"f:size":{},"f:from":{}}}`)
 	}
-	const label = "metadata: {labels: {a: b}}"
-	labelled := func(version, text string) *unstructured.Unstructured {
-		return owning(at(version, label+", "+text), "us", "Apply", "", `{"f:metadata":{"f:labels":{"f:a":{}}}}`)
+	withStatus := owning(ownedBy("us", "3", wanted+", "+phaseA), "them", "Update", "status", `{"f:status":{}}`)
+	write := apply("us", wanted)
+	applied := func(reason string, steps ...step) testCase {
+		first := step{cached: at("1", ""), write: write, returns: ownedBy("us", "2", wanted), want: engine.Unproven}
+		return testCase{reason: reason, steps: append([]step{first}, steps...)}
 	}
-	write, dropped := apply("us", wanted), apply("us", "spec: {size: 1, gated: 1}")
-	applied := func(reason string, write engine.Request, steps ...step) testCase {
-		return testCase{reason: reason, steps: append([]step{{cached: at("1", wanted), write: write, returns: ours("2", wanted), want: engine.Unproven}}, steps...)}
+	after := func(reason string, cached engine.Object, want engine.Reason) testCase {
+		return applied(reason, step{cached: cached, write: write, want: want}, step{write: write, want: engine.Remembered})
 	}
-	trusting := applied("The response stands in for a minute.", write)
-	trusting.object, trusting.steps[0].unreadable, trusting.steps[0].want = func(o *engine.ObjectOptions) { o.TrustFor = time.Minute }, true, engine.Unreadable
-	trusting.steps = append(trusting.steps,
-		step{unreadable: true, write: write, want: engine.Remembered}, step{after: time.Minute, unreadable: true, write: write, want: engine.Unreadable})
 	run(t, map[string]testCase{
-		"Repeat":       applied("Nothing has changed.", write, step{write: write, want: engine.Remembered}),
-		"ForeignField": applied("It is not ours.", write, step{cached: ours("3", "spec: {size: 1, color: red}"), write: write, want: engine.Remembered}),
-		"TypedCache":   applied("Either form will do.", write, step{cached: typed(ours("3", wanted)), write: write, want: engine.Remembered}),
-		"NewIntent":    applied("The controller wants something else.", write, step{write: apply("us", "spec: {size: 2}"), want: engine.Changed}),
-		"Drift":        applied("Someone has changed our value.", write, step{cached: ours("3", "spec: {size: 2}"), write: write, want: engine.Drifted}),
-		"Taken": applied("Someone has taken our field.", write,
-			step{cached: owning(at("3", wanted), "them", "Apply", "", `{"f:spec":{"f:size":{}}}`), write: write, want: engine.Drifted}),
-		"OtherManager": applied("It has yet to claim its share.", write, step{write: apply("them", wanted), want: engine.Unproven}),
-		"StrippedCache": applied("Another write of ours may have claimed more, and nothing would show it.", write,
-			step{write: merge(phaseA), returns: at("3", wanted), want: engine.Unproven}, step{write: write, want: engine.Unproven}),
-		"DroppedField": applied("Only status may change, since the field may have gone anywhere else.", dropped,
-			step{cached: ours("3", wanted+", "+phaseA), write: dropped, want: engine.Remembered},
-			step{cached: ours("4", "spec: {size: 1, color: red}"), write: dropped, want: engine.Drifted}),
-		"TrustFor": trusting,
-		"TrimmedCache": {reason: "A skip would hand the caller an object without its size, until a copy has proved whole again.", steps: []step{
-			{cached: typed(at("1", "")), write: apply("us", label), returns: labelled("2", wanted), want: engine.Unproven},
-			{cached: typed(labelled("2", "")), write: apply("us", label), returns: labelled("2", wanted), want: engine.Misleading},
-			{cached: typed(labelled("3", phaseB)), write: apply("us", label), returns: labelled("3", wanted+", "+phaseB), want: engine.Misleading},
-			{cached: typed(labelled("4", wanted)), write: apply("us", label), want: engine.Misleading},
-			{cached: typed(labelled("5", wanted+", "+phaseB)), write: apply("us", label), want: engine.Remembered},
+		"Repeat":       applied("Nothing has changed.", step{write: write, want: engine.Remembered}),
+		"NewIntent":    applied("The controller wants something else.", step{write: apply("us", "spec: {size: 2}"), want: engine.Unproven}),
+		"OtherManager": applied("It has yet to claim its share.", step{write: apply("them", wanted), want: engine.Unproven}),
+		"StatusMoves":  after("That ends no proof.", withStatus, engine.Remembered),
+		"Label":        after("A webhook may go by it.", ownedBy("us", "3", "metadata: {labels: {a: b}}, "+wanted), engine.Drifted),
+		"OtherZero":    after("Two empty selectors mean different things.", ownedBy("us", "3", "spec: {size: 1, from: [{namespaceSelector: {}}]}"), engine.Drifted),
+		"Taken":        after("Someone has taken our fields.", ownedBy("them", "3", wanted), engine.Drifted),
+		"TrustFor": {reason: "The response stands in for a minute.", object: func(o *engine.ObjectOptions) { o.TrustFor = time.Minute }, steps: []step{
+			{unreadable: true, write: write, returns: ownedBy("us", "2", wanted), want: engine.Unreadable},
+			{unreadable: true, write: write, want: engine.Remembered},
+			{unreadable: true, write: with(write, func(r *engine.Request) { r.User = 1 }), inFlight: true, want: engine.Unreadable},
+			{after: time.Minute, unreadable: true, write: write, inFlight: true, want: engine.Unreadable},
 		}},
 	})
 }
 
-func TestAnApplyOfStatusIsJudgedLessItsNoise(t *testing.T) {
-	text := func(message, heartbeat string) string {
-		return "status: {messages: [" + message + "], lastHeartbeatTime: " + heartbeat + "}"
+func TestAnApplyOfStatusIsJudgedAcrossForeignChanges(t *testing.T) {
+	ours := func(message string) string {
+		return "{type: A, status: 'False', reason: Failed, message: " + message + "}"
 	}
-	ours := func(version, text string) engine.Object {
-		return owning(at(version, text), "us", "Apply", "status", `{"f:status":{"f:messages":{},"f:lastHeartbeatTime":{}}}`)
+	const theirs = "{type: B, status: 'True'}"
+	const fields = `{"f:status":{"f:conditions":{"k:{\"type\":\"A\"}":{".":{},"f:type":{},"f:status":{},"f:reason":{},"f:message":{}}}}}`
+	conditions := func(list string) string { return "status: {conditions: [" + list + "]}" }
+	ownedBy := func(manager, version, text string) engine.Object {
+		return owning(stripped(version, text), manager, "Apply", "status", fields)
 	}
-	write := func(message, heartbeat string) engine.Request { return status(apply("us", text(message, heartbeat))) }
-	run(t, map[string]testCase{"Steps": {reason: "It is remembered as other applies are.", steps: []step{
-		{cached: at("1", ""), write: write("$NOISE1", "$T1"), returns: ours("2", text("$NOISE1", "$T1")), want: engine.Unproven},
-		{write: write("$NOISE1", "$T1"), want: engine.Unchanged},
-		{write: write("$NOISE2", "$T2"), want: engine.OnlyNoise},
-		{after: 5 * time.Second, write: write("$NOISE1", "$T2"), returns: ours("3", text("$NOISE1", "$T2")), want: engine.Heartbeat},
-		{after: 15*time.Minute - 5*time.Second, write: write("$NOISE2", "$T2"), returns: ours("4", text("$NOISE2", "$T2")), want: engine.Refresh},
-		{write: write("$NOISE1", "$T2"), want: engine.OnlyNoise},
-		{write: write("denied", "$T2"), want: engine.Changed},
-	}}})
+	write := func(message string) engine.Request { return status(apply("us", conditions(ours(message)))) }
+	applied := func(reason string, steps ...step) testCase {
+		first := step{cached: at("1", ""), write: write("$NOISE1"), returns: ownedBy("us", "2", conditions(ours("$NOISE1"))), want: engine.Unproven}
+		return testCase{reason: reason, steps: append([]step{first}, steps...)}
+	}
+	both := conditions(theirs + ", " + ours("$NOISE1"))
+	run(t, map[string]testCase{
+		"Repeat":   applied("Nothing has changed.", step{write: write("$NOISE1"), want: engine.Unchanged}),
+		"NewCause": applied("That is news.", step{write: write("denied"), want: engine.Changed}),
+		"Refresh":  applied("It has no resourceVersion.", step{after: 15 * time.Minute, write: write("$NOISE1"), want: engine.Refresh}),
+		"OtherApplier": applied("Two appliers must not keep each other going.",
+			step{cached: ownedBy("us", "3", both), write: write("$NOISE1"), want: engine.Unchanged},
+			step{write: write("$NOISE2"), want: engine.OnlyNoise, answer: conditions(theirs + ", " + ours("$NOISE2"))}),
+		"Drift": applied("Another process has our name.", step{cached: ownedBy("us", "3", conditions(ours("denied"))), write: write("$NOISE1"), want: engine.Changed}),
+		"Taken": applied("Someone has taken our fields.", step{cached: ownedBy("them", "3", both), write: write("$NOISE1"), want: engine.Unproven}),
+		"Webhook": {reason: "It replaces the message only while a label is set.", steps: []step{
+			{cached: at("1", ""), write: write("mine"), returns: ownedBy("us", "2", "metadata: {labels: {a: b}}, "+conditions(ours("held"))), want: engine.Unproven},
+			{write: write("mine"), want: engine.Remembered},
+			{cached: ownedBy("us", "3", conditions(ours("held"))), write: write("mine"), want: engine.Changed},
+		}},
+	})
 }

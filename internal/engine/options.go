@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"github.com/statusquo/statusquo/internal/normalize"
+	"github.com/statusquo/statusquo/internal/noise"
 	"github.com/statusquo/statusquo/internal/perkind"
 )
 
@@ -20,8 +20,7 @@ type Options struct {
 // StatusOptions say how writes to the status of one kind are judged.
 type StatusOptions struct {
 	Options
-	Rules             normalize.Rules
-	HeartbeatInterval time.Duration
+	Rules noise.Rules
 }
 
 // ObjectOptions say how writes to the main resource of one kind are judged.
@@ -36,9 +35,8 @@ const defaultRefresh = 15 * time.Minute
 // ResolveStatus applies a user's options to the defaults.
 func ResolveStatus(opts []perkind.Option[StatusOptions], observeOnly bool) *perkind.Settings[StatusOptions] {
 	settings := perkind.Resolve(StatusOptions{
-		Options:           Options{RefreshAfter: defaultRefresh, ObserveOnly: observeOnly},
-		Rules:             normalize.Rules{CertainOnly: true},
-		HeartbeatInterval: normalize.DefaultHeartbeatInterval,
+		Options: Options{RefreshAfter: defaultRefresh, ObserveOnly: observeOnly},
+		Rules:   noise.Rules{HeartbeatInterval: noise.DefaultHeartbeatInterval},
 	}, opts)
 	return &settings
 }

@@ -2,6 +2,8 @@ package engine_test
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,8 +11,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/statusquo/statusquo/internal/engine"
+	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/ledger"
 )
 
 const phaseA, phaseB = "status: {phase: A}", "status: {phase: B}"
@@ -19,6 +24,7 @@ var errNotFound = apierrors.NewNotFound(widgetKey.Resource, widgetKey.Name)
 
 func TestAMeaningfulChangeIsWrittenAtOnce(t *testing.T) {
 	stored := at("1", phaseA)
+	appendJob := status(operations("{op: add, path: /status/queue/-, value: job}"))
 	one := func(reason string, write engine.Request) testCase {
 		return testCase{reason: reason, steps: []step{{cached: stored, write: status(write), want: engine.Changed}}}
 	}
@@ -42,6 +48,10 @@ func TestAMeaningfulChangeIsWrittenAtOnce(t *testing.T) {
 			write:  status(merge("status: {conditions: [{type: Running}, {type: Failed}, {type: Running}, {type: Failed}]}")),
 			want:   engine.Changed,
 		}}},
+		"AppendAgain": {reason: "The queue was emptied just before the first append, so its response looks like a no-op.", steps: []step{
+			{cached: at("1", "status: {queue: [job]}"), write: appendJob, returns: at("3", "status: {queue: [job]}"), want: engine.Changed},
+			{write: appendJob, want: engine.Changed},
+		}},
 		"SameOperationAgain": {reason: "The first removal did not land on the stale copy.", steps: []step{
 			{cached: at("1", "status: {queue: [a, b]}"), write: status(merge("status: {queue: [z, a, b]}")), returns: at("2", "status: {queue: [z, a, b]}"), want: engine.Changed},
 			{cached: at("1", "status: {queue: [a, b]}"), write: status(operations("{op: remove, path: /status/queue/0}")), returns: at("3", "status: {queue: [a, b]}"), want: stale},
@@ -73,13 +83,23 @@ func TestAWriteThatChangesNothingMeaningfulIsSkipped(t *testing.T) {
 		"NoisyUpdate":    one(update(at("1", "status: {phase: A, message: $NOISE2}")), engine.OnlyNoise),
 		"NoisyJSONPatch": one(operations("{op: replace, path: /status/message, value: $NOISE2}"), engine.OnlyNoise),
 		"StrategicPatch": {reason: "It merges conditions by type, where a merge patch replaces the list.", steps: []step{
-			{cached: at("1", both), write: pod(patchOf(types.StrategicMergePatchType, "{"+ready+"}")), want: engine.Unchanged},
+			{cached: stripped("1", both), read: 1, write: pod(patchOf(types.StrategicMergePatchType, "{"+ready+"}")), want: engine.Unchanged},
 			{write: pod(merge(ready)), want: engine.Changed},
 		}},
 		"PrunedField": {reason: "What the server dropped once, it would again.", steps: []step{
 			{cached: at("1", phaseA), write: status(merge("status: {unknown: 1}")), want: engine.Changed},
 			{write: status(merge("status: {unknown: 1}")), want: engine.Remembered},
+			{after: 15 * time.Minute, write: status(merge("status: {unknown: 1}")), want: engine.Refresh},
 			{cached: at("2", phaseA), write: status(merge("status: {unknown: 1}")), want: engine.Changed},
+		}},
+		"PrunedFieldBesideNoise": {reason: "It is compared with what was asked for last time.", steps: []step{
+			{cached: at("1", phaseA), write: status(update(at("1", "status: {unknown: 1, error: $NOISE1}"))), returns: at("2", "status: {error: $NOISE1}"), want: engine.Changed},
+			{write: status(update(at("2", "status: {unknown: 1, error: $NOISE2}"))), want: engine.OnlyNoise},
+			{write: status(update(at("2", "status: {unknown: 2, error: $NOISE1}"))), want: engine.Changed},
+		}},
+		"JustRead": {reason: "Without a watch, a read counts for a second.", steps: []step{
+			{cached: stripped("1", phaseA), read: 999 * time.Millisecond, write: status(update(at("1", phaseA))), want: engine.Unchanged},
+			{read: time.Second, write: status(update(at("1", phaseA))), want: engine.NotWatched},
 		}},
 		"SelfQuoting": {reason: "The message only wraps the stored one once more.", steps: []step{
 			{cached: at("1", "status: {message: 'still failing: x'}"), write: status(merge("status: {message: 'still failing: still failing: x'}")), want: engine.OnlyNoise},
@@ -121,7 +141,6 @@ func TestWhenInDoubtItWrites(t *testing.T) {
 		"OtherVersion":   one("The caller is due a Conflict.", status(update(at("2", phaseA))), engine.OtherVersion),
 		"OtherUID":       one("The caller is due a Conflict.", status(merge("metadata: {uid: other}, "+phaseA)), engine.OtherVersion),
 		"CallerSawMore":  one("The cache is behind the caller.", with(writeA, func(r *engine.Request) { r.Object = at("2", phaseB) }), engine.OtherVersion),
-		"CallerHasMore":  one("The cache may have trimmed the spec.", status(update(at("1", "spec: {size: 1}, "+phaseA))), engine.Misleading),
 		"NoVersion":      one("The server may refuse it.", status(update(at("", phaseA))), engine.PassedThrough),
 		"MetadataOnly":   one("The response would be metadata.", with(writeA, func(r *engine.Request) { r.Object = &metav1.PartialObjectMetadata{} }), engine.PassedThrough),
 		"UnknownOptions": one("Their effect is not known.", with(writeA, func(r *engine.Request) { r.Opaque = true }), engine.PassedThrough),
@@ -129,16 +148,32 @@ func TestWhenInDoubtItWrites(t *testing.T) {
 		"FailingTest":    one("The caller is due the error.", status(operations("{op: test, path: /status/phase, value: B}")), engine.PassedThrough),
 		"MissingPath":    one("The caller is due the error.", status(operations("{op: remove, path: /status/other}")), engine.PassedThrough),
 		"LockByOperation": one("The caller is due a Conflict.",
-			status(operations("{op: replace, path: /metadata/resourceVersion, value: '7'}, {op: add, path: /status/phase, value: A}")), engine.PassedThrough),
+			status(operations("{op: replace, path: /metadata/resourceVersion, value: '7'}, {op: add, path: /status/phase, value: A}")), engine.OtherVersion),
 		"StrategicPatchOfACustomResource": one("The server refuses it.", status(patchOf(types.StrategicMergePatchType, "{"+phaseA+"}")), engine.PassedThrough),
 		"NoCopy":                          {reason: "There is nothing to compare with.", steps: []step{{unreadable: true, inFlight: true, write: writeA, want: engine.Unreadable}}},
 
+		"TrimmedStatus": {reason: "managedFields list a field that the copy lacks, and that the update would remove.", steps: []step{
+			{cached: owning(at("1", phaseA), "them", "Update", "status", `{"f:status":{"f:details":{}}}`), write: status(update(a)), want: engine.Unproven},
+		}},
+		"TrimmedSpec": {reason: "A skip would leave the caller without it.", steps: []step{
+			{cached: owning(at("1", phaseA), "them", "Update", "", `{"f:spec":{"f:size":{}}}`), write: status(update(a)), want: engine.Unproven},
+		}},
+		"StrippedCache": {reason: "Only a response can show that its transform drops nothing else.", steps: []step{
+			{cached: stripped("1", phaseA), write: writeA, want: engine.Unproven},
+			{write: writeA, want: engine.Unchanged},
+			{cached: stripped("2", phaseA), write: writeA, want: engine.Unproven},
+		}},
+		"Conflict": {reason: "An earlier try may have gone through, and any later copy would show that.", steps: []step{
+			{cached: a, write: status(update(at("1", phaseB))), fails: apierrors.NewConflict(widgetKey.Resource, "w", errTimeout), want: engine.Changed},
+			{write: status(update(a)), fails: apierrors.NewConflict(widgetKey.Resource, "w", errTimeout), want: stale},
+			{cached: at("2", phaseA), write: status(update(at("2", phaseA))), want: engine.Unchanged},
+		}},
 		"NobodyWroteStatus": {reason: "The kind may have no such subresource, and then the caller is due a NotFound.", steps: []step{
-			{cached: owning(at("1", phaseA), "us", "Update", "", `{"f:status":{}}`), write: writeA, want: engine.Unproven},
+			{cached: owning(stripped("1", phaseA), "us", "Update", "", `{"f:status":{}}`), write: writeA, want: engine.Unproven},
 			{write: writeA, want: engine.Unchanged},
 		}},
 		"EditsBesideStatus": {reason: "After a NotFound, the caller would store them with an update.", steps: []step{
-			{cached: at("1", "spec: {size: 1}, "+phaseA), write: status(update(at("1", "spec: {size: 2}, "+phaseA))), want: engine.Unproven},
+			{cached: stripped("1", "spec: {size: 1}, "+phaseA), read: 1, write: status(update(at("1", "spec: {size: 2}, "+phaseA))), want: engine.Unproven},
 		}},
 		"StricterValidation": {reason: "The server would now refuse the field that it dropped.", steps: []step{
 			{cached: a, write: status(merge("status: {unknown: 1}")), want: engine.Changed},
@@ -163,7 +198,7 @@ func TestACancelledContextIsDueItsError(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	req := status(merge(phaseA))
-	if d := newEngine(testCase{}).Decide(ctx, &req, func(bool) (engine.Object, engine.Reason) { return at("1", phaseA), "" }); d.Outcome != engine.Sent {
+	if d := newEngine(testCase{}).Decide(ctx, &req, watching(at("1", phaseA))); d.Outcome != engine.Sent {
 		t.Errorf("The write was %s", d.Outcome)
 	}
 }
@@ -171,7 +206,7 @@ func TestACancelledContextIsDueItsError(t *testing.T) {
 func TestAGoTypeMayHideAChange(t *testing.T) {
 	const node, nodeOwned = "status: {nodes: [{name: a}]}", `{"f:status":{"f:nodes":{"k:{\"name\":\"a\"}":{".":{},"f:name":{}%s}}}}`
 	listed := func(version, fields string) engine.Object {
-		return typed(owning(at(version, node), "us", "Update", "status", fields))
+		return typed(owning(stripped(version, node), "us", "Update", "status", fields))
 	}
 	without, withReady := strings.Replace(nodeOwned, "%s", "", 1), strings.Replace(nodeOwned, "%s", `,"f:ready":{}`, 1)
 	write := func(version string) engine.Request { return status(update(typed(at(version, node)))) }
@@ -183,14 +218,15 @@ func TestAGoTypeMayHideAChange(t *testing.T) {
 		"OwnedZero": {reason: "Someone has written it.", steps: []step{{cached: listed("1", withReady), write: write("1"), want: engine.Unchanged}}},
 		"ZeroInAnAtomicList": {reason: "Only a write of our own can show that it is stored.", steps: []step{
 			{cached: listed("1", `{"f:status":{"f:nodes":{}}}`), write: write("1"), want: engine.Unproven},
-			{cached: listed("2", `{"f:status":{"f:nodes":{}}}`), write: write("2"), want: engine.Unchanged},
+			{write: write("1"), want: engine.Unchanged},
+			{cached: listed("2", `{"f:status":{"f:nodes":{}}}`), write: write("2"), want: engine.Unproven},
 		}},
 		"ZeroInAPatch": {reason: "The same goes for every verb.", steps: []step{
 			{cached: listed("1", without), write: status(merge("status: {nodes: [{name: a, ready: false}]}")), want: engine.Unproven},
 			{write: status(operations("{op: add, path: /status/nodes/0/ready, value: false}")), want: engine.Unproven},
 		}},
 		"RemovalOfAnUnknownField": {reason: "The type cannot show whether it is there.", steps: []step{
-			{cached: typed(at("1", phaseA)), write: status(merge("status: {unknown: null}")), want: engine.Unproven},
+			{cached: typed(at("1", "status: {phase: A, unknown: 1}")), write: status(merge("status: {unknown: null}")), want: engine.Unproven},
 			{write: status(merge("status: {unknown: null}")), want: engine.Unchanged},
 		}},
 		"OmittedStatus": {reason: "Someone has stored a status that the type does not show.", steps: []step{
@@ -200,52 +236,75 @@ func TestAGoTypeMayHideAChange(t *testing.T) {
 }
 
 func TestNoSkipLasts(t *testing.T) {
-	const first, noisy = "status: {message: $NOISE1}", "status: {message: $NOISE2}"
-	counted := func(n string) string { return "status: {message: $NOISE1, count: " + n + "}" }
-	noisyAt := func(version, n string) engine.Request {
-		return status(update(at(version, strings.Replace(counted(n), "NOISE1", "NOISE2", 1))))
-	}
+	a := at("1", phaseA)
 	run(t, map[string]testCase{
-		"Noise": {reason: "A wrong mask delays news, and does not hide it.", steps: []step{
-			{cached: at("1", first), write: status(merge(noisy)), want: engine.OnlyNoise},
-			{after: 13 * time.Minute, write: status(merge(noisy)), want: engine.OnlyNoise},
-			{after: 2 * time.Minute, write: status(merge(noisy)), returns: at("2", noisy), want: engine.Refresh},
-			{write: status(merge(first)), want: engine.OnlyNoise},
+		"NoResourceVersion": {reason: "The watch may have stalled.", steps: []step{
+			{cached: at("1", ""), write: status(merge(phaseA)), returns: at("2", phaseA), want: engine.Changed},
+			{after: time.Hour, write: status(merge(phaseA)), want: engine.Unchanged},
+			{after: 13 * time.Minute, write: status(merge(phaseA)), want: engine.Unchanged},
+			{after: 2 * time.Minute, write: status(merge(phaseA)), want: engine.Refresh},
+			{write: status(merge(phaseA)), want: engine.Unchanged},
 		}},
-		"UnconfirmedCopy": {reason: "A cache transform may hide a difference.", steps: []step{
-			{cached: at("1", phaseA), write: status(merge(phaseA)), want: engine.Unchanged},
-			{after: 15 * time.Minute, write: status(merge(phaseA)), want: engine.Refresh},
-			{after: 24 * time.Hour, write: status(merge(phaseA)), want: engine.Unchanged},
-		}},
-		"BesideAChange": {reason: "A write to another field does not restart the message's clock.", steps: []step{
-			{cached: at("1", counted("1")), write: noisyAt("1", "1"), want: engine.OnlyNoise},
-			{after: 10 * time.Minute, write: status(update(at("1", counted("2")))), returns: at("2", counted("2")), want: engine.Changed},
-			{after: 5 * time.Minute, write: noisyAt("2", "2"), want: engine.Refresh},
-		}},
-		"BesideANoOp": {reason: "Nor does a write of what is stored.", steps: []step{
-			{cached: at("1", ""), write: status(update(at("1", counted("1")))), returns: at("2", counted("1")), want: engine.Changed},
-			{write: noisyAt("2", "1"), want: engine.OnlyNoise},
-			{after: 10 * time.Minute, write: status(update(at("2", counted("1")))), want: engine.Unchanged},
-			{after: 5 * time.Minute, write: noisyAt("2", "1"), want: engine.Refresh},
-		}},
-		"WrittenMeanwhile": {reason: "A write that carries the text does restart it.", steps: []step{
-			{cached: at("1", counted("1")), write: noisyAt("1", "1"), want: engine.OnlyNoise},
-			{after: 10 * time.Minute, write: noisyAt("1", "2"), returns: at("2", counted("2")), want: engine.Changed},
-			{after: 5 * time.Minute, write: noisyAt("2", "2"), want: engine.OnlyNoise},
+		"UnconfirmedCopy": {reason: "A transform may have changed a value. After a response, the resourceVersion says it all.", steps: []step{
+			{cached: a, write: status(update(a)), want: engine.Unchanged},
+			{after: 15 * time.Minute, write: status(update(a)), want: engine.Refresh},
+			{after: time.Hour, write: status(update(a)), want: engine.Unchanged},
+			{after: time.Hour, write: status(update(a)), want: engine.Unchanged},
 		}},
 	})
 }
 
-func TestEachHeartbeatHasItsOwnClock(t *testing.T) {
-	members := func(a, b string) string {
-		return "status: {members: [{id: a, lastHeartbeatTime: " + a + "}, {id: b, lastHeartbeatTime: " + b + "}]}"
+func TestAStorageMigrationNeedsNoOption(t *testing.T) {
+	e, a := newEngine(testCase{}), at("1", phaseA)
+	sent := func() (count int) {
+		for _, write := range []engine.Request{update(a), update(a), status(update(a)), status(update(a))} {
+			if d := e.Decide(t.Context(), &write, watching(a)); d.Outcome == engine.Sent {
+				d.Record(engine.Response{Object: a})
+				count++
+			}
+		}
+		return count
 	}
-	run(t, map[string]testCase{"TwoMembers": {reason: "One member must not use up the other's turn.", steps: []step{
-		{cached: at("1", members("$T1", "$T1")), write: status(merge(members("$T2", "$T1"))), returns: at("2", members("$T2", "$T1")), want: engine.Heartbeat},
-		{write: status(merge(members("$T2", "$T2"))), returns: at("3", members("$T2", "$T2")), want: engine.Heartbeat},
-		{after: 4 * time.Second, write: status(merge(members("$T3", "$T2"))), want: engine.OnlyNoise},
-		{after: time.Second, write: status(merge(members("$T3", "$T2"))), want: engine.Heartbeat},
-	}}})
+	sent()
+	for _, crd := range []struct {
+		version, storage, stored string
+		want                     int
+	}{{"1", "v1", "v1", 0}, {"2", "v2", "v1, v2", 2}, {"2", "v2", "v1, v2", 0}, {"1", "v1", "v1", 0}, {"3", "v1", "v1, v2", 2}, {"4", "v1", "v1", 0}} {
+		u := stripped(crd.version, "spec: {versions: [{name: v0}, {name: "+crd.storage+", storage: true}]}, status: {storedVersions: ["+crd.stored+"]}")
+		u.SetName("widgets.example.com")
+		e.SawDefinition(u)
+		if got := sent(); got != crd.want {
+			t.Errorf("After the definition %+v, %d writes were sent", crd, got)
+		}
+	}
+}
+
+func TestUntilRoutesAreKnownOnlyAWholeObjectIsJudged(t *testing.T) {
+	const content = "spec: {size: 1}, " + phaseA
+	for name, tc := range map[string]struct {
+		write engine.Request
+		want  engine.Reason
+	}{
+		"Update":        {update(at("1", content)), engine.Unchanged},
+		"PartialUpdate": {update(at("1", phaseA)), engine.OtherRoute},
+		"Patch":         {merge("metadata: {uid: uid}, " + phaseA), engine.OtherRoute},
+	} {
+		src, write := watching(at("1", content)), status(tc.write)
+		src.copy.RouteIsUnproven = true
+		if d := newEngine(testCase{}).Decide(t.Context(), &write, src); d.Reason != tc.want {
+			t.Errorf("%s: it was %s because %s", name, d.Outcome, d.Reason)
+		}
+	}
+}
+
+func TestAnEditedCacheProvesNothing(t *testing.T) {
+	e := newEngine(testCase{})
+	content, _ := engine.ContentOf(at("1", phaseA), widgetKind)
+	e.Ledger.Fingerprint(ledger.Object{Key: widgetKey, UID: "uid", ResourceVersion: "1"}, content)
+	write := status(update(at("1", phaseB)))
+	if d := e.Decide(t.Context(), &write, watching(at("1", phaseB))); d.Reason != engine.Misleading {
+		t.Errorf("The write was %s because %s", d.Outcome, d.Reason)
+	}
 }
 
 func TestATouchIsSent(t *testing.T) {
@@ -268,48 +327,65 @@ func TestATouchIsSent(t *testing.T) {
 }
 
 func TestNothingIsRewrittenOnAGuess(t *testing.T) {
-	condition := func(phase, reason, time string) string {
-		return "status: {phase: " + phase + ", conditions: [{type: Ready, status: 'False', reason: " + reason + ", lastTransitionTime: " + time + "}]}"
+	condition := func(phase, time string) string {
+		return "status: {phase: " + phase + ", conditions: [{type: Ready, status: 'False', reason: Failed, lastTransitionTime: " + time + "}]}"
 	}
-	stored, restamped := at("1", condition("A", "Failed", "$T1")), condition("B", "Failed", "$T2")
-	long := func(text string) string { return "status: {conditions: [{type: Ready, message: '" + text + "'}]}" }
-	overlong := status(merge(long(strings.Repeat("é", 32769))))
-	force := func(r *engine.Request) { r.Forced = true }
-	one := func(reason string, write engine.Request, want engine.Reason, sends string) testCase {
-		return testCase{reason: reason, steps: []step{{cached: stored, write: write, want: want, sends: sends}}}
-	}
+	stored, noisy := at("1", condition("A", "$T1")), status(merge("status: {error: $NOISE1}"))
+	storeMasked := func(o *engine.StatusOptions) { o.Rules.StoreMasked = true }
 	run(t, map[string]testCase{
-		"SameCondition":  one("Its stored time is kept.", status(update(at("1", restamped))), engine.Changed, condition("B", "Failed", "$T1")),
-		"LockedPatch":    one("It lands on the stored version too.", status(merge("metadata: {resourceVersion: '1'}, "+restamped)), engine.Changed, condition("B", "Failed", "$T1")),
-		"NoPrecondition": one("The condition may have flipped twice, unseen.", status(merge(restamped)), engine.Changed, ""),
-		"NewReason":      one("The controller may use the time as a timer.", status(update(at("1", condition("A", "Waiting", "$T2")))), engine.Changed, ""),
-		"Forced":         one("It goes out byte for byte.", with(status(update(at("1", restamped))), force), engine.Forced, ""),
-		"Overlong":       one("The server would refuse the whole status.", overlong, engine.Changed, long(strings.Repeat("é", 32753)+"... [truncated]")),
-		"ForcedOverlong": one("It goes out byte for byte.", with(overlong, force), engine.Forced, ""),
-		"SelfQuoting": {reason: "That the text says nothing new is a guess, and no refresh would correct it.", steps: []step{{
-			cached: at("1", "status: {count: 1, message: 'still failing: x'}"),
-			write:  status(update(at("1", "status: {count: 2, message: 'still failing: still failing: x'}"))), want: engine.Changed,
-		}}},
-		"Observed": {
-			reason: "Observe mode changes nothing, and says what it would skip.",
-			status: func(o *engine.StatusOptions) { o.ObserveOnly = true },
-			steps: []step{
-				{cached: stored, write: status(update(at("1", restamped))), want: engine.Changed},
-				{write: overlong, want: engine.Changed},
-				{write: status(update(stored)), want: engine.Unchanged},
-			},
-		},
+		"TransitionTime": {reason: "The controller may use it as a timer.", steps: []step{
+			{cached: stored, write: status(update(at("1", condition("B", "$T2")))), want: engine.Changed},
+		}},
+		"LongMessage": {reason: "The kind may have no limit.", steps: []step{
+			{cached: stored, write: status(merge("status: {conditions: [{type: Ready, message: " + strings.Repeat("é", 40000) + "}]}")), want: engine.Changed},
+		}},
+		"StoreMasked": {reason: "The user has asked for that, except under Force.", status: storeMasked, steps: []step{
+			{cached: stored, write: noisy, want: engine.Changed, sends: `status: {error: bad pointer \u003cpointer\u003e}`},
+			{write: with(noisy, func(r *engine.Request) { r.Forced = true }), want: engine.Forced},
+		}},
 	})
+}
+
+func TestAMessageIsCutOnlyAfterARefusal(t *testing.T) {
+	tooLong := apierrors.NewInvalid(widgetKind.GroupKind(), "w", field.ErrorList{field.TooLong(field.NewPath("status", "message"), "", 4000)})
+	for name, tc := range map[string]struct {
+		err  error
+		want []int
+	}{
+		"TooLong":      {tooLong, []int{4000, 1000}},
+		"TooLarge":     {apierrors.NewRequestEntityTooLargeError("limit is 3145728"), []int{32768, 1024}},
+		"Etcd":         {apierrors.NewInternalError(errors.New("etcdserver: request is too large")), []int{32768, 1024}},
+		"OtherInvalid": {apierrors.NewInvalid(widgetKind.GroupKind(), "w", field.ErrorList{field.Required(field.NewPath("status"), "")}), nil},
+		"OtherError":   {apierrors.NewInternalError(errTimeout), nil},
+	} {
+		write := status(merge("status: {message: " + strings.Repeat("x", 40000) + "}"))
+		d := newEngine(testCase{}).Decide(t.Context(), &write, watching(at("1", phaseA)))
+		var got []int
+		for d.Shorten(tc.err) {
+			got = append(got, len(jsontree.String(jsontree.Child(d.Body.Fields, "status"), "message")))
+		}
+		if !slices.Equal(got, tc.want) {
+			t.Errorf("%s: the message is cut to %v, want %v", name, got, tc.want)
+		}
+	}
+}
+
+type passiveSource struct {
+	*source
+	t *testing.T
+}
+
+func (s passiveSource) Copy(mayRequest bool) (engine.Copy, engine.Reason) {
+	if mayRequest {
+		s.t.Error("The source may send a request")
+	}
+	return s.source.Copy(false)
 }
 
 func TestObserveModeSendsTheWriteAndNoRead(t *testing.T) {
 	req := status(merge(phaseA))
-	d := newEngine(testCase{status: func(o *engine.StatusOptions) { o.ObserveOnly = true }}).Decide(t.Context(), &req, func(mayRequest bool) (engine.Object, engine.Reason) {
-		if mayRequest {
-			t.Error("The source may send a request")
-		}
-		return at("1", phaseA), ""
-	})
+	e := newEngine(testCase{status: func(o *engine.StatusOptions) { o.ObserveOnly = true }})
+	d := e.Decide(t.Context(), &req, passiveSource{watching(at("1", phaseA)), t})
 	if d.Outcome != engine.WouldSkip || !d.Untouched || !d.IsSending(widgetKey) {
 		t.Errorf("Got %+v, want a write that is sent untouched", d)
 	}

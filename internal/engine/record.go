@@ -6,7 +6,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
 
-	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
@@ -18,125 +17,162 @@ type Response struct {
 	// AsTyped, if set, returns an unstructured Object in the kind's Go type, or nil.
 	// Later writes may be judged against a typed copy.
 	AsTyped func() Object
-	// CallerIsTyped is set if the caller gets the response in a Go type, although
-	// Object is unstructured.
-	CallerIsTyped bool
+	// Rerouted is set if the request has turned out to go elsewhere, or as someone else,
+	// than [Request.User] says. Its response then proves nothing.
+	Rerouted bool
 }
 
-// begin tells the ledger that a write is about to be sent.
-func (d *Decision) begin(ctx context.Context) {
-	req := d.req
+// start tells the ledger that the write is about to be sent.
+func (d *Decision) start(ctx context.Context) {
+	req := d.Request
 	if req.Object != nil {
 		d.seenVersion = req.Object.GetResourceVersion()
 	}
-	switch {
-	case d.Outcome == Skipped || req.DryRun:
-		if req.Outer != nil {
-			req.Outer.write.Abandon()
-		}
-	case req.Outer != nil:
-		d.write = req.Outer.write
-	case req.ManyObjects:
-		d.write, d.notify = d.ledger.BeginWide(req.Key, req.Scope), d.ledger.Sending(ctx, req.Key)
-	default:
-		d.write, d.notify = d.ledger.Begin(req.Key, req.Scope), d.ledger.Sending(ctx, req.Key)
+	if req.DryRun {
+		d.write.Abandon()
+		return
+	}
+	if req.Outer == nil {
+		d.write.Send()
+		d.notify = d.engine.Ledger.Sending(ctx, req.Key)
 	}
 }
 
 // IsSending reports whether d is about a write to this object that is still in flight.
 func (d *Decision) IsSending(key ledger.Key) bool {
-	return d.write != nil && d.req.Key == key && !d.write.Ended()
+	return d.Request.Key == key && !d.write.Ended()
 }
 
 // Record ends a write that was sent. Only the first call counts, so an adapter can
 // defer one with the zero Response, which stands for an unknown outcome.
 func (d *Decision) Record(resp Response) {
-	if d.write == nil {
-		return
-	}
-	req := d.req
-	if resp.Err != nil || req.Opaque || req.Verb == Delete || req.Subresource != "" && req.Subresource != "status" {
+	req := d.Request
+	if resp.Err != nil || req.Opaque || req.Verb == Delete || !req.isWholeObject() {
 		resp.Object = nil // The response, if any, is not the object as it is stored.
+	}
+	effect := d.effectOf(resp)
+	if !d.write.Ended() {
+		d.err = resp.Err
+		if knewVersion := d.end(resp); knewVersion {
+			effect = EffectUnchanged
+		}
+		d.Effect = effect
 	}
 	if notify := d.notify; notify != nil {
 		d.notify = nil
-		outcome := ledger.Outcome{Failed: resp.Err != nil}
-		outcome.AlreadyDone = req.Subresource == "" &&
-			(req.Verb == Delete && apierrors.IsNotFound(resp.Err) || req.Verb == Create && apierrors.IsAlreadyExists(resp.Err))
-		if resp.Object != nil {
-			outcome.UID, outcome.ResourceVersion = resp.Object.GetUID(), resp.Object.GetResourceVersion()
-		}
-		defer notify(outcome)
+		notify(req.outcomeOf(resp, effect))
 	}
+}
+
+// end reports whether the ledger had the response's resourceVersion already.
+func (d *Decision) end(resp Response) (knewVersion bool) {
+	req := d.Request
+	isToObject := req.Subresource == ""
 	switch {
 	case req.ManyObjects:
 		d.write.Unknown()
-	case req.Verb == Create && req.Subresource == "" && apierrors.IsAlreadyExists(resp.Err):
+	case isToObject && req.Verb == Create && apierrors.IsAlreadyExists(resp.Err):
 		d.write.Abandon()
 	case req.Verb == Delete && resp.Err == nil:
-		d.write.Deleted()
-	case req.Subresource == "" && (apierrors.IsNotFound(resp.Err) || isGone(resp.Object)):
+		d.write.Gone()
+	case isToObject && (apierrors.IsNotFound(resp.Err) || isGone(resp.Object)):
 		// From a subresource, NotFound may only mean that the kind has none.
 		d.write.Gone()
+	case apierrors.IsConflict(resp.Err) && req.Verb.changesInPlace() && req.hasBody():
+		d.write.Conflicted(d.requiredVersion())
 	case resp.Object == nil:
 		d.write.Unknown()
 	default:
-		d.write.Succeeded(d.entryFor(resp))
+		return d.write.Succeeded(d.entryFor(resp))
 	}
+	return false
 }
 
 // isGone is for a write that removes the last finalizer. That deletes the object,
 // but returns it. A Pod stays until its grace period is over.
 func isGone(obj Object) bool {
-	return obj != nil && obj.GetDeletionTimestamp() != nil && len(obj.GetFinalizers()) == 0 &&
-		ptr.Deref(obj.GetDeletionGracePeriodSeconds(), 0) == 0
+	if obj == nil || obj.GetDeletionTimestamp() == nil {
+		return false
+	}
+	return len(obj.GetFinalizers()) == 0 && ptr.Deref(obj.GetDeletionGracePeriodSeconds(), 0) == 0
+}
+
+func (d *Decision) effectOf(resp Response) Effect {
+	req := d.Request
+	switch {
+	case resp.Err != nil:
+		return EffectFailed
+	case req.Subresource == "" && !req.ManyObjects && !req.Verb.changesInPlace(), isGone(resp.Object):
+		return EffectChanged
+	case resp.Object == nil:
+		return EffectUnknown
+	}
+	version := resp.Object.GetResourceVersion()
+	required := d.requiredVersion()
+	switch {
+	case version == required, version == d.seenVersion, d.offered != nil && version == d.offered.version:
+		return EffectUnchanged
+	case required != "" || d.trusted != nil:
+		return EffectChanged
+	default:
+		return EffectUnknown
+	}
+}
+
+// requiredVersion is the request's precondition. By now the response has replaced an update's object.
+func (d *Decision) requiredVersion() string {
+	if d.Request.Verb == Update && d.Request.Patch.Type == "" {
+		return d.seenVersion
+	}
+	return d.Request.Patch.ResourceVersion()
+}
+
+func (r *Request) outcomeOf(resp Response, effect Effect) ledger.Outcome {
+	wasAbsent := r.Verb == Delete && apierrors.IsNotFound(resp.Err)
+	wasPresent := r.Verb == Create && apierrors.IsAlreadyExists(resp.Err)
+	outcome := ledger.Outcome{
+		Failed:      resp.Err != nil,
+		AlreadyDone: r.Subresource == "" && (wasAbsent || wasPresent),
+		Unchanged:   effect == EffectUnchanged,
+	}
+	if resp.Object != nil {
+		outcome.UID = resp.Object.GetUID()
+		outcome.ResourceVersion = resp.Object.GetResourceVersion()
+	}
+	return outcome
 }
 
 func (d *Decision) entryFor(resp Response) ledger.Response {
-	obj := resp.Object
+	req := d.Request
 	entry := ledger.Response{
-		UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(), HasFinalizers: len(obj.GetFinalizers()) > 0,
-		Before: d.seenVersion, HadCopy: d.baseline != nil, WroteStatus: d.req.Subresource == "status",
+		UID:             resp.Object.GetUID(),
+		ResourceVersion: resp.Object.GetResourceVersion(),
+		Before:          d.seenVersion,
+		HadCopy:         d.trusted != nil,
 	}
-	if d.baseline != nil && !ledger.AtLeast(entry.Before, d.baseline.version) {
-		entry.Before = d.baseline.version
+	sawSameObject := d.offered != nil && d.offered.GetUID() == entry.UID
+	if sawSameObject && !ledger.AtLeast(entry.Before, d.offered.version) {
+		entry.Before = d.offered.version
+	}
+	if req.isToStatus() {
+		entry.Status = &ledger.SentStatus{
+			Writer:      req.writer(),
+			Pass:        req.Pass,
+			WasTried:    d.wasTried,
+			HadOnlyNews: d.Reason == Changed && len(d.Noise) == 0,
+		}
+		if d.isLate {
+			entry.Status.Guard = req.precondition()
+		}
 	}
 	if !d.Judged {
 		return entry
 	}
-	if whole := snapshotOf(obj, d.req.GVK); whole != nil {
-		entry.Fingerprint, entry.LastWrite.Status = whole.fingerprint(), whole.statusDigest()
-		d.judge.remember(&entry, d.baseline, &response{whole, resp})
-		if d.Reason == Misleading && d.baseline != nil {
-			rest, typed := d.baseline.restDigest(), entry.LastWrite.TypedProof
-			entry.CopyWasTrimmed = rest != entry.Fingerprint.Rest && (typed == nil || rest != typed.Rest)
-		}
-		if d.unreadable && d.options.TrustFor > 0 {
-			entry.LastWrite.Response = obj.DeepCopyObject()
+	if response := snapshotOf(resp.Object, req.GVK); response != nil {
+		entry.Content = response.content()
+		if !resp.Rerouted {
+			entry.Accepted = d.accepted(response, resp.AsTyped)
 		}
 	}
 	return entry
-}
-
-// A response is a successful write's whole object.
-type response struct {
-	*snapshot
-	raw Response
-}
-
-// proofs calls prove for each form in which a later copy may be compared with r.
-func (r *response) proofs(prove func(*snapshot) *ledger.Proof) (proof, typedProof *ledger.Proof) {
-	if proof = prove(r.snapshot); r.typed {
-		return proof, proof
-	}
-	if r.raw.AsTyped == nil {
-		return proof, nil
-	}
-	// A skip fills in the caller's object from the typed copy. An unstructured caller
-	// would lose the fields that the Go type lacks, and its next update would delete them.
-	typed := snapshotOf(r.raw.AsTyped(), r.gvk)
-	if typed == nil || !r.raw.CallerIsTyped && lacksFields(typed.tree, jsontree.Strip(r.tree)) {
-		return proof, nil
-	}
-	return proof, prove(typed)
 }

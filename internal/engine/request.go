@@ -2,8 +2,8 @@ package engine
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
@@ -11,10 +11,7 @@ import (
 )
 
 // An Object is a Kubernetes object: typed, unstructured, or only its metadata.
-type Object interface {
-	metav1.Object
-	runtime.Object
-}
+type Object = jsontree.KubeObject
 
 // A Verb is a kind of write.
 type Verb uint8
@@ -29,6 +26,8 @@ const (
 	Apply
 	Delete
 )
+
+func (v Verb) changesInPlace() bool { return v == Update || v == Patch || v == Apply }
 
 // A Request is one write.
 type Request struct {
@@ -45,49 +44,67 @@ type Request struct {
 	// Object is the body of an update. For a patch or an apply it is the caller's
 	// own copy of the object, if the adapter sees one. It is nil if it cannot be read.
 	Object Object
-	// Patch is the body of a patch or an apply. It is zero if it cannot be read.
+	// Patch is the body of a patch or an apply. It is zero if it cannot be read. The
+	// engine fills it in for an update.
 	Patch patch.Patch
+	// CallerIsTyped is set if the caller is known to get the response in a Go type.
+	CallerIsTyped bool
 	// Opaque is set if the request has options whose effect is not known.
 	Opaque bool
 
 	FieldManager    string
 	FieldValidation string
 	ForceOwnership  bool
-	// Client stands for what lies beneath the adapter, if that may add a field
-	// manager or a dry run unseen. User stands for whom the request impersonates.
-	// A response proves nothing for another client or user.
+	// Client stands for what lies beneath the adapter, if that may add a field manager
+	// or a dry run unseen. User stands for whom the request acts for, and for where it
+	// is routed. A response proves nothing for another client or user.
 	Client ledger.Identity
 	User   jsontree.Digest
 
-	// Pass tells which writes are one try, for learning the noise in a message.
-	Pass ledger.Pass
+	// Pass tells which writes are one try.
+	Pass ledger.Reconcile
 	// Forced is set under statuswriter.Force.
 	Forced bool
 	// Outer is the decision of an adapter further up, which has recorded this write
 	// as in flight without judging it.
 	Outer *Decision
-
-	// body is Object as a tree for an update, and the patch's fields otherwise.
-	body jsontree.Object
 }
 
-// canBeJudged also fills in the body.
-func (r *Request) canBeJudged() bool {
+func (r *Request) isToStatus() bool { return r.Subresource == "status" }
+
+// isWholeObject reports whether the request carries and returns the object itself.
+func (r *Request) isWholeObject() bool { return r.Subresource == "" || r.isToStatus() }
+
+// hasBody reports whether the engine can read what an update, a patch or an apply sends.
+func (r *Request) hasBody() bool {
 	switch {
-	case r.Opaque || r.DryRun || r.ManyObjects || isMetadataOnly(r.Object):
+	case r.Opaque || r.ManyObjects || !r.isWholeObject():
 		return false
-	case r.ForceOwnership && r.Verb != Apply:
-		return false // The server refuses that.
-	case r.Verb != Update:
-		r.body = r.Patch.Fields
+	case r.Verb == Update && r.Patch.Type == "":
+		return r.Object != nil
+	default:
 		return r.Patch.Type != ""
-	case r.Object == nil || r.Subresource == "status" && r.Object.GetResourceVersion() == "":
-		// The server refuses such a status update for a custom resource.
+	}
+}
+
+// canBeJudged is false for a write that is always sent, or that the server would refuse.
+func (r *Request) canBeJudged() bool {
+	forcesAPatch := r.ForceOwnership && r.Verb != Apply
+	if r.Patch.Type == "" || !r.hasBody() || r.DryRun || forcesAPatch || isMetadataOnly(r.Object) {
 		return false
 	}
-	var err error
-	r.body, err = jsontree.Of(r.Object)
-	return err == nil
+	// A custom resource takes no update of status without a resourceVersion.
+	return r.Verb != Update || !r.isToStatus() || r.precondition() != ""
+}
+
+// decodeUpdate turns an update's object into its Patch. That stays zero if the object does not encode.
+func (r *Request) decodeUpdate() {
+	if r.Verb != Update || r.Patch.Type != "" || !r.hasBody() {
+		return
+	}
+	if tree, err := jsontree.Of(r.Object); err == nil {
+		r.Patch = patch.Patch{Type: patch.Replacement, Fields: tree}
+	}
 }
 
 func isMetadataOnly(obj Object) bool {
@@ -97,38 +114,52 @@ func isMetadataOnly(obj Object) bool {
 
 // precondition returns the resourceVersion that the request carries, if any.
 func (r *Request) precondition() string {
-	return jsontree.String(jsontree.Child(r.body, "metadata"), "resourceVersion")
+	if r.Verb == Update && r.Patch.Type == "" && r.Object != nil {
+		return r.Object.GetResourceVersion()
+	}
+	return r.Patch.ResourceVersion()
 }
 
-// HasPrecondition reports whether the request carries a resourceVersion. It is for a [Source].
-func (r *Request) HasPrecondition() bool { return r.precondition() != "" }
+// uid returns the UID of the object that the caller has in mind, if that is known.
+func (r *Request) uid() types.UID {
+	uid := types.UID(jsontree.String(jsontree.Child(r.Patch.Fields, "metadata"), "uid"))
+	if uid != "" || r.Object == nil {
+		return uid
+	}
+	return r.Object.GetUID()
+}
+
+func (r *Request) writer() ledger.WriterID {
+	return ledger.WriterID{Manager: r.FieldManager, Controller: r.Pass.Controller}
+}
 
 // resultOn returns what the update or patch would make of stored if the server added
-// and dropped nothing. body is the request's own, or a rewritten one.
-func (r *Request) resultOn(stored, body jsontree.Object) (jsontree.Object, error) {
-	if r.Verb == Update {
-		return body, nil
+// and dropped nothing. It returns nil if the server would refuse it.
+func (r *Request) resultOn(stored *snapshot) jsontree.Object {
+	result, err := r.Patch.ApplyTo(stored.tree, r.GVK)
+	if err != nil {
+		return nil
 	}
-	p := r.Patch
-	p.Fields = body
-	return p.ApplyTo(stored, r.GVK)
+	metadata := jsontree.Child(result, "metadata")
+	isAbsentOr := func(field, want string) bool {
+		return metadata[field] == nil || metadata[field] == "" || metadata[field] == want
+	}
+	if !isAbsentOr("uid", string(stored.GetUID())) || !isAbsentOr("resourceVersion", stored.version) {
+		return nil
+	}
+	return result
 }
 
-// senderKey returns a key for the writes that differ from this one only in their body.
-func (r *Request) senderKey() ledger.RequestKey {
-	return ledger.RequestKey{
-		Digest: jsontree.Hash([]any{string(r.Patch.Type), r.Subresource, r.GVK.Version, r.FieldManager, r.FieldValidation, r.ForceOwnership, int64(r.User)}) | 1,
-		Client: r.Client,
-	}
+// keyFor returns a key for the writes that differ from this one in nothing but their
+// body, and whose bodies have the given digest.
+func (r *Request) keyFor(body jsontree.Digest) ledger.RequestKey {
+	sender := jsontree.Hash([]any{
+		string(r.Patch.Type), r.Subresource, r.GVK.Version, r.CallerIsTyped,
+		r.FieldManager, r.FieldValidation, r.ForceOwnership, int64(r.User),
+	})
+	return ledger.RequestKey{Digest: sender.Then(body) | 1, Client: r.Client}
 }
 
 func (r *Request) copyOf(obj metav1.Object) ledger.Object {
 	return ledger.Object{Key: r.Key, Scope: r.Scope, UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()}
-}
-
-func (r *Request) outerWrite() *ledger.Write {
-	if r.Outer == nil {
-		return nil
-	}
-	return r.Outer.write
 }

@@ -1,95 +1,204 @@
 package engine
 
 import (
+	"context"
+
+	"github.com/statusquo/statusquo/internal/builtin"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
-	"github.com/statusquo/statusquo/internal/normalize"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
-func newStatusJudge(req *Request, options *StatusOptions) statusJudge {
-	write := &statusWrite{req: req, options: options}
+// A statusChange is what a write to status would do to a trusted copy.
+type statusChange struct {
+	// before and after are the parts that the write can change.
+	before, after jsontree.Object
+	// status returns the whole status after the write.
+	status func() any
+	// repeats is set if a skip would rest on the accepted request, and not on the copy alone.
+	repeats bool
+	// isConfirmed is set if that request's response shows that the copy hides nothing.
+	isConfirmed bool
+	// obstacle, unless it is empty, is a reason to send the write whatever it changes.
+	obstacle Reason
+}
+
+// judgeStatus judges any write to the status subresource.
+func (d *Decision) judgeStatus(ctx context.Context, source Source, stored *storedObject) proof {
+	req := d.Request
+	var change statusChange
 	if req.Verb == Apply {
-		return statusApplyJudge{write}
+		change = req.changeByApply(stored)
+	} else {
+		change = req.changeByResult(stored)
 	}
-	return &statusUpdateJudge{statusWrite: write}
+	if change.after == nil {
+		return mustSend(change.obstacle)
+	}
+
+	verdict := d.try(stored, change)
+	isNoOp := jsontree.Equal(change.before, change.after)
+	switch {
+	case !isNoOp && !verdict.Defer:
+		return mustSend(Changed)
+	case change.obstacle != "":
+		return mustSend(change.obstacle)
+	case req.mayLackSubresource(stored):
+		return mustSend(Unproven)
+	}
+
+	skip := &ledger.Skip{Status: &ledger.SkippedStatus{Writer: req.writer()}}
+	if other := d.otherLateWrite(); other != nil {
+		// A pass often closes with a patch of nothing, which does not take back the one before.
+		skip.Status.KeepsLate = isNoOp && req.isInSamePassAs(other)
+		skip.Status.Displaces = !isNoOp
+	}
+	if change.repeats {
+		skip.Repeats = &stored.Accepted
+	}
+	// A controller that sends two patches in each pass never finds the object as either left it. But
+	// the server has taken these fields before, and whatever the copy still hides would only be late.
+	wasReturned := stored.hasFingerprint() && stored.Fingerprint.Returned
+	mayOnlyBeLate := !isNoOp && wasReturned && stored.Accepted.Status != nil
+	if !change.isConfirmed && !mayOnlyBeLate {
+		var isExact bool
+		if skip.Fingerprint, isExact = stored.isExact(); !isExact {
+			return mustSend(Unproven)
+		}
+	}
+	// Without a resourceVersion, only the write itself could show that a watch has stalled.
+	cameFromServer := stored.verbatim || change.isConfirmed || wasReturned
+	skip.Status.IsCertain = cameFromServer && req.precondition() != ""
+
+	switch {
+	case !isNoOp && verdict.Learnt:
+		return d.deferral(ctx, source, stored, change, proof{reason: Learnt, skip: skip})
+	case !isNoOp:
+		return d.deferral(ctx, source, stored, change, proof{reason: OnlyNoise, skip: skip})
+	case change.repeats && stored.Accepted.Status.Asked != nil:
+		return proof{reason: Remembered, skip: skip, answer: stored.Object}
+	default:
+		return proof{reason: Unchanged, skip: skip, answer: stored.Object}
+	}
 }
 
-// A statusWrite is what the judges of status have in common.
-type statusWrite struct {
-	req     *Request
-	options *StatusOptions
-
-	// Comparing, rewriting and remembering need the same things, so these are kept.
-	normalizedBody *normalize.Normalized
-	// heartbeats has the places at which the write has a new heartbeat. It is
-	// empty unless the write was compared with a stored object.
-	heartbeats []jsontree.Digest
+// try adds the write to its writer's run.
+func (d *Decision) try(stored *storedObject, change statusChange) noise.Verdict {
+	req := d.Request
+	verdict := d.write.Try(req.copyOf(stored), ledger.Try{
+		Writer: req.writer(),
+		Pass:   req.Pass,
+		Rules:  d.rules,
+		Stored: change.before,
+		Wanted: change.after,
+	})
+	d.wasTried = true
+	d.Noise = verdict.Noise
+	d.News = verdict.News
+	d.Before = change.before
+	d.After = change.after
+	if len(verdict.News) > 0 {
+		d.Paths = func() (paths []string) {
+			for _, path := range verdict.News {
+				paths = append(paths, path.String())
+			}
+			return paths
+		}
+	}
+	return verdict
 }
+
+// changeByResult applies an update or a patch to the copy.
+func (r *Request) changeByResult(stored *storedObject) statusChange {
+	result := r.resultOn(stored.snapshot)
+	if result == nil {
+		return statusChange{obstacle: PassedThrough}
+	}
+	change := statusChange{
+		before:      stored.writablePart(stored.tree),
+		after:       stored.writablePart(result),
+		status:      func() any { return result["status"] },
+		isConfirmed: stored.isAtAcceptedVersion() && stored.response() == stored.content(),
+	}
+	if !change.isConfirmed || jsontree.Equal(change.before, change.after) {
+		return change
+	}
+	// If the server pruned or defaulted a field last time, it would again. So the write
+	// is compared with what was asked for then, and not with what that gave.
+	asked, ok := r.lastAsked(stored)
+	if !ok {
+		return change
+	}
+	if lastResult, err := asked.ApplyTo(stored.tree, r.GVK); err == nil {
+		change.before = stored.writablePart(lastResult)
+		change.repeats = true
+	}
+	if jsontree.Equal(change.before, change.after) && stored.Accepted.Status.Body != r.statusBody() {
+		change.obstacle = Unproven // Another request gives the same only as far as the copy shows.
+	}
+	return change
+}
+
+// statusKey is the same for all updates of one sender, and for its patches of the same fields.
+func (r *Request) statusKey() ledger.RequestKey {
+	if r.Verb == Update {
+		return r.keyFor(0)
+	}
+	fields := r.Patch.Fields
+	metadata := jsontree.Child(fields, "metadata")
+	checkedByServer := jsontree.Hash([]any{fields["apiVersion"], fields["kind"], metadata["name"], metadata["namespace"]})
+	return r.keyFor(r.Patch.Shape().Then(checkedByServer))
+}
+
+func (r *Request) statusBody() jsontree.Digest { return jsontree.Hash(writable(r.Patch.Fields)) }
 
 // writable returns the part of an object or a patch that a write to status can
 // change. Built-in kinds take metadata that way too.
 func writable(tree jsontree.Object) jsontree.Object {
-	stripped := jsontree.Strip(tree, "resourceVersion", "uid", "generation", "creationTimestamp", "selfLink", "managedFields")
-	part := jsontree.Object{"metadata": stripped["metadata"]}
+	metadata := jsontree.Without(jsontree.Child(tree, "metadata"),
+		"resourceVersion", "uid", "generation", "creationTimestamp", "selfLink", "managedFields")
+	part := jsontree.Object{"metadata": metadata}
 	if status, present := tree["status"]; present {
 		part["status"] = status
 	}
 	return part
 }
 
-// body returns the part of the request that counts, less its noise.
-func (w *statusWrite) body() normalize.Normalized {
-	if w.normalizedBody == nil {
-		normalized := w.options.Rules.Normalize(writable(w.req.body))
-		w.normalizedBody = &normalized
+// writablePart returns the writable part of a tree that is made from s. The Go type of a
+// built-in kind shows an unset time as null, and a patch leaves it out.
+func (s *snapshot) writablePart(tree jsontree.Object) jsontree.Object {
+	if !s.typed {
+		return writable(tree)
 	}
-	return *w.normalizedBody
+	return builtin.Portable(s.gvk, writable(tree)).(jsontree.Object)
 }
 
-// rewrite takes transition times over from stored only if the request carries its
-// resourceVersion. Any other request may land on a version that is not known here.
-func (w *statusWrite) rewrite(stored *storedObject) jsontree.Object {
-	var tree jsontree.Object
-	var keep normalize.Keep
-	if stored != nil {
-		tree, keep.TransitionTimes = stored.tree, w.req.precondition() != ""
+// mayLackSubresource reports whether a write to status may be due a NotFound, because
+// the kind has no such subresource. Some controllers then send the same as an update,
+// with whatever else they have changed in the object.
+func (r *Request) mayLackSubresource(stored *storedObject) bool {
+	if stored.WroteStatus || stored.hasStatusWriter() {
+		return false
 	}
-	if body, changed := w.options.Rules.ForStorage(w.req.body, tree, keep); changed {
-		return body
+	if HasManagedFields(stored.Object) {
+		return true
 	}
-	return nil
-}
-
-// deferring returns the result for a write that is skipped although it has these changes.
-func (w *statusWrite) deferring(reason Reason, changes []fieldpath.Change) comparison {
-	return comparison{skip: true, reason: reason, write: ledger.SkippedWrite{Deferred: pathDigests(changes), Heartbeats: w.heartbeats}}
-}
-
-func pathDigests(changes []fieldpath.Change) []jsontree.Digest {
-	digests := make([]jsontree.Digest, len(changes))
-	for i, change := range changes {
-		for _, step := range change.Path {
-			digests[i] = digests[i].Then(jsontree.HashString(step.Name))
-		}
-	}
-	return digests
-}
-
-// restartClocks tells the ledger which deferred values and heartbeats have now been sent.
-func (w *statusWrite) restartClocks(entry *ledger.Response, stored *storedObject, changes func() []fieldpath.Change) {
-	entry.Heartbeats, entry.HeartbeatInterval = w.heartbeats, w.options.HeartbeatInterval
-	if stored != nil && stored.HasDeferred {
-		entry.Written = pathDigests(changes())
-	}
+	// Nothing shows it. The update would still be needless if the request changes nothing outside status.
+	result := r.resultOn(stored.snapshot)
+	return result == nil || !jsontree.Equal(restOf(result), restOf(stored.tree))
 }
 
 // StatusDiff returns the paths at which an update from stored to wanted is
-// meaningful, heartbeats aside. It has no tries to learn from, so it uses all masks.
-func StatusDiff(writerRules *normalize.Rules, stored, wanted jsontree.Object) []string {
-	rules := *writerRules
-	rules.CertainOnly = false
-	stored = writable(stored)
-	wanted, _ = rules.ForStorage(writable(wanted), stored, normalize.Keep{Messages: true})
-	return fieldpath.Strings(fieldpath.Diff(rules.Normalize(stored).Tree, rules.Normalize(wanted).Tree))
+// meaningful, heartbeats aside. It sees no earlier tries, so it uses all masks.
+func StatusDiff(rules *noise.Rules, stored, wanted jsontree.Object) []string {
+	return rules.MeaningfulPaths(writable(stored), writable(wanted))
+}
+
+// valuesOf returns a digest of the values that change brings.
+func valuesOf(change statusChange) (values jsontree.Digest) {
+	for _, c := range fieldpath.Diff(change.before, change.after) {
+		values = values.Then(jsontree.HashString(c.Path.String())).Then(jsontree.Hash(c.New))
+	}
+	return values
 }

@@ -4,9 +4,13 @@ package engine_test
 // Each step says what the cache shows, what is written, and what must become of it.
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -30,7 +34,9 @@ type testCase struct {
 	reason string
 	status func(*engine.StatusOptions)
 	object func(*engine.ObjectOptions)
-	steps  []step
+	// lateFails has the errors with which the first late writes are answered.
+	lateFails []error
+	steps     []step
 }
 
 type step struct {
@@ -41,7 +47,8 @@ type step struct {
 	cached engine.Object
 	// unreadable says that the source has no copy.
 	unreadable bool
-	write      engine.Request
+	// write is zero for a step that only waits.
+	write engine.Request
 	// returns or fails is the server's response, if the write is sent. Without
 	// either, the server returns the cached copy: nothing changed.
 	returns engine.Object
@@ -49,10 +56,17 @@ type step struct {
 	// inFlight leaves the write without a response.
 	inFlight bool
 
+	// read is how long ago the copy was read from the server. If it is 0, the copy is a cache's.
+	read time.Duration
+
 	// want is the reason of the decision, and tells whether that is to skip.
 	want engine.Reason
-	// sends is the status that must go out in place of the caller's. If it is empty, the caller's must.
+	// sends is the body that must go out in place of the caller's. If it is empty, the caller's must.
 	sends string
+	// answer, unless it is empty, is the status that the caller must get after a skip.
+	answer string
+	// late is what must have been sent late since the step before, each as "when: body".
+	late []string
 }
 
 var (
@@ -69,10 +83,7 @@ const (
 )
 
 func isSkip(reason engine.Reason) bool {
-	return !slices.Contains([]engine.Reason{
-		engine.Changed, engine.Drifted, engine.Unproven, engine.Forced, engine.Touch, engine.Lock, engine.PassedThrough, engine.Unreadable,
-		engine.ReadFailed, engine.OtherVersion, engine.Misleading, engine.Heartbeat, engine.Refresh, inFlight, unknown, stale,
-	}, reason)
+	return slices.Contains([]engine.Reason{engine.Unchanged, engine.OnlyNoise, engine.Learnt, engine.Remembered}, reason)
 }
 
 func newEngine(tc testCase) *engine.Engine {
@@ -89,35 +100,151 @@ func run(t *testing.T, cases map[string]testCase) {
 	}
 }
 
+// A source is an adapter with one copy. It answers a late write by storing it.
+type source struct {
+	mu    sync.Mutex
+	copy  engine.Copy
+	start time.Time
+	fails []error
+	late  []string
+}
+
+func watching(cached engine.Object) *source {
+	return &source{copy: engine.Copy{Object: cached, Watched: true}, start: time.Now()}
+}
+
+func (s *source) Copy(bool) (engine.Copy, engine.Reason) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.copy.Object == nil {
+		return engine.Copy{}, engine.Unreadable
+	}
+	return s.copy, ""
+}
+
+func (s *source) Detach() engine.LateSender { return lateSender{s} }
+
+func (s *source) show(c engine.Copy) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.copy = c
+}
+
+func (s *source) takeLate() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	late := s.late
+	s.late = nil
+	return late
+}
+
+type lateSender struct{ *source }
+
+func (lateSender) Guard(_ context.Context, part func()) { part() }
+
+func (s lateSender) Copy(context.Context) engine.Copy {
+	found, _ := s.source.Copy(false)
+	return found
+}
+
+func (s lateSender) Send(_ context.Context, d *engine.Decision) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.late = append(s.late, fmt.Sprintf("%v: %s", time.Since(s.start).Round(time.Second), textOf(*d.Body)))
+	if len(s.fails) > 0 {
+		d.Record(engine.Response{Err: s.fails[0]})
+		s.fails = s.fails[1:]
+		return
+	}
+	body := *d.Body
+	if body.Type == types.ApplyPatchType {
+		body.Type = types.MergePatchType
+	}
+	result := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(must(body.ApplyTo(must(jsontree.Of(s.copy.Object)), widgetKind)))}
+	result.SetResourceVersion(strconv.Itoa(must(strconv.Atoi(body.ResourceVersion())) + 1))
+	result.SetManagedFields(s.copy.Object.GetManagedFields())
+	s.copy.Object = result
+	d.Record(engine.Response{Object: result})
+}
+
+// textOf returns a body in the notation of the tables, less what only names the object.
+func textOf(body patch.Patch) string {
+	if body.Fields != nil {
+		body.Fields = jsontree.Strip(body.Fields, "name", "uid")
+	}
+	text := strings.NewReplacer(`":`, ": ", `"`, "", ",", ", ").Replace(string(must(body.Encode())))
+	text = strings.NewReplacer("bad pointer 0xc000123456", "$NOISE1", "bad pointer 0xc000abcdef", "$NOISE2", "metadata: {}, ", "").Replace(text)
+	return text[1 : len(text)-1]
+}
+
 func (tc testCase) play(t *testing.T) {
 	e := newEngine(tc)
+	src := watching(nil)
+	src.fails = tc.lateFails
 	var cached engine.Object
 	for i, s := range tc.steps {
 		time.Sleep(s.after)
+		synctest.Wait()
+		if shown, _ := src.Copy(false); shown.Object != nil {
+			cached = shown.Object
+		}
 		if s.cached != nil {
 			cached = s.cached
 		}
-		d := e.Decide(t.Context(), &s.write, func(bool) (engine.Object, engine.Reason) {
-			if s.unreadable {
-				return nil, engine.Unreadable
+		src.show(s.copyOf(cached))
+		if s.write.Verb != 0 {
+			if response := s.play(t, e, src, cached); response != nil {
+				cached = response
+				src.show(s.copyOf(cached))
 			}
-			return cached, ""
-		})
-		if d.Reason != s.want || (d.Outcome != engine.Sent) != isSkip(s.want) {
-			t.Fatalf("Step %d: %s because %s, want %s\n%s", i+1, d.Outcome, d.Reason, s.want, tc.reason)
 		}
-		if (d.Body != nil) != (s.sends != "") || d.Body != nil && !jsontree.Equal(d.Body["status"], tree(s.sends)["status"]) {
-			t.Errorf("Step %d: the body is rewritten to %.200v, want %q\n%s", i+1, d.Body, s.sends, tc.reason)
+		if late := src.takeLate(); !slices.Equal(late, s.late) {
+			t.Errorf("Sent late: %q, want %q", late, s.late)
 		}
-		if d.Outcome == engine.Skipped || s.inFlight {
-			continue
+		if t.Failed() {
+			t.Fatalf("That was step %d. %s", i+1, tc.reason)
 		}
-		if s.returns != nil {
-			cached = s.returns
-		}
-		response := cached
-		d.Record(engine.Response{Object: response, Err: s.fails, AsTyped: func() engine.Object { return typed(response) }})
 	}
+}
+
+func (s step) copyOf(cached engine.Object) engine.Copy {
+	switch {
+	case s.unreadable:
+		return engine.Copy{}
+	case s.read > 0:
+		return engine.Copy{Object: cached, ReadAt: time.Now().Add(-s.read), Verbatim: true}
+	default:
+		return engine.Copy{Object: cached, Watched: true}
+	}
+}
+
+// play returns what the cache shows afterwards, or nil if that stays.
+func (s step) play(t *testing.T, e *engine.Engine, src *source, cached engine.Object) engine.Object {
+	d := e.Decide(t.Context(), &s.write, src)
+	if d.Reason != s.want || (d.Outcome != engine.Sent) != isSkip(s.want) {
+		t.Errorf("It was %s because %s, want %s", d.Outcome, d.Reason, s.want)
+	}
+	var sends string
+	if d.Body != nil {
+		sends = textOf(*d.Body)
+	}
+	if d.Outcome != engine.Skipped && sends != s.sends {
+		t.Errorf("The body is rewritten to %q, want %q", sends, s.sends)
+	}
+	if s.answer != "" && d.Answer != nil {
+		if got := must(jsontree.Of(d.Answer)); !jsontree.Equal(got["status"], tree(s.answer)["status"]) || d.Answer.GetResourceVersion() != cached.GetResourceVersion() {
+			t.Errorf("The caller gets %v, want %s at the stored version", got, s.answer)
+		}
+	}
+	if d.Outcome == engine.Skipped || s.inFlight {
+		return nil
+	}
+	response := cached
+	if s.returns != nil {
+		response = s.returns
+	}
+	d.Record(engine.Response{Object: response, Err: s.fails, AsTyped: func() engine.Object { return typed(response) }})
+	return s.returns
 }
 
 // placeholders are two spellings of one failure, and three times.
@@ -138,8 +265,32 @@ func tree(text string) jsontree.Object {
 	return must(jsontree.Parse(must(yaml.YAMLToJSON([]byte("{" + placeholders.Replace(text) + "}")))))
 }
 
-// at returns the Widget at a resourceVersion, with the given content.
+// at returns the Widget at a resourceVersion, with the given content. Its managedFields list all of that.
 func at(version, text string) *unstructured.Unstructured {
+	u := stripped(version, text)
+	rest := jsontree.Object{}
+	if spec := u.Object["spec"]; spec != nil {
+		rest["spec"] = spec
+	}
+	owning(u, "creator", "Update", "", fieldsOf(rest))
+	if status := u.Object["status"]; status != nil {
+		owning(u, "controller", "Update", "status", fieldsOf(jsontree.Object{"status": status}))
+	}
+	return u
+}
+
+// fieldsOf lists the fields of o as managedFields do. It takes each list for an atomic one.
+func fieldsOf(o jsontree.Object) string {
+	var fields []string
+	for name, value := range o {
+		child, _ := value.(jsontree.Object)
+		fields = append(fields, fmt.Sprintf(`"f:%s":%s`, name, fieldsOf(child)))
+	}
+	return "{" + strings.Join(fields, ",") + "}"
+}
+
+// stripped is like at, for an object without managedFields.
+func stripped(version, text string) *unstructured.Unstructured {
 	u := &unstructured.Unstructured{Object: tree(text)}
 	u.SetGroupVersionKind(widgetKind)
 	u.SetName(widgetKey.Name)
@@ -189,7 +340,9 @@ func request(verb engine.Verb) engine.Request {
 
 func update(obj engine.Object) engine.Request {
 	req := request(engine.Update)
-	req.Object = obj
+	req.Object = obj.DeepCopyObject().(engine.Object)
+	req.Object.SetManagedFields(nil)
+	_, req.CallerIsTyped = obj.(*widget)
 	return req
 }
 

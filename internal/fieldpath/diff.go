@@ -97,13 +97,9 @@ func (d *differ) values(path Path, before, after any) {
 }
 
 func (d *differ) lists(path Path, before, after []any) {
-	for _, field := range keyFields {
-		oldKeys, oldOK := keysBy(before, field)
-		newKeys, newOK := keysBy(after, field)
-		if oldOK && newOK {
-			d.keyedLists(path, before, after, oldKeys, newKeys)
-			return
-		}
+	if oldKeys, newKeys, keyed := Keys(before, after); keyed {
+		d.keyedLists(path, before, after, oldKeys, newKeys)
+		return
 	}
 	switch {
 	case len(before) != len(after):
@@ -160,6 +156,18 @@ var keyFields = []string{"name", "type"}
 func keyOf(element any, field string) string {
 	object, _ := element.(jsontree.Object)
 	return jsontree.String(object, field)
+}
+
+// Keys returns the keys of the elements of two lists, if one field tells apart the elements of each.
+func Keys(before, after []any) (oldKeys, newKeys []string, keyed bool) {
+	for _, field := range keyFields {
+		oldKeys, oldOK := keysBy(before, field)
+		newKeys, newOK := keysBy(after, field)
+		if oldOK && newOK {
+			return oldKeys, newKeys, true
+		}
+	}
+	return nil, nil, false
 }
 
 // keysBy returns each element's value of field, if all have one of their own.

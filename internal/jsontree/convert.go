@@ -36,13 +36,8 @@ func Encode(v any) (tree Object, err error) {
 		}
 		v = content
 	}
-	value := reflect.ValueOf(v)
-	tree, _ = encoderOf(value.Type())(value, &err).(Object)
-	if err != nil {
-		return nil, fmt.Errorf("cannot encode %T as JSON: %w", v, err)
-	}
-	if tree == nil {
-		return nil, fmt.Errorf("%T does not encode as a JSON object", v)
+	if tree, err = treeOf(v); err != nil {
+		return nil, fmt.Errorf("cannot encode %T as a JSON object: %w", v, err)
 	}
 	return tree, nil
 }

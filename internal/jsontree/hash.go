@@ -34,32 +34,20 @@ func HashBytes(b []byte) Digest { return Digest(maphash.Bytes(seed, b)) }
 func HashString(s string) Digest { return Digest(maphash.String(seed, s)) }
 
 // Hash returns a digest that is the same for trees that are [Equal].
-func Hash(v any) Digest { return hash(v, false) }
-
-// HashLoosely is like [Hash], but takes a zero value for an absent one. It
-// compares trees of which one has been through a Go type, which drops some
-// zero values and adds others.
-func HashLoosely(v any) Digest { return hash(v, true) }
-
-func hash(v any, loosely bool) Digest {
-	if loosely && IsZero(v) {
-		return tagNull
-	}
+func Hash(v any) Digest {
 	switch v := wholeIfPossible(v).(type) {
 	case string:
 		return HashString(v)
 	case Object:
 		var sum Digest // Addition does not depend on map order.
 		for key, child := range v {
-			if d := hash(child, loosely); !loosely || d != tagNull {
-				sum += HashString(key).Then(d)
-			}
+			sum += HashString(key).Then(Hash(child))
 		}
 		return tagObject.Then(sum)
 	case []any:
 		d := tagList
 		for _, item := range v {
-			d = d.Then(hash(item, loosely))
+			d = d.Then(Hash(item))
 		}
 		return d
 	case int64:

@@ -39,13 +39,6 @@ func TestEqualAndHashAgree(t *testing.T) {
 	}
 }
 
-func TestHashLoosely(t *testing.T) {
-	digest := func(text string) jsontree.Digest { return jsontree.HashLoosely(parse(t, text)) }
-	if digest(`{"a":1,"b":{"c":0,"d":[]},"e":""}`) != digest(`{"a":1}`) || digest(`{"a":[0]}`) == digest(`{}`) {
-		t.Error("Want zero fields to count as absent, and zero elements to count")
-	}
-}
-
 func TestOfLeavesItsArgumentAlone(t *testing.T) {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p", ManagedFields: []metav1.ManagedFieldsEntry{{Manager: "m"}}}}
 	u := &unstructured.Unstructured{Object: jsontree.Object{

@@ -10,8 +10,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Object is a JSON object.
@@ -113,22 +111,6 @@ func Without(o Object, keys ...string) Object {
 func Strip(object Object, metadataFields ...string) Object {
 	out := Without(object, "apiVersion", "kind")
 	out["metadata"] = Without(Child(object, "metadata"), metadataFields...)
-	return out
-}
-
-// Clone returns what [runtime.DeepCopyJSON] does. It is faster, since it copies
-// each map in bulk, and stores again only the values that could be changed.
-func Clone(o Object) Object {
-	out := maps.Clone(o)
-	for key, value := range o {
-		switch value := value.(type) {
-		case string, bool, int64, float64, nil:
-		case Object:
-			out[key] = Clone(value)
-		default:
-			out[key] = runtime.DeepCopyJSONValue(value)
-		}
-	}
 	return out
 }
 

@@ -69,6 +69,22 @@ type odd struct {
 	Recursive   recursive
 }
 
+// Each of these has one such shape, in a type that is otherwise like any API type.
+type (
+	withShadowedField struct {
+		runtime.Object `json:"-"`
+		Phase          string `json:"phase"`
+		Base           `json:",inline"`
+	}
+	Base struct {
+		Phase string `json:"phase"`
+	}
+	withField[T any] struct {
+		runtime.Object `json:"-"`
+		Field          T `json:"field"`
+	}
+)
+
 func newFiller(seed int64) *randfill.Filler {
 	return randfill.NewWithSeed(seed).NilChance(0.3).NumElements(0, 2).MaxDepth(9).Funcs(
 		func(f *metav1.FieldsV1, _ randfill.Continue) { _ = json.Unmarshal([]byte(`{"f:a":{}}`), f) },
@@ -84,6 +100,8 @@ func TestTypedTreeIsTheJSONEncoding(t *testing.T) {
 	for range 50 {
 		types = append(types, reflect.TypeFor[odd]())
 	}
+	types = append(types, reflect.TypeFor[withShadowedField](), reflect.TypeFor[withField[upper]](), reflect.TypeFor[withField[netip.Addr]](),
+		reflect.TypeFor[withField[float32]](), reflect.TypeFor[withField[Inner]](), reflect.TypeFor[withField[map[int]string]]())
 	for _, goType := range scheme.Scheme.AllKnownTypes() {
 		if _, isObject := reflect.New(goType).Interface().(metav1.Object); isObject {
 			types = append(types, goType)

@@ -1,17 +1,20 @@
 package ledger_test
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
-func ExampleLedger_Lookup() {
+func ExampleWrite_Lookup() {
 	var l ledger.Ledger
 	key := ledger.Key{Name: "web"}
-	l.Begin(key, ledger.Scope{}).Succeeded(ledger.Response{UID: "uid", ResourceVersion: "8"})
+	l.Begin(context.Background(), ledger.Object{Key: key}, false).Succeeded(ledger.Response{UID: "uid", ResourceVersion: "8"})
 	for _, cached := range []string{"7", "8"} {
-		_, doubt := l.Lookup(ledger.Object{Key: key, UID: "uid", ResourceVersion: cached}, ledger.RequestKey{}, nil)
+		w := l.Begin(context.Background(), ledger.Object{Key: key}, false)
+		_, doubt := w.Lookup(ledger.Object{Key: key, UID: "uid", ResourceVersion: cached}, ledger.RequestKey{})
+		w.Abandon()
 		fmt.Printf("%s %q\n", cached, doubt)
 	}
 	// Output:

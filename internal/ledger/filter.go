@@ -33,8 +33,14 @@ func (f *nameFilter) has(o Object) bool {
 	if o.UID == "" {
 		scope = o.Scope
 	}
-	// The last two are what wide writes enter.
-	for _, key := range [...]Key{o.Key, {Resource: o.Resource, Name: o.Name}, {Resource: o.Resource}} {
+	// All but the first are what wide writes enter.
+	names := [...]Key{
+		o.Key,
+		{Resource: o.Resource, Name: o.Name},
+		{Resource: o.Resource, Namespace: o.Namespace},
+		{Resource: o.Resource},
+	}
+	for _, key := range names {
 		if word, mask := f.probe(scopedKey{key, scope}); word.Load()&mask == mask {
 			return true
 		}

@@ -6,6 +6,8 @@ import (
 	"weak"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
 // An Identity stands for one value, such as a client, without keeping it alive.
@@ -30,6 +32,7 @@ type Scope struct{ id unique.Handle[scopeID] }
 type scopeID struct {
 	mapper Identity
 	server string
+	user   jsontree.Digest
 }
 
 // ScopeOf returns the scope of the clients that use mapper. Every fake client
@@ -42,5 +45,14 @@ func ScopeOf(mapper meta.RESTMapper) Scope {
 	return Scope{unique.Make(scopeID{mapper: identity})}
 }
 
-// ScopeOfServer returns the scope of the requests that go to one URL.
-func ScopeOfServer(url string) Scope { return Scope{unique.Make(scopeID{server: url})} }
+// ScopeOfServer returns the scope of one user's requests to one URL.
+func ScopeOfServer(url string, user jsontree.Digest) Scope {
+	return Scope{unique.Make(scopeID{server: url, user: user})}
+}
+
+// isOtherServerThan reports whether the two scopes are known to name different servers.
+func (s Scope) isOtherServerThan(other Scope) bool {
+	return s != other && s.isServer() && other.isServer() && s.id.Value().server != other.id.Value().server
+}
+
+func (s Scope) isServer() bool { return s != Scope{} && s.id.Value().server != "" }

@@ -1,9 +1,12 @@
 // Package ledger remembers what this process wrote to each object. It is the
 // library's one piece of shared state.
 //
-// It exists to answer one question: may a write be judged against this copy of
-// the object? Without it, a controller that writes A to B, and then wants A
+// Its first job is to answer one question: may a write be judged against this copy
+// of the object? Without it, a controller that writes A to B, and then wants A
 // while its cache still shows A, would find no change, and B would stay.
+//
+// It also keeps the requests that the server has accepted (accepted.go), what each
+// writer of status has tried (writer.go), and the writes that are to be sent late (late.go).
 //
 // Records belong to a UID, which is unique across clusters. They are filed
 // under the object's name, because applies, patches and deletes may carry no
@@ -30,12 +33,14 @@ type Ledger struct {
 	// that never was.
 	doubts nameFilter
 	// wideWrites counts writes in flight whose objects are not known by name.
-	// Resources share counters, which can only add doubt.
+	// Collections share counters, which can only add doubt.
 	wideWrites [256]atomic.Int32
+	migrations migrations
+
+	// bytes is the size of all records, and limit the process's budget, or 0 for the default.
+	bytes, limit atomic.Int64
 
 	listeners sync.Map // *Listener to nil
-	// learning holds each schema.GroupResource that has had a failing message.
-	learning sync.Map
 }
 
 const shardCount = 64
@@ -49,18 +54,38 @@ func (l *Ledger) lock(key Key) *shard {
 	return s
 }
 
-func (l *Ledger) wideWritesTo(resource schema.GroupResource) *atomic.Int32 {
-	return &l.wideWrites[maphash.Comparable(seed, resource)%uint64(len(l.wideWrites))]
+// eachSlot visits all slots, each with its shard locked.
+func (l *Ledger) eachSlot(visit func(Key, *slot)) {
+	for i := range l.shards {
+		s := &l.shards[i]
+		s.Lock()
+		for key, slot := range s.slots {
+			visit(key, slot)
+		}
+		s.Unlock()
+	}
+}
+
+// wideWritesTo takes an empty namespace for all of them.
+func (l *Ledger) wideWritesTo(resource schema.GroupResource, namespace string) *atomic.Int32 {
+	collection := Key{Resource: resource, Namespace: namespace}
+	return &l.wideWrites[maphash.Comparable(seed, collection)%uint64(len(l.wideWrites))]
 }
 
 // older reports whether version a is known to come before b.
 func older(a, b string) bool {
+	if a == b || a == "" || b == "" {
+		return false // The comparison would allocate an error for an empty one.
+	}
 	order, err := resourceversion.CompareResourceVersion(a, b)
 	return err == nil && order < 0
 }
 
 // AtLeast reports whether version a is known to be b or later.
 func AtLeast(a, b string) bool {
+	if a == "" || b == "" {
+		return false
+	}
 	order, err := resourceversion.CompareResourceVersion(a, b)
 	return err == nil && order >= 0
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"strconv"
@@ -11,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
 var (
@@ -23,11 +22,23 @@ var (
 func at(version string) Object { return Object{Key: key, UID: "u", ResourceVersion: version} }
 
 func response(version string) Response {
-	return Response{UID: "u", ResourceVersion: version, RequestKey: request}
+	return Response{UID: "u", ResourceVersion: version, Accepted: Accepted{Key: request}}
+}
+
+func (l *Ledger) send(key Key, scope Scope) *Write {
+	w := l.Begin(context.Background(), Object{Key: key, Scope: scope}, false)
+	w.Send()
+	return w
+}
+
+func (l *Ledger) skip(o Object, refreshAfter time.Duration) Doubt {
+	w := l.Begin(context.Background(), o, true)
+	defer w.Abandon()
+	return w.Skip(o, Skip{RefreshAfter: refreshAfter, Status: &SkippedStatus{}})
 }
 
 func TestLookup(t *testing.T) {
-	begin := func(l *Ledger) *Write { return l.Begin(key, Scope{}) }
+	begin := func(l *Ledger) *Write { return l.send(key, Scope{}) }
 	cases := map[string]struct {
 		history func(*Ledger)
 		copy    Object
@@ -99,8 +110,21 @@ func TestLookup(t *testing.T) {
 		"LaterLife":       {func(l *Ledger) { begin(l).Succeeded(Response{UID: "last", ResourceVersion: "5"}) }, at("9"), ""},
 		"WideInFlight":    {func(l *Ledger) { l.BeginWide(Key{Resource: key.Resource}, Scope{}) }, at("9"), InFlight},
 		"WideUnrecorded":  {func(l *Ledger) { l.BeginWide(Key{Resource: key.Resource}, Scope{}).Unknown() }, at("9"), Unknown},
-		"WideByName":      {func(l *Ledger) { l.BeginWide(key, Scope{}).Unknown() }, at("9"), Unknown},
+		"WideByName":      {func(l *Ledger) { l.BeginWide(Key{Resource: key.Resource, Name: key.Name}, Scope{}).Unknown() }, at("9"), Unknown},
 		"WideOnOtherKind": {func(l *Ledger) { l.BeginWide(Key{Resource: schema.GroupResource{Resource: "jobs"}}, Scope{}).Unknown() }, at("9"), ""},
+		"WideElsewhere": {func(l *Ledger) {
+			l.BeginWide(Key{Resource: key.Resource, Namespace: "other"}, Scope{}).Unknown()
+		}, at("9"), ""},
+		"WideInTheNamespace": {func(l *Ledger) {
+			l.BeginWide(Key{Resource: key.Resource, Namespace: key.Namespace}, Scope{}).Unknown()
+		}, at("9"), Unknown},
+		"ServerShowsAnOlderOne": {func(l *Ledger) { l.Contradicted(at("9"), "5") }, at("9"), Unknown},
+		"ServerShowsANewerOne":  {func(l *Ledger) { l.Contradicted(at("9"), "12") }, at("9"), Stale},
+		"CacheHasCaughtUp":      {func(l *Ledger) { l.Contradicted(at("9"), "12") }, at("12"), ""},
+		"ShownAfterBeingForgotten": {func(l *Ledger) {
+			begin(l).Unknown()
+			l.Fingerprint(at("9"), Content{Form: 1})
+		}, at("9"), Unknown},
 		"WideRecorded": {func(l *Ledger) {
 			begin(l).Succeeded(response("9"))
 			l.BeginWide(Key{Resource: key.Resource}, Scope{}).Unknown()
@@ -110,10 +134,11 @@ func TestLookup(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := &Ledger{}
 			tc.history(l)
-			if _, got := l.Lookup(tc.copy, request, nil); got != tc.want {
+			w := l.Begin(t.Context(), tc.copy, false)
+			if _, got := w.Lookup(tc.copy, request); got != tc.want {
 				t.Errorf("Lookup = %q, want %q", got, tc.want)
 			}
-			if got := l.Skip(t.Context(), tc.copy, SkippedWrite{Key: request, RefreshAfter: time.Hour}, nil); got != tc.want {
+			if got := w.Skip(tc.copy, Skip{RefreshAfter: time.Hour, Status: &SkippedStatus{}}); got != tc.want {
 				t.Errorf("Skip = %q, want %q", got, tc.want)
 			}
 		})
@@ -126,8 +151,8 @@ func TestNamesakesInTwoClustersBothSettle(t *testing.T) {
 	writes := 0
 	for range 10 {
 		for _, o := range objects {
-			if l.Skip(t.Context(), o, SkippedWrite{Key: request, RefreshAfter: time.Hour}, nil) != "" || writes < 2 {
-				l.Begin(key, Scope{}).Succeeded(Response{UID: o.UID, ResourceVersion: o.ResourceVersion})
+			if l.skip(o, time.Hour) != "" || writes < 2 {
+				l.send(key, Scope{}).Succeeded(Response{UID: o.UID, ResourceVersion: o.ResourceVersion})
 				writes++
 			}
 		}
@@ -140,10 +165,10 @@ func TestNamesakesInTwoClustersBothSettle(t *testing.T) {
 func TestScopesWithoutUIDsShareNothing(t *testing.T) {
 	l := &Ledger{}
 	one, other := ScopeOf(meta.NewDefaultRESTMapper(nil)), ScopeOf(meta.NewDefaultRESTMapper(nil))
-	l.Begin(key, one).Succeeded(Response{ResourceVersion: "50"})
-	l.Begin(key, one).Unknown()
-	l.Begin(key, one)
-	if _, doubt := l.Lookup(Object{Key: key, Scope: other, ResourceVersion: "1"}, request, nil); doubt != "" {
+	l.send(key, one).Succeeded(Response{ResourceVersion: "50"})
+	l.send(key, one).Unknown()
+	l.send(key, one)
+	if doubt := l.skip(Object{Key: key, Scope: other, ResourceVersion: "1"}, time.Hour); doubt != "" {
 		t.Errorf("Another scope's writes raised doubt: %s", doubt)
 	}
 }
@@ -151,19 +176,19 @@ func TestScopesWithoutUIDsShareNothing(t *testing.T) {
 func TestNoSkipLasts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := &Ledger{}
-		skipped := SkippedWrite{Key: request, RefreshAfter: 15 * time.Minute}
+		const refreshAfter = 15 * time.Minute
 		due := map[time.Duration]bool{}
 		for i := range 50 {
 			o := at("1")
 			o.Name = strconv.Itoa(i)
 			start := time.Now()
-			for l.Skip(t.Context(), o, skipped, nil) == "" {
-				// Writes of another request do not restart this one's clock.
-				l.Begin(o.Key, Scope{}).Succeeded(Response{UID: "u", ResourceVersion: "1", RequestKey: RequestKey{Digest: 2}})
+			for l.skip(o, refreshAfter) == "" {
+				// Writes to the main resource do not restart the clock.
+				l.send(o.Key, Scope{}).Succeeded(Response{UID: "u", ResourceVersion: "1", Accepted: Accepted{Key: request}})
 				time.Sleep(10 * time.Second)
 			}
 			took := time.Since(start)
-			if due[took] = true; took < skipped.RefreshAfter*9/10 || took > skipped.RefreshAfter {
+			if due[took] = true; took < refreshAfter*9/10 || took > refreshAfter {
 				t.Errorf("Skips lasted %v", took)
 			}
 		}
@@ -173,32 +198,20 @@ func TestNoSkipLasts(t *testing.T) {
 	})
 }
 
-func TestTooManyRequestsAreSent(t *testing.T) {
+func TestOneNameInManyClustersSettles(t *testing.T) {
 	l := &Ledger{}
-	for i := range maxLastWrites + 1 {
-		doubt := l.Skip(t.Context(), at("1"), SkippedWrite{Key: RequestKey{Digest: jsontree.Digest(i + 1)}, RefreshAfter: time.Hour}, nil)
-		if (doubt != "") != (i == maxLastWrites) {
-			t.Errorf("Request %d: %q", i+1, doubt)
+	objects := make([]Object, 300)
+	for i := range objects {
+		objects[i] = numbered(i)
+		objects[i].Key = key
+		objects[i].Scope = ScopeOfServer(fmt.Sprint("cluster-", i), 0)
+		l.send(key, objects[i].Scope).Succeeded(Response{UID: objects[i].UID, ResourceVersion: objects[i].ResourceVersion})
+	}
+	for i, o := range objects {
+		if doubt := l.skip(o, time.Hour); doubt != "" {
+			t.Fatalf("Cluster %d: %s", i, doubt)
 		}
 	}
-}
-
-func TestClocksOfPathsThatAreGoneDoNotPileUp(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		l := &Ledger{}
-		for i := range 10 * manyClocks {
-			time.Sleep(time.Second)
-			skipped := SkippedWrite{Key: request, RefreshAfter: time.Minute, Deferred: []jsontree.Digest{jsontree.Digest(i)}}
-			if l.Skip(t.Context(), at("9"), skipped, nil) != "" {
-				l.Begin(key, Scope{}).Succeeded(response("9"))
-			}
-		}
-		s := l.lock(key)
-		defer s.Unlock()
-		if got := len(s.slots[key].records[0].deferred); got > manyClocks+1 {
-			t.Errorf("There are %d clocks", got)
-		}
-	})
 }
 
 func numbered(i int) Object {
@@ -209,7 +222,7 @@ func numbered(i int) Object {
 }
 
 func enter(l *Ledger, o Object) {
-	l.Begin(o.Key, Scope{}).Succeeded(Response{UID: o.UID, ResourceVersion: o.ResourceVersion, RequestKey: request, HadCopy: true})
+	l.send(o.Key, Scope{}).Succeeded(Response{UID: o.UID, ResourceVersion: o.ResourceVersion, Accepted: Accepted{Key: request}, HadCopy: true})
 }
 
 func (l *Ledger) size() (slots int) {
@@ -229,6 +242,7 @@ func heap() int64 {
 func TestMemoryComesBack(t *testing.T) {
 	const count = 100_000
 	l := &Ledger{}
+	l.SetLimit(1 << 30)
 	start := heap()
 	for i := range count {
 		enter(l, numbered(i))
@@ -243,24 +257,26 @@ func TestMemoryComesBack(t *testing.T) {
 	}
 	left := heap() - start
 	t.Logf("%d bytes for each object; %d bytes left after all are gone", each, left)
-	if each > 1000 || left > 128<<10 || l.size() != 0 {
+	if each > 1000 || left > 128<<10 || l.size() != 0 || l.Bytes() != 0 {
 		t.Errorf("Want at most 1,000 bytes each, and no more than empty maps left")
 	}
 }
 
 func TestEvictionBoundsTheLedgerAndRaisesDoubt(t *testing.T) {
-	const limit = shardCount * maxSlotsPerShard
+	const limit = 8_000_000
 	l := &Ledger{}
-	for i := range limit + 20_000 {
+	l.SetLimit(limit)
+	start := heap()
+	for i := range 100_000 {
 		enter(l, numbered(i))
 	}
-	if got := l.size(); got > limit {
-		t.Errorf("The ledger holds %d objects", got)
+	if got := heap() - start; got > limit*3/4 || got < limit/2 {
+		t.Errorf("The ledger holds %d objects in %d bytes, and counts %d", l.size(), got, l.Bytes())
 	}
 	for i := range 20_000 {
 		stale := numbered(i)
 		stale.ResourceVersion = "1"
-		if _, doubt := l.Lookup(stale, request, nil); doubt == "" {
+		if doubt := l.skip(stale, time.Hour); doubt == "" {
 			t.Fatalf("A stale copy of object %d is trusted", i)
 		}
 	}
@@ -270,11 +286,11 @@ func TestIdleRecordsExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := &Ledger{}
 		enter(l, numbered(0))
-		l.Begin(key, Scope{}).Succeeded(Response{UID: "u", ResourceVersion: "1"})
+		l.send(key, Scope{}).Succeeded(Response{UID: "u", ResourceVersion: "1"})
 		for i, life := range []time.Duration{unjudgedLife, judgedLife} {
 			time.Sleep(life + time.Second)
 			for i := range 2000 { // Any traffic drives expiry.
-				l.Begin(numbered(i+1).Key, Scope{}).Abandon()
+				l.send(numbered(i+1).Key, Scope{}).Abandon()
 			}
 			if got, want := l.size(), 1-i; got != want {
 				t.Errorf("After %v the ledger holds %d objects, want %d", life, got, want)

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -15,9 +14,26 @@ type Listener interface {
 	// function that it returns is nil, that is called once, when the write has
 	// ended. The write's watch event may arrive between the two calls.
 	Sending(ctx context.Context, key Key) func(Outcome)
-	// Deferred is called after a skip of a write that would have stored something
-	// else than o holds. From refreshAt on, such a write is sent.
-	Deferred(ctx context.Context, o Object, refreshAt time.Time)
+	// Reading is called for each get or list through a wrapped client. For a list,
+	// key has no name.
+	Reading(ctx context.Context, key Key)
+	// Skipping is called for a write that is not sent now. deferred is set if it
+	// differs in noise, and so may be sent late.
+	Skipping(ctx context.Context, key Key, deferred bool)
+}
+
+// Reading tells the listeners of a get or a list.
+func (l *Ledger) Reading(ctx context.Context, key Key) {
+	l.eachListener(func(listener Listener) {
+		listener.Reading(ctx, key)
+	})
+}
+
+// Skipping tells the listeners of a write that is not sent now.
+func (l *Ledger) Skipping(ctx context.Context, key Key, deferred bool) {
+	l.eachListener(func(listener Listener) {
+		listener.Skipping(ctx, key, deferred)
+	})
 }
 
 // An Outcome is how a write ended.
@@ -27,6 +43,8 @@ type Outcome struct {
 	// AlreadyDone is set beside Failed if a delete found no object, or a create found
 	// one. Controllers expect these errors, and nothing has changed.
 	AlreadyDone bool
+	// Unchanged is set if the write succeeded, and is known to have left the object at its resourceVersion.
+	Unchanged bool
 	// UID and ResourceVersion are the response's. They are empty if the response
 	// was not the object, as after a failure or a delete.
 	UID             types.UID

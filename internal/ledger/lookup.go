@@ -1,102 +1,90 @@
 package ledger
 
+import "slices"
+
 // A Doubt says why a write must be sent. The empty Doubt allows a skip.
 type Doubt string
 
 // These are also the values of a metric's label.
 const (
-	InFlight       Doubt = "write_in_flight"
-	Unknown        Doubt = "last_write_unknown"
-	Stale          Doubt = "stale_baseline"
-	RefreshIsDue   Doubt = "refresh"
-	HeartbeatIsDue Doubt = "heartbeat"
+	InFlight     Doubt = "write_in_flight"
+	Unknown      Doubt = "last_write_unknown"
+	Stale        Doubt = "stale_baseline"
+	RefreshIsDue Doubt = "refresh"
+	Migrating    Doubt = "storage_migration"
+	NoRoom       Doubt = "no_room"
+	Dropped      Doubt = "late_write_dropped"
 )
 
 // A History is what the ledger can add to a copy of an object.
 type History struct {
-	// LastWrite is zero if no write with the key has succeeded.
-	LastWrite LastWrite
-	// Fingerprint is zero unless the newest response had the copy's resourceVersion.
+	// Accepted is zero if no write with the key has succeeded.
+	Accepted Accepted
+	// Fingerprint is zero unless one is known for the copy's resourceVersion.
 	Fingerprint Fingerprint
-	// NewestResponse is the resourceVersion that the newest write of any kind returned.
-	NewestResponse string
 	// WroteStatus is set if a write to the status subresource has succeeded.
 	WroteStatus bool
-	// CopyWasTrimmed is as in the newest [Response].
-	CopyWasTrimmed bool
-	// HasDeferred is set if an earlier skip has left a value unwritten.
-	HasDeferred bool
 }
 
-// Lookup reports whether a write may be judged against o, a copy that has been
-// read just before. own is the write in question if it has begun, or nil.
-func (l *Ledger) Lookup(o Object, key RequestKey, own *Write) (History, Doubt) {
-	s := l.lock(o.Key)
+// Lookup reports whether w may be judged against o, a copy that has been read just before.
+func (w *Write) Lookup(o Object, key RequestKey) (History, Doubt) {
+	s := w.ledger.lock(w.key)
 	defer s.Unlock()
-	slot := s.slots[o.Key]
-	r, doubt := slot.record(o.UID, o.Scope), l.doubtAbout(o, slot, own)
-	if r == nil {
+	slot := s.slots[w.key]
+	if doubt := w.doubtAbout(o, slot); doubt != "" {
 		return History{}, doubt
 	}
-	history := History{HasDeferred: len(r.deferred) > 0, WroteStatus: r.wroteStatus, CopyWasTrimmed: r.copyWasTrimmed}
-	if doubt != "" {
-		return history, doubt
+	r := slot.record(o.UID, o.Scope)
+	if r == nil {
+		return History{}, ""
 	}
-	r.hadCopy, history.NewestResponse = true, r.resourceVersion
-	if r.resourceVersion == o.ResourceVersion {
+	history := History{WroteStatus: r.wroteStatus}
+	if r.fingerprint.ResourceVersion == o.ResourceVersion {
 		history.Fingerprint = r.fingerprint
 	}
-	if last := r.lastWrite(key); last != nil {
-		history.LastWrite = last.LastWrite
+	if accepted := r.acceptedAs(key); accepted != nil {
+		history.Accepted = *accepted
 	}
 	return history, ""
 }
 
-func (l *Ledger) doubtAbout(o Object, slot *slot, own *Write) Doubt {
-	if l.wideWritesTo(o.Resource).Load() > 0 {
+func (w *Write) doubtAbout(o Object, slot *slot) Doubt {
+	l := w.ledger
+	r := slot.record(o.UID, o.Scope)
+	switch {
+	case w.ended || w.hasRival(o, slot):
 		return InFlight
-	}
-	if !wellFormed(o.ResourceVersion) {
+	case !wellFormed(o.ResourceVersion):
 		return Stale
-	}
-	if slot != nil {
-		for _, w := range slot.inFlight {
-			if w != own && (o.UID != "" || w.scope == o.Scope) {
-				return InFlight
-			}
-		}
-	}
-	switch r := slot.record(o.UID, o.Scope); {
 	case r == nil && l.doubts.has(o), r != nil && r.doubted:
 		return Unknown
-	case r == nil && slot.hasSuccessor(o):
+	case r == nil && slot.hasSuccessor(o), r != nil && r.isAheadOf(o.ResourceVersion):
 		return Stale
-	case r != nil && (older(o.ResourceVersion, r.resourceVersion) || older(o.ResourceVersion, r.seen)), r != nil && r.rewoundFrom != "" && o.ResourceVersion != r.resourceVersion:
-		return Stale
+	case r.epochOf(w.toStatus) < l.migrations.latest(o.Resource):
+		return Migrating
 	default:
 		return ""
 	}
 }
 
-// Saw notes that the controller has been shown o, by an event or a read. A write
-// may be judged against another informer's copy, which must not lag behind that:
-// no later event would tell the controller that its repair had been skipped.
-func (l *Ledger) Saw(o Object) {
-	s := l.lock(o.Key)
-	defer s.Unlock()
-	s.slots[o.Key].saw(o)
+// hasRival reports whether another write that may reach o is in flight.
+func (w *Write) hasRival(o Object, slot *slot) bool {
+	l := w.ledger
+	if l.wideWritesTo(o.Resource, "").Load() > 0 || l.wideWritesTo(o.Resource, o.Namespace).Load() > 0 {
+		return true
+	}
+	return slices.ContainsFunc(slot.writes, func(other *Write) bool {
+		mayReach := o.UID != "" || other.scope == o.Scope
+		return other != w && other.inFlight && mayReach
+	})
 }
 
-// saw returns o's record, or nil.
-func (s *slot) saw(o Object) *record {
-	r := s.record(o.UID, o.Scope)
-	if r != nil && wellFormed(o.ResourceVersion) && !AtLeast(r.seen, o.ResourceVersion) {
-		r.seen = o.ResourceVersion
-		for _, w := range s.inFlight {
-			w.seenMeanwhile = true
-		}
+// isAheadOf reports whether this process knows of a later state than a copy at version.
+func (r *record) isAheadOf(version string) bool {
+	if r.rewoundFrom != "" && version != r.resourceVersion {
+		return true
 	}
-	return r
+	return older(version, r.resourceVersion) || older(version, r.seen) || AtLeast(r.conflicted, version)
 }
 
 // hasSuccessor reports whether this process wrote to what may be o's successor.
@@ -104,10 +92,7 @@ func (s *slot) hasSuccessor(o Object) bool {
 	if s == nil || o.UID == "" {
 		return false
 	}
-	for _, r := range s.records {
-		if r.uid != "" && older(o.ResourceVersion, r.resourceVersion) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.records, func(r *record) bool {
+		return r.uid != "" && !r.scope.isOtherServerThan(o.Scope) && older(o.ResourceVersion, r.resourceVersion)
+	})
 }

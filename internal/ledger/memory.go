@@ -1,27 +1,43 @@
 package ledger
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
 	"time"
-
-	"k8s.io/apimachinery/pkg/types"
+	"unsafe"
 )
+
+// DefaultLimit is the budget, in bytes, for all that the library holds in one process.
+const DefaultLimit = 64_000_000
 
 // These bound the ledger. Forgetting is always safe: it costs one write.
 const (
-	maxSlotsPerShard  = 4096
-	maxRecordsPerSlot = 256
-	// An object with more than manyClocks deferred paths keeps none that is overdue.
-	manyClocks = 256
+	// maxRecordsPerSlot keeps the search through one name's records short.
+	maxRecordsPerSlot = 4096
 	// judgedLife outlasts controller-runtime's default resync period of 10 hours.
 	judgedLife = 24 * time.Hour
-	// unjudgedLife is for objects that were written, but never in a way that
-	// can be skipped, such as the Pods that a controller creates.
+	// unjudgedLife is for objects that were never written in a way that can be
+	// skipped, such as the Pods that a controller creates.
 	unjudgedLife  = 10 * time.Minute
 	sweepInterval = time.Minute
+	// recordOverhead is for a record's slot, its place in a map, its UID and its versions.
+	// It allows for a map whose keys keep changing, which has more room than it uses.
+	recordOverhead = 600
 )
+
+// SetLimit sets the process's budget. The ledger takes up to three quarters of it, and
+// leaves the rest for copies of objects.
+func (l *Ledger) SetLimit(bytes int) { l.limit.Store(int64(bytes)) }
+
+// Bytes returns about how much memory the ledger's records take.
+func (l *Ledger) Bytes() int { return int(l.bytes.Load()) }
+
+// room returns how many more bytes the ledger may take. It is negative if it has too many.
+func (l *Ledger) room() int {
+	return int(cmp.Or(l.limit.Load(), DefaultLimit))/4*3 - l.Bytes()
+}
 
 type shard struct {
 	sync.Mutex
@@ -35,19 +51,12 @@ type shard struct {
 func (l *Ledger) slot(s *shard, key Key, now time.Time) *slot {
 	if now.Sub(s.lastSweep).Abs() >= sweepInterval {
 		s.lastSweep = now
-		for key, slot := range s.slots {
-			for _, r := range slot.records {
-				r.heartbeats.removeBefore(now) // A heartbeat without a clock is due too.
-				r.deferred.removeBefore(now.Add(-judgedLife))
-			}
+		for key := range s.slots {
 			l.drop(s, key, func(r *record) bool { return r.expired(now) })
 		}
 	}
 	if found := s.slots[key]; found != nil {
 		return found
-	}
-	if len(s.slots) >= maxSlotsPerShard {
-		l.evict(s)
 	}
 	if s.slots == nil {
 		s.slots = map[Key]*slot{}
@@ -59,39 +68,99 @@ func (l *Ledger) slot(s *shard, key Key, now time.Time) *slot {
 }
 
 func (r *record) expired(now time.Time) bool {
-	if len(r.lastWrites) == 0 || r.missing && !r.hadCopy {
-		return now.Sub(r.lastUsed) > unjudgedLife
+	idle := now.Sub(r.lastUsed)
+	wasJudged := len(r.accepted)+len(r.writers) > 0
+	neverAppeared := r.missing && !r.hadCopy
+	switch {
+	case r.hasLateWrite():
+		return false
+	case !wasJudged || neverAppeared:
+		return idle > unjudgedLife
+	default:
+		return idle > judgedLife
 	}
-	return now.Sub(r.lastUsed) > judgedLife && len(r.deferred) == 0
 }
 
-// evict drops the least recently used of a few slots, taken at random.
-func (l *Ledger) evict(s *shard) {
-	var victim Key
-	var victimUsed time.Time
-	sampled := 0
+// recordOf returns o's record, which it makes if need be. The caller must resize it.
+func (l *Ledger) recordOf(o Object, slot *slot, now time.Time) *record {
+	r := slot.record(o.UID, o.Scope)
+	if r == nil {
+		// A new record must not hide the doubt that there was without one.
+		r = &record{uid: o.UID, scope: o.Scope, doubted: l.doubts.has(o) || slot.hasSuccessor(o)}
+		slot.records = append(slot.records, r)
+	}
+	r.lastUsed = now
+	return r
+}
+
+// resize counts r anew, and forgets other records if the ledger has grown too large.
+func (l *Ledger) resize(s *shard, key Key, r *record) {
+	size := r.measure() + len(key.Namespace) + len(key.Name)
+	l.bytes.Add(int64(size - r.size))
+	r.size = size
+	if records := s.slots[key].records; len(records) > maxRecordsPerSlot {
+		oldest := records[0]
+		l.drop(s, key, func(other *record) bool { return other == oldest && other != r && !other.hasLateWrite() })
+	}
+	l.makeRoom(s, r, 0)
+}
+
+func (r *record) measure() int {
+	size := recordOverhead + int(unsafe.Sizeof(*r)) + cap(r.accepted)*int(unsafe.Sizeof(Accepted{}))
+	for _, a := range r.accepted {
+		if a.Status != nil {
+			size += int(unsafe.Sizeof(*a.Status)) + cap(a.Status.Asked)
+		}
+		if a.Kept != nil {
+			size += a.Kept.Size
+		}
+	}
+	for _, w := range r.writers {
+		size += int(unsafe.Sizeof(*w)) + len(w.id.Manager)
+		if w.runs != nil {
+			size += w.runs.Size()
+		}
+		if w.late != nil {
+			size += w.late.Size
+		}
+	}
+	return size
+}
+
+// makeRoom evicts records of one shard, but never keep, and reports whether there is
+// room for size more bytes. The other shards evict in their turn.
+func (l *Ledger) makeRoom(s *shard, keep *record, size int) bool {
+	for l.room() < size {
+		key, victim := s.leastUsed(keep)
+		if victim == nil {
+			return false
+		}
+		l.drop(s, key, func(r *record) bool { return r == victim })
+	}
+	return true
+}
+
+// leastUsed returns the least recently used of a few records, taken at random, or nil.
+func (s *shard) leastUsed(except *record) (victimKey Key, victim *record) {
+	const sampleSize, maxVisits = 8, 256
+	sampled, visited := 0, 0
 	for key, slot := range s.slots {
-		if len(slot.inFlight) > 0 || len(slot.records) == 0 {
-			continue
+		for _, r := range slot.records {
+			if r == except || r.hasLateWrite() {
+				continue
+			}
+			sampled++
+			if victim == nil || r.lastUsed.Before(victim.lastUsed) {
+				victimKey = key
+				victim = r
+			}
 		}
-		if used := slot.records[len(slot.records)-1].lastUsed; sampled == 0 || used.Before(victimUsed) {
-			victim, victimUsed = key, used
-		}
-		if sampled++; sampled == 8 {
+		visited++
+		if sampled >= sampleSize || visited >= maxVisits {
 			break
 		}
 	}
-	l.drop(s, victim, func(*record) bool { return true })
-}
-
-func (l *Ledger) addRecord(key Key, slot *slot, uid types.UID, scope Scope) *record {
-	if len(slot.records) == maxRecordsPerSlot {
-		l.doubts.add(key, slot.records[0].scope)
-		slot.records = slices.Delete(slot.records, 0, 1)
-	}
-	r := &record{uid: uid, scope: scope}
-	slot.records = append(slot.records, r)
-	return r
+	return victimKey, victim
 }
 
 // drop forgets the chosen records under key, and the slot once it is empty.
@@ -104,37 +173,24 @@ func (l *Ledger) drop(s *shard, key Key, chosen func(*record) bool) {
 		if !chosen(r) {
 			return false
 		}
+		for _, w := range r.writers {
+			w.dropLateWrite()
+		}
 		l.doubts.add(key, r.scope)
+		l.bytes.Add(-int64(r.size))
 		return true
 	})
 	s.release(key, slot)
 }
 
 func (s *shard) release(key Key, emptied *slot) {
-	if len(emptied.records)+len(emptied.inFlight) > 0 {
+	if len(emptied.records)+len(emptied.writes) > 0 {
 		return
 	}
 	delete(s.slots, key)
 	// A map keeps its room after deletes, and so does maps.Clone.
 	if s.peak > 8 && len(s.slots) < s.peak/4 {
-		s.slots, s.peak = maps.Collect(maps.All(s.slots)), len(s.slots)
+		s.slots = maps.Collect(maps.All(s.slots))
+		s.peak = len(s.slots)
 	}
-}
-
-// Forget frees the record of an object that is gone.
-func (l *Ledger) Forget(o Object) {
-	s := l.lock(o.Key)
-	defer s.Unlock()
-	l.drop(s, o.Key, func(r *record) bool { return r.is(o.UID, o.Scope) })
-}
-
-// NotFound notes that a read in scope found no object of this name. live is set
-// if the read went to the API server, and not to a cache.
-func (l *Ledger) NotFound(key Key, scope Scope, live bool) {
-	s := l.lock(key)
-	defer s.Unlock()
-	l.drop(s, key, func(r *record) bool {
-		r.missing = r.missing || r.scope == scope
-		return r.scope == scope && (live || r.hadCopy)
-	})
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -8,21 +9,31 @@ import (
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
-// A Fingerprint stands for an object as the server returned it. A copy at the
-// same resourceVersion with another fingerprint is not what the server stores.
-type Fingerprint struct {
+// A Content stands for what one version of an object holds.
+type Content struct {
 	// Form stands for the API version, and for whether the object was typed. The
-	// other digests depend on both. It is 0 if there is no fingerprint.
+	// other digests depend on both. It is 0 if nothing is known.
 	Form jsontree.Digest
 	// Status is a digest of the status, and Rest of everything else.
 	Status, Rest jsontree.Digest
+}
+
+// A Fingerprint is the content that one resourceVersion is known to have. A copy at
+// that version with other content has been trimmed or edited in a cache.
+type Fingerprint struct {
+	Content
+	ResourceVersion string
+	// Returned is set if the content is that of a response, and not of a cached copy.
+	Returned bool
+	// Described is set if the object's managedFields have been found to describe that content.
+	Described bool
 }
 
 // A record is what is known about one object.
 type record struct {
 	uid   types.UID
 	scope Scope
-	// resourceVersion is that of the newest response, or "" if all writes were skipped.
+	// resourceVersion is that of the newest response, or "" if no write has been sent.
 	resourceVersion string
 	fingerprint     Fingerprint
 	// rewoundFrom is set after versions went backwards, until they pass it
@@ -30,38 +41,48 @@ type record struct {
 	rewoundFrom string
 	// seen is the newest version that the controller has been shown since that response.
 	seen string
+	// conflicted is the newest version that a write has required in vain since that response.
+	conflicted string
 	// doubted is set while the outcome of a write is not known.
 	doubted bool
-	// hasFinalizers is set if a delete will not remove the object at once.
-	hasFinalizers bool
 	// wroteStatus is set once a write to the status subresource has succeeded.
 	wroteStatus bool
-	// copyWasTrimmed is as in the newest [Response].
-	copyWasTrimmed bool
 	// hadCopy is set once a write has been judged against a copy of the object. Until
 	// then a cache's NotFound only sets missing, since it may have yet to see a new object.
 	hadCopy, missing bool
+	// objectEpoch and statusEpoch tell which storage migrations the last write of each part came after.
+	objectEpoch, statusEpoch epoch
 
-	lastWrites []lastWrite
-	// deferred has the time at which each path is due whose value a skip left unwritten.
-	// heartbeats has the time at which the next heartbeat is due, for each place that has one.
-	deferred, heartbeats clocks
-	// learnt is nil unless a message is failing.
-	learnt *learnt
+	accepted []Accepted
+	// writers has one for each writer of status.
+	writers []*writer
+	// renewal is nil unless a late write has moved the object's resourceVersion.
+	renewal *renewal
 
 	lastUsed time.Time
+	// size is what the record counts for in the ledger's bytes.
+	size int
 }
 
 func (r *record) is(uid types.UID, scope Scope) bool {
 	return r.uid == uid && (uid != "" || r.scope == scope)
 }
 
+// mayBeIn reports whether a write in scope may reach the object. Clients of one cluster
+// need not share a scope, so only objects without a UID are ruled out.
+func (r *record) mayBeIn(scope Scope) bool { return r.uid != "" || r.scope == scope }
+
+func (r *record) hasLateWrite() bool {
+	return slices.ContainsFunc(r.writers, func(w *writer) bool { return w.late != nil })
+}
+
 // A slot holds all that is known under one name.
 type slot struct {
 	// records has one for each object of this name: in other clusters, or
 	// deleted and created again.
-	records  []*record
-	inFlight []*Write
+	records []*record
+	// writes have begun and not ended.
+	writes []*Write
 }
 
 func (s *slot) record(uid types.UID, scope Scope) *record {
@@ -76,14 +97,16 @@ func (s *slot) record(uid types.UID, scope Scope) *record {
 	return nil
 }
 
-// doubt marks all that a write in scope, with an unknown outcome, may have touched.
-func (s *slot) doubt(scope Scope) {
+// doubt marks the chosen records. The response to a write that is in flight cannot clear that.
+func (s *slot) doubt(chosen func(*record) bool) {
 	for _, r := range s.records {
-		if r.uid != "" || r.scope == scope {
+		if chosen(r) {
 			r.doubted = true
 		}
 	}
-	for _, w := range s.inFlight {
-		w.doubtedMeanwhile = true
+	for _, w := range s.writes {
+		if w.inFlight {
+			w.doubtedMeanwhile = true
+		}
 	}
 }

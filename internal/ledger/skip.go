@@ -1,106 +1,107 @@
 package ledger
 
 import (
-	"context"
 	"hash/maphash"
 	"time"
-
-	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
-// A SkippedWrite describes a write that a comparison has found needless.
-type SkippedWrite struct {
-	Key RequestKey
+// A Skip describes a write that the engine has found needless for now.
+type Skip struct {
 	// RefreshAfter is how long skips may last.
 	RefreshAfter time.Duration
-	// Confirmed is set if the server itself returned exactly what the caller wants
-	// to write. Such a skip is as good as a write, and needs no refresh.
-	Confirmed bool
-	// Deferred has a digest of each path at which the write would have stored another value.
-	Deferred []jsontree.Digest
-	// Heartbeats has the places at which it would have stored a new heartbeat.
-	Heartbeats []jsontree.Digest
+	// Repeats is the accepted request on which the skip rests, if any. It expires.
+	Repeats *Accepted
+	// Fingerprint is the copy's, if managedFields were needed to trust it.
+	Fingerprint *Fingerprint
+	// Status is set for a write to the status subresource.
+	Status *SkippedStatus
+	// Observing is set if the write is sent all the same.
+	Observing bool
 }
 
-// Skip has the last word on a skip of a write that was judged against o. It
-// records the skip, unless there is doubt by now or something in the write is due.
-func (l *Ledger) Skip(ctx context.Context, o Object, write SkippedWrite, own *Write) Doubt {
-	refreshAt, doubt := l.recordSkip(o, write, own)
-	if doubt == "" && len(write.Deferred) > 0 {
-		l.eachListener(func(listener Listener) { listener.Deferred(ctx, o, refreshAt) })
-	}
-	return doubt
+// SkippedStatus is the part of a [Skip] that only status has.
+type SkippedStatus struct {
+	Writer WriterID
+	// IsCertain is set if sending the write could only confirm the copy, or end in a
+	// Conflict. Such a skip needs no refresh.
+	IsCertain bool
+	// Late is set if the write differs in noise. It replaces the writer's last one.
+	Late *LateWrite
+	// KeepsLate is set for a no-op that leaves the writer's late write in place.
+	KeepsLate bool
+	// Displaces is set if Late takes the place of a late write to other fields.
+	Displaces bool
 }
 
-func (l *Ledger) recordSkip(o Object, write SkippedWrite, own *Write) (refreshAt time.Time, doubt Doubt) {
+// Skip has the last word on a write that was judged against o. It records the skip,
+// unless there is doubt by now or a refresh is due. The write has yet to be ended.
+func (w *Write) Skip(o Object, skip Skip) Doubt {
 	now := time.Now()
-	s := l.lock(o.Key)
+	l := w.ledger
+	s := l.lock(w.key)
 	defer s.Unlock()
-	slot := l.slot(s, o.Key, now)
-	defer s.release(o.Key, slot)
-	if doubt := l.doubtAbout(o, slot, own); doubt != "" {
-		return refreshAt, doubt
+	slot := s.slots[w.key]
+	if doubt := w.doubtAbout(o, slot); doubt != "" {
+		return doubt
 	}
-	r := slot.record(o.UID, o.Scope)
-	if r == nil {
-		r = l.addRecord(o.Key, slot, o.UID, o.Scope)
+	refresh := jitter(skip.RefreshAfter, w.key)
+	if skip.Repeats != nil && now.Sub(skip.Repeats.At) >= refresh {
+		return RefreshIsDue
 	}
-	r.lastUsed, r.hadCopy = now, true
-	for _, place := range write.Heartbeats {
-		if !now.Before(r.heartbeats[place]) {
-			return refreshAt, HeartbeatIsDue
-		}
+
+	r := l.recordOf(o, slot, now)
+	defer l.resize(s, w.key, r)
+	r.hadCopy = true
+	if skip.Fingerprint != nil {
+		r.fingerprint = *skip.Fingerprint
 	}
-	if r.lastWrite(write.Key) == nil {
-		if len(r.lastWrites) == maxLastWrites {
-			// There is no room for this write's clock, so it counts as due. Making room
-			// would restart another write's clock, time and again.
-			return refreshAt, RefreshIsDue
-		}
-		r.remember(write.Key, LastWrite{}, now)
+	if skip.Status != nil {
+		return l.skipStatus(s, w.key, r, skip, refresh)
 	}
-	last := r.lastWrite(write.Key)
-	if write.Confirmed {
-		last.since = now
+	if accepted := r.acceptedAs(skip.Repeats.Key); accepted != nil {
+		accepted.ResourceVersion = o.ResourceVersion // This spares the next skip a look at managedFields.
 	}
-	// A path keeps the time that it was first given, whatever else is written meanwhile.
-	limit := last.since.Add(jitter(write.RefreshAfter, o.Key))
-	if refreshAt = r.deferred.earliest(write.Deferred, limit); !write.Confirmed && !now.Before(refreshAt) {
-		return refreshAt, RefreshIsDue
+	return ""
+}
+
+// skipStatus keeps a deferred write in place of its writer's last one, which a no-op drops.
+func (l *Ledger) skipStatus(s *shard, key Key, r *record, skip Skip, refresh time.Duration) Doubt {
+	now := time.Now()
+	w := r.writer(skip.Status.Writer)
+	if w == nil {
+		return NoRoom
 	}
-	if len(r.deferred) > manyClocks {
-		// None of these is this write's. An ignored map with ever new keys would pile them up.
-		r.deferred.removeBefore(now)
+	late := skip.Status.Late
+	if !skip.Status.IsCertain && startAndCheck(&w.skippingSince, refresh, now) {
+		return RefreshIsDue
 	}
-	for _, path := range write.Deferred {
-		if _, running := r.deferred[path]; !running {
-			r.deferred.set(path, limit)
-		}
+	if late != nil && startAndCheck(&w.deferringSince, refresh, now) {
+		return RefreshIsDue
 	}
-	return refreshAt, ""
+	switch {
+	case skip.Observing || skip.Status.KeepsLate:
+	case late == nil:
+		w.dropLateWrite()
+	case w.couldNotSend(late):
+		return Dropped
+	case !l.makeRoom(s, r, late.Size):
+		return NoRoom
+	default:
+		w.displaced = w.displaced || skip.Status.Displaces
+		l.keep(key, r, w, *late, w.deferringSince.Add(refresh))
+	}
+	return ""
+}
+
+// startAndCheck starts the clock if it is not running, and reports whether d has passed on it.
+func startAndCheck(since *time.Time, d time.Duration, now time.Time) bool {
+	if since.IsZero() {
+		*since = now
+	}
+	return now.Sub(*since) >= d
 }
 
 // jitter spreads objects over the last tenth of d, so that d stays the limit.
 func jitter(d time.Duration, key Key) time.Duration {
 	return d - d/10/1024*time.Duration(maphash.Comparable(seed, key)>>54)
-}
-
-// Deferred reports whether a value that a skip left unwritten in o is due to be
-// written, and when the next one is, if any.
-func (l *Ledger) Deferred(o Object) (due bool, next time.Time) {
-	now := time.Now()
-	s := l.lock(o.Key)
-	defer s.Unlock()
-	r := s.slots[o.Key].record(o.UID, o.Scope)
-	if r == nil {
-		return true, next // It may have been evicted.
-	}
-	for _, at := range r.deferred {
-		if !at.After(now) {
-			due = true
-		} else if next.IsZero() || at.Before(next) {
-			next = at
-		}
-	}
-	return due, next
 }

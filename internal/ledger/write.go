@@ -1,24 +1,30 @@
 package ledger
 
 import (
+	"context"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
-// A Write is a request in flight. The first of its methods to be called ends
-// it, and later calls do nothing.
+// A Write is a request from the moment that it is judged. No late write to its object
+// starts until it has ended. Only the first method that ends it counts.
 type Write struct {
-	ledger *Ledger
-	key    Key
-	scope  Scope
-	wide   bool
+	ledger   *Ledger
+	key      Key
+	scope    Scope
+	toStatus bool
+	wide     bool
+	// epoch is the one in which the write began.
+	epoch epoch
+	// uid is that of the object that the writer has in mind, if it is known.
+	uid types.UID
+	// done is set for the entry that stands for one attempt at a late write, and is closed at its end.
+	done chan struct{}
 
 	// The lock of key's shard guards these.
-	ended bool
+	inFlight, ended bool
 	// overlapped is set if another write to the name was in flight with this one.
 	overlapped bool
 	// doubtedMeanwhile is set if doubt arose meanwhile, which this response cannot clear.
@@ -27,24 +33,70 @@ type Write struct {
 	seenMeanwhile bool
 }
 
-// Begin notes that a write to the named object is about to be sent.
-func (l *Ledger) Begin(key Key, scope Scope) *Write {
-	w := &Write{ledger: l, key: key, scope: scope}
+// Begin notes a write to o, whose UID may not be known. It first waits for a late write that is in
+// flight, unless ctx ends, since that one would make this one fail with a Conflict.
+func (l *Ledger) Begin(ctx context.Context, o Object, toStatus bool) *Write {
+	key := o.Key
+	w := &Write{ledger: l, key: key, scope: o.Scope, uid: o.UID, toStatus: toStatus, epoch: l.migrations.current.Load()}
 	s := l.lock(key)
 	defer s.Unlock()
 	slot := l.slot(s, key, time.Now())
-	for _, other := range slot.inFlight {
-		other.overlapped, w.overlapped = true, true
-	}
-	slot.inFlight = append(slot.inFlight, w)
+	slot.writes = append(slot.writes, w)
+	w.awaitLateWrites(ctx, s, slot)
 	return w
 }
 
-// BeginWide is like [Ledger.Begin] for a write whose namespace is not known.
-// An empty name stands for every name. Such a write always ends in doubt.
+// awaitLateWrites unlocks s while it waits.
+func (w *Write) awaitLateWrites(ctx context.Context, s *shard, slot *slot) {
+	for ctx.Err() == nil {
+		i := slices.IndexFunc(slot.writes, func(other *Write) bool {
+			return other.done != nil && w.mayMeet(other.uid, other.scope)
+		})
+		if i < 0 {
+			return
+		}
+		done := slot.writes[i].done
+		s.Unlock()
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+		s.Lock()
+	}
+}
+
+// mayMeet is false if w is known to be about a namesake of the given object.
+func (w *Write) mayMeet(uid types.UID, scope Scope) bool {
+	if w.uid != "" && uid != "" {
+		return w.uid == uid
+	}
+	return !w.scope.isOtherServerThan(scope)
+}
+
+// BeginWide is like [Ledger.Begin] for a write whose object is not known. An empty name
+// or namespace stands for every one. Such a write is never judged, and ends in doubt.
 func (l *Ledger) BeginWide(key Key, scope Scope) *Write {
-	l.wideWritesTo(key.Resource).Add(1)
-	return &Write{ledger: l, key: Key{Resource: key.Resource, Name: key.Name}, scope: scope, wide: true}
+	l.wideWritesTo(key.Resource, key.Namespace).Add(1)
+	return &Write{ledger: l, key: key, scope: scope, wide: true}
+}
+
+// Send notes that the write is about to go out.
+func (w *Write) Send() {
+	s := w.ledger.lock(w.key)
+	defer s.Unlock()
+	if !w.wide && !w.ended {
+		w.send(s.slots[w.key])
+	}
+}
+
+func (w *Write) send(slot *slot) {
+	for _, other := range slot.writes {
+		if other != w && other.inFlight {
+			other.overlapped = true
+			w.overlapped = true
+		}
+	}
+	w.inFlight = true
 }
 
 // Ended reports whether the write is over.
@@ -54,68 +106,97 @@ func (w *Write) Ended() bool {
 	return w.ended
 }
 
-// end calls conclude, with the shard locked, unless the write has ended before.
-func (w *Write) end(conclude func(*shard, *slot)) {
-	s := w.ledger.lock(w.key)
-	first := !w.ended
-	w.ended = true
-	if first && !w.wide {
-		slot := s.slots[w.key]
-		if slot.inFlight = slices.DeleteFunc(slot.inFlight, func(other *Write) bool { return other == w }); len(slot.inFlight) == 0 {
-			slot.inFlight = nil
-		}
-		if conclude != nil {
-			conclude(s, slot)
-		}
-		s.release(w.key, slot)
-	}
-	s.Unlock()
-	if first && w.wide {
-		if conclude != nil {
-			w.doubtWidely()
-		}
-		w.ledger.wideWritesTo(w.key.Resource).Add(-1)
-	}
-}
-
-func (w *Write) doubtWidely() {
-	w.ledger.doubts.add(w.key, w.scope)
-	for i := range w.ledger.shards {
-		s := &w.ledger.shards[i]
-		s.Lock()
-		for key, slot := range s.slots {
-			if key.Resource == w.key.Resource && (w.key.Name == "" || w.key.Name == key.Name) {
-				slot.doubt(w.scope)
-			}
-		}
-		s.Unlock()
-	}
-}
-
 // Abandon ends a write that is known to have changed nothing.
 func (w *Write) Abandon() { w.end(nil) }
 
-// Unknown ends a write whose outcome is not known. Every failure is one: even
-// a refusal may follow an earlier try, inside the client, that went through.
+// Unknown ends a write whose outcome is not known. Even a refusal is one,
+// since it may follow an earlier try, inside the client, that went through.
 func (w *Write) Unknown() { w.end(w.doubt) }
+
+// Conflicted ends a write that was refused because the object has left the version that it
+// required. Even if an earlier try went through, any later copy shows that.
+func (w *Write) Conflicted(version string) {
+	if w.uid == "" || !wellFormed(version) {
+		w.Unknown()
+		return
+	}
+	w.end(func(s *shard, slot *slot) {
+		r := w.ledger.recordOf(Object{Key: w.key, Scope: w.scope, UID: w.uid}, slot, time.Now())
+		if !AtLeast(r.conflicted, version) {
+			r.conflicted = version
+		}
+		w.ledger.resize(s, w.key, r)
+	})
+}
+
+// Gone ends a write after which the object is gone, or is being deleted.
+func (w *Write) Gone() {
+	w.end(func(s *shard, slot *slot) {
+		w.doubt(s, slot)
+		w.ledger.drop(s, w.key, func(r *record) bool { return r.scope == w.scope && w.mayMeet(r.uid, r.scope) })
+	})
+}
 
 func (w *Write) doubt(_ *shard, slot *slot) {
 	w.ledger.doubts.add(w.key, w.scope)
-	slot.doubt(w.scope)
+	slot.doubt(func(r *record) bool { return r.mayBeIn(w.scope) })
 }
 
-// Gone ends a write after which the object is gone.
-func (w *Write) Gone() { w.forget(func(*record) bool { return true }) }
+// end calls conclude, with the shard locked, unless the write has ended before.
+func (w *Write) end(conclude func(*shard, *slot)) {
+	if w.wide {
+		w.endWide(conclude != nil)
+		return
+	}
+	s := w.ledger.lock(w.key)
+	defer s.Unlock()
+	if !w.ended {
+		w.endLocked(s, conclude)
+	}
+}
 
-// Deleted ends a delete. An object with finalizers keeps its record, or a
-// parent that deletes it on each pass would keep refilling its budget.
-func (w *Write) Deleted() { w.forget(func(r *record) bool { return !r.hasFinalizers }) }
+func (w *Write) endLocked(s *shard, conclude func(*shard, *slot)) {
+	w.ended = true
+	slot := s.slots[w.key]
+	// The write stays in its slot meanwhile, so that the slot stays too.
+	if conclude != nil {
+		conclude(s, slot)
+	}
+	slot.writes = slices.DeleteFunc(slot.writes, func(other *Write) bool { return other == w })
+	if len(slot.writes) == 0 {
+		slot.writes = nil
+	}
+	s.release(w.key, slot)
+	if w.done != nil {
+		close(w.done)
+	}
+}
 
-func (w *Write) forget(chosen func(*record) bool) {
-	w.end(func(s *shard, slot *slot) {
-		w.doubt(s, slot)
-		w.ledger.drop(s, w.key, func(r *record) bool { return r.scope == w.scope && chosen(r) })
-	})
+func (w *Write) endWide(mayHaveChanged bool) {
+	l := w.ledger
+	s := l.lock(w.key)
+	hadEnded := w.ended
+	w.ended = true
+	s.Unlock()
+	if hadEnded {
+		return
+	}
+	if mayHaveChanged {
+		l.doubts.add(w.key, w.scope)
+		l.eachSlot(func(key Key, slot *slot) {
+			if w.key.covers(key) {
+				slot.doubt(func(r *record) bool { return r.mayBeIn(w.scope) && !r.scope.isOtherServerThan(w.scope) })
+			}
+		})
+	}
+	l.wideWritesTo(w.key.Resource, w.key.Namespace).Add(-1)
+}
+
+// covers takes an empty name or namespace in k for every one.
+func (k Key) covers(other Key) bool {
+	inNamespace := k.Namespace == "" || k.Namespace == other.Namespace || other.Namespace == ""
+	hasName := k.Name == "" || k.Name == other.Name
+	return k.Resource == other.Resource && inNamespace && hasName
 }
 
 // A Response is what a successful write returned.
@@ -123,90 +204,87 @@ type Response struct {
 	UID             types.UID
 	ResourceVersion string
 	// Before is the newest version that the writer had seen, if any.
-	Before      string
-	Fingerprint Fingerprint
-	// LastWrite is kept under RequestKey, unless that is zero.
-	RequestKey RequestKey
-	LastWrite  LastWrite
-	// Written has a digest of each path that the write set out to change, so
-	// that nothing is deferred there any more.
-	Written []jsontree.Digest
-	// Heartbeats has the places at which it carried a new heartbeat. The next is
-	// due after HeartbeatInterval.
-	Heartbeats        []jsontree.Digest
-	HeartbeatInterval time.Duration
-	HasFinalizers     bool
-	// WroteStatus is set if the write went to the status subresource.
-	WroteStatus bool
-	// CopyWasTrimmed is set if the write seemed needless, but its copy was not what the server stores.
-	CopyWasTrimmed bool
-	// IsFailing, if set, reports whether the message with a key of [Ledger.Learn] is still a failure.
-	IsFailing func(key jsontree.Digest) bool
+	Before string
+	// Content is zero unless the whole object was returned and read.
+	Content Content
+	// Accepted is kept unless its key is zero.
+	Accepted Accepted
 	// HadCopy is set if the write was judged against a copy of the object.
 	HadCopy bool
+	// Status is set for a write to the status subresource.
+	Status *SentStatus
 }
 
-// Succeeded ends a write that succeeded.
-func (w *Write) Succeeded(response Response) {
+// Succeeded ends a write that succeeded. It reports whether this process had had the
+// response's resourceVersion before, so that the write changed nothing.
+func (w *Write) Succeeded(response Response) (knewVersion bool) {
 	if !wellFormed(response.ResourceVersion) {
 		w.Unknown()
-		return
+		return false
 	}
 	now := time.Now()
-	w.end(func(_ *shard, slot *slot) {
-		r := slot.record(response.UID, w.scope)
-		if r == nil {
-			r = w.ledger.addRecord(w.key, slot, response.UID, w.scope)
-		}
+	w.end(func(s *shard, slot *slot) {
+		r := w.ledger.recordOf(Object{Key: w.key, Scope: w.scope, UID: response.UID}, slot, now)
+		defer w.ledger.resize(s, w.key, r)
+		knewVersion = r.resourceVersion == response.ResourceVersion
 		if r.resourceVersion == "" {
 			slot.doubtPredecessors(r, response.ResourceVersion)
 		}
-		r.doubted, r.lastUsed, r.hadCopy = w.doubtedMeanwhile, now, r.hadCopy || response.HadCopy
-		if older(response.ResourceVersion, r.resourceVersion) && w.overlapped {
+		r.doubted = w.doubtedMeanwhile
+		r.hadCopy = r.hadCopy || response.HadCopy
+		if response.Status != nil {
+			r.noteSentStatus(*response.Status, response.ResourceVersion, now)
+		}
+		if w.overlapped && older(response.ResourceVersion, r.resourceVersion) {
 			return // The responses crossed.
 		}
 		if !w.seenMeanwhile {
 			r.seen = "" // The response is newer, even if storage was restored.
 		}
+		if w.toStatus {
+			r.statusEpoch = w.epoch
+		} else {
+			r.objectEpoch = w.epoch
+		}
 		r.accept(response, now)
 	})
+	return knewVersion
 }
 
 // doubtPredecessors is for a write that found a new object under the name. A
 // cache may still show the old one.
 func (s *slot) doubtPredecessors(current *record, version string) {
 	for _, r := range s.records {
-		if r != current && r.uid != "" && current.uid != "" && !AtLeast(r.resourceVersion, version) {
+		mayBeInSameCluster := r.uid != "" && current.uid != "" && !r.scope.isOtherServerThan(current.scope)
+		if r != current && mayBeInSameCluster && !AtLeast(r.resourceVersion, version) {
 			r.doubted = true
 		}
 	}
 }
 
 func (r *record) accept(response Response, now time.Time) {
+	version := response.ResourceVersion
 	for _, seen := range [...]string{r.resourceVersion, response.Before} {
-		if older(response.ResourceVersion, seen) {
+		if older(version, seen) {
 			// Storage was restored, so old versions will be used again.
-			r.lastWrites = nil
+			r.accepted = nil
+			r.renewal = nil
 			if !older(seen, r.rewoundFrom) {
 				r.rewoundFrom = seen
 			}
 		}
 	}
-	if older(r.rewoundFrom, response.ResourceVersion) {
+	if older(r.rewoundFrom, version) {
 		r.rewoundFrom = ""
 	}
-	if response.ResourceVersion != r.resourceVersion || response.Fingerprint.Form != 0 {
-		r.fingerprint = response.Fingerprint
+	r.resourceVersion = version
+	r.conflicted = ""
+	if response.Content != (Content{}) {
+		r.fingerprint = Fingerprint{Content: response.Content, ResourceVersion: version, Returned: true}
 	}
-	r.resourceVersion, r.hasFinalizers = response.ResourceVersion, response.HasFinalizers
-	if response.RequestKey != (RequestKey{}) {
-		response.LastWrite.ResourceVersion = response.ResourceVersion
-		r.remember(response.RequestKey, response.LastWrite, now)
-	}
-	r.wroteStatus, r.copyWasTrimmed = r.wroteStatus || response.WroteStatus, response.CopyWasTrimmed
-	r.deferred.remove(response.Written)
-	r.forgetRecovered(response)
-	for _, place := range response.Heartbeats {
-		r.heartbeats.set(place, now.Add(response.HeartbeatInterval))
+	if accepted := response.Accepted; accepted.Key != (RequestKey{}) {
+		accepted.At = now
+		accepted.ResourceVersion = version
+		r.remember(accepted)
 	}
 }

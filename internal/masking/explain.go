@@ -14,12 +14,20 @@ type Span struct {
 
 // Explain returns the spans of s that [Cleaner.String] replaces, in order.
 func (c *Cleaner) Explain(s string) []Span {
+	_, spans := c.explain(s, mode{})
+	return spans
+}
+
+// ExplainCertain returns what [Cleaner.Certain] does, and the spans of s that it replaces, in order.
+func (c *Cleaner) ExplainCertain(s string) (string, []Span) { return c.explain(s, mode{certain: true}) }
+
+func (c *Cleaner) explain(s string, m mode) (string, []Span) {
 	var all []Span
-	cleaned := c.clean(s, mode{}, func(text string, matches []rules.Match) { all = compose(all, text, matches) })
+	cleaned := c.clean(s, m, func(text string, matches []rules.Match) { all = compose(all, text, matches) })
 	if cleaned == s {
-		return nil
+		return s, nil
 	}
-	return all
+	return cleaned, all
 }
 
 // replace returns s with each match's mask in its place.

@@ -6,7 +6,7 @@ var (
 	// DelayedRequests is labelled by controller, cause and mode.
 	DelayedRequests = register(prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "statusquo_delayed_requests_total",
-		Help: "Adds to a work queue that the brake delayed (mode on) or would have delayed (mode observe), by their cause: empty_echo or spin.",
+		Help: "Reconciles that the brake or WrapQueue delayed (mode on) or would have delayed (mode observe), by their cause: empty_echo, spin or rate.",
 	}, []string{"controller", "cause", "mode"}))
 
 	// Mode is labelled by mode.

@@ -11,10 +11,8 @@ import (
 )
 
 func TestAlertsAndDashboardUseRealMetrics(t *testing.T) {
-	descriptions := make(chan *prometheus.Desc, 16)
-	for _, collector := range []prometheus.Collector{Writes, HeldEvents, BrakedObjects, DelayedRequests, Mode} {
-		collector.Describe(descriptions)
-	}
+	descriptions := make(chan *prometheus.Desc, 100)
+	Collector().Describe(descriptions)
 	close(descriptions)
 	var known string
 	for description := range descriptions {
@@ -31,7 +29,8 @@ func TestAlertsAndDashboardUseRealMetrics(t *testing.T) {
 			t.Errorf("%s names %d metrics: %v", path, len(names), err)
 		}
 		for _, name := range names {
-			if !strings.Contains(known, `"`+name+`"`) {
+			// The proxy's own metrics are checked by its tests.
+			if !strings.HasPrefix(name, "statusquo_proxy_") && !strings.Contains(known, `"`+name+`"`) {
 				t.Errorf("%s uses %s, which is no metric", path, name)
 			}
 		}

@@ -1,15 +1,14 @@
-// Package metrics holds the library's Prometheus metrics, in controller-runtime's registry.
+// Package metrics holds the library's Prometheus metrics. It puts them in no registry, because
+// importing controller-runtime's takes client-go's hooks for metrics away from the program.
 package metrics
 
 import (
-	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
 var (
@@ -18,6 +17,13 @@ var (
 		Name: "statusquo_writes_total",
 		Help: "Writes that statusquo judged, by what became of them and why.",
 	}, []string{"group", "kind", "target", "outcome", "reason"}))
+
+	// SentWrites is labelled by group, resource, subresource, verb, effect and reason. It goes by
+	// resource, because no response tells the kind of an object that is not there.
+	SentWrites = register(prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "statusquo_sent_writes_total",
+		Help: "All writes that went out through statusquo, by what they did to their object and why they were sent.",
+	}, []string{"group", "resource", "subresource", "verb", "effect", "reason"}))
 
 	// HeldEvents is labelled by group, kind and mode.
 	HeldEvents = register(prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -32,16 +38,30 @@ var (
 	}, []string{"group", "kind", "mode"}))
 )
 
-// register shares the metric of another copy of this library, if there is one.
-// Any other clash leaves the metric unexported, which must not stop a controller.
+// all is complete once the package's variables are initialized.
+var all collectors
+
+// Collector returns all of the library's metrics.
+func Collector() prometheus.Collector { return &all }
+
+// register adds a metric to [Collector].
 func register[C prometheus.Collector](collector C) C {
-	var clash prometheus.AlreadyRegisteredError
-	if errors.As(ctrlmetrics.Registry.Register(collector), &clash) {
-		if existing, ok := clash.ExistingCollector.(C); ok {
-			return existing
-		}
-	}
+	all = append(all, collector)
 	return collector
+}
+
+type collectors []prometheus.Collector
+
+func (c *collectors) Describe(descriptions chan<- *prometheus.Desc) {
+	for _, collector := range *c {
+		collector.Describe(descriptions)
+	}
+}
+
+func (c *collectors) Collect(metrics chan<- prometheus.Metric) {
+	for _, collector := range *c {
+		collector.Collect(metrics)
+	}
 }
 
 // maxKinds bounds the labels of controllers that take their kinds from users'

@@ -1,10 +1,6 @@
-// Package ownership reads managedFields, to decide whether a server-side apply
-// would change nothing.
-//
-// Equal values do not show that: an apply also claims and drops ownership, the
-// server adds defaults and rewrites quantities, and webhooks mutate. So this
-// package does not predict the server. It remembers the fields that an apply
-// owned in the server's response, and checks that the object still has them.
+// Package ownership reads managedFields, the server's own list of the fields that an
+// object has and of who set them. It answers two questions: which fields of status does
+// one applier hold, and does a cached copy show exactly the fields that are stored?
 package ownership
 
 import (
@@ -13,127 +9,131 @@ import (
 	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/statusquo/statusquo/internal/builtin"
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
-// An Applier is the owner of an entry in managedFields.
-type Applier struct {
-	// Manager is empty if a client beneath the wrapper sets it. Then it may be
-	// anyone who applied, so the fields of them all are compared.
-	Manager     string
-	Subresource string
-	GVK         schema.GroupVersionKind
+// Fields are the paths that an apply owns. Equal sets are equal values, and the zero
+// value stands for a set that is not known.
+type Fields struct {
+	// set is JSON. Objects that are built from one template share it.
+	set unique.Handle[string]
+	// managers is a digest of who owns which of the paths.
+	managers jsontree.Digest
 }
 
-// An Object is one version of an object.
-type Object struct {
-	Tree jsontree.Object
-	// ManagedFields is empty if a cache has stripped them.
-	ManagedFields []metav1.ManagedFieldsEntry
-}
-
-// Owned is what an apply owned in its response. The zero value holds for no object.
-type Owned struct {
-	// fields is the set of paths, as JSON. Objects built from one template share it.
-	fields unique.Handle[string]
-	// owners is a digest of who owned which of them. It is 0 if the response did not say.
-	owners jsontree.Digest
-	// values and looseValues are digests of the values at those paths.
-	values, looseValues jsontree.Digest
-	// partial is set if the paths do not tell all that the apply did. Then the
-	// digests also cover everything else that the apply could have changed.
-	partial bool
-}
-
-// Remember returns what to keep of the response to an apply of intent.
-func (a Applier) Remember(intent jsontree.Object, response Object) Owned {
-	set, owners := a.fieldsIn(response.ManagedFields)
-	fields, err := set.ToJSON()
-	if err != nil {
-		return Owned{}
-	}
-	owned := Owned{fields: unique.Make(string(fields)), owners: owners, partial: owners == 0 || vanished(a.applicable(intent), response.Tree)}
-	values := a.valuesAt(set, owned.partial, response.Tree)
-	owned.values, owned.looseValues = jsontree.Hash(values), jsontree.HashLoosely(values)
-	return owned
-}
-
-// Holds reports whether current is as the remembered apply left it, as far as that
-// apply is concerned. sameVersion says that it has the response's resourceVersion.
-func (a Applier) Holds(owned Owned, current Object, sameVersion bool) bool {
-	if owned == (Owned{}) || owned.owners == 0 && !sameVersion {
-		return false
-	}
-	set, checkOwners := &fieldpath.Set{}, !sameVersion && len(current.ManagedFields) > 0
-	if checkOwners {
-		var owners jsontree.Digest
-		if set, owners = a.fieldsIn(current.ManagedFields); owners != owned.owners {
-			return false
-		}
-	} else if set.FromJSON(strings.NewReader(owned.fields.Value())) != nil {
-		return false
-	}
-	values := a.valuesAt(set, owned.partial, current.Tree)
-	if sameVersion || checkOwners && !owned.partial {
-		// A Go type drops zero values. That hides nothing here, because whoever
-		// removed an owned field would have removed it from managedFields too.
-		return jsontree.HashLoosely(values) == owned.looseValues
-	}
-	return jsontree.Hash(values) == owned.values
-}
-
-// fieldsIn returns the applier's fields, and a digest of who owns which. The
-// digest is 0 if there are none, or if their paths belong to another API version.
-func (a Applier) fieldsIn(entries []metav1.ManagedFieldsEntry) (all *fieldpath.Set, owners jsontree.Digest) {
-	all = &fieldpath.Set{}
+// AppliedToStatus returns what manager owns by its apply to the status subresource. An
+// empty manager stands for all who applied, since a client beneath the wrapper may name
+// any of them. The result is zero if the paths belong to another API version.
+func AppliedToStatus(entries []metav1.ManagedFieldsEntry, manager, apiVersion string) Fields {
+	all := &fieldpath.Set{}
+	var managers jsontree.Digest
 	for _, entry := range entries {
-		if entry.Operation != metav1.ManagedFieldsOperationApply || entry.Subresource != a.Subresource ||
-			a.Manager != "" && entry.Manager != a.Manager {
+		isStatusApply := entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "status"
+		isTheirs := manager == "" || entry.Manager == manager
+		if !isStatusApply || !isTheirs {
 			continue
 		}
-		set, ok := fieldsOf(entry)
-		canonical, err := set.ToJSON()
-		if !ok || err != nil || entry.APIVersion != a.GVK.GroupVersion().String() {
-			return &fieldpath.Set{}, 0
+		set, ok := fieldsOf(entry, apiVersion)
+		if !ok {
+			return Fields{}
+		}
+		text, err := set.ToJSON()
+		if err != nil {
+			return Fields{}
 		}
 		all = all.Union(set)
-		owners += jsontree.HashString(entry.Manager).Then(jsontree.HashBytes(canonical))
+		managers += jsontree.HashString(entry.Manager).Then(jsontree.HashBytes(text))
 	}
-	return all, owners
+	text, err := all.ToJSON()
+	if err != nil || all.Empty() {
+		return Fields{}
+	}
+	return Fields{set: unique.Make(string(text)), managers: managers}
 }
 
-func fieldsOf(entry metav1.ManagedFieldsEntry) (set *fieldpath.Set, ok bool) {
-	set = &fieldpath.Set{}
-	if entry.FieldsV1 == nil {
-		return set, false
+func fieldsOf(entry metav1.ManagedFieldsEntry, apiVersion string) (set *fieldpath.Set, ok bool) {
+	if entry.FieldsV1 == nil || entry.APIVersion != apiVersion {
+		return nil, false
 	}
 	// Raw is deprecated in newer releases, and its accessors are missing in older ones.
 	data, err := entry.FieldsV1.MarshalJSON()
+	set = &fieldpath.Set{}
 	return set, err == nil && set.FromJSON(bytes.NewReader(data)) == nil
 }
 
-// applicable leaves out the part of intent that the server ignores.
-func (a Applier) applicable(intent jsontree.Object) jsontree.Object {
-	if a.Subresource == "status" {
-		return jsontree.Object{"status": intent["status"]}
+func (f Fields) parse() *fieldpath.Set {
+	set := &fieldpath.Set{}
+	if f != (Fields{}) {
+		_ = set.FromJSON(strings.NewReader(f.set.Value())) // It was written by ToJSON.
 	}
-	return jsontree.Without(intent, "apiVersion", "kind", "metadata", "status")
+	return set
 }
 
-// valuesAt returns the part of object on which the apply's result depends.
-func (a Applier) valuesAt(set *fieldpath.Set, partial bool, object jsontree.Object) any {
-	// An object on its way out is not the one that was applied.
-	values := jsontree.Object{"owned": project(set, object), "deleted": jsontree.Child(object, "metadata")["deletionTimestamp"]}
-	switch {
-	case partial && a.Subresource == "status":
-		values["rest"] = object["status"]
-	case partial:
-		// Status is left out, because it changes all day while the spec stays.
-		values["rest"] = jsontree.Without(jsontree.Strip(object, "resourceVersion"), "status")
+// In returns the part of object that f names.
+func (f Fields) In(object jsontree.Object) jsontree.Object {
+	part, _ := project(f.parse(), object).(jsontree.Object)
+	return part
+}
+
+// Overlay returns stored with the values of applied, an apply that owns just f.
+func (f Fields) Overlay(stored, applied jsontree.Object) jsontree.Object {
+	result, _ := overlay(f.parse(), stored, applied).(jsontree.Object)
+	return result
+}
+
+func overlay(set *fieldpath.Set, stored, applied any) any {
+	switch stored := stored.(type) {
+	case jsontree.Object:
+		if applied, ok := applied.(jsontree.Object); ok {
+			return overlayObject(set, stored, applied)
+		}
+	case []any:
+		if applied, ok := applied.([]any); ok {
+			return overlayList(set, stored, applied)
+		}
 	}
-	return builtin.Portable(a.GVK, values)
+	return applied
+}
+
+func overlayChild(set *fieldpath.Set, step fieldpath.PathElement, stored, applied any) any {
+	if children, ok := set.Children.Get(step); ok {
+		return overlay(children, stored, applied)
+	}
+	if set.Members.Has(step) {
+		return applied
+	}
+	return stored
+}
+
+func overlayObject(set *fieldpath.Set, stored, applied jsontree.Object) jsontree.Object {
+	out := jsontree.Without(stored)
+	for name, value := range applied {
+		if old, present := stored[name]; present {
+			out[name] = overlayChild(set, fieldpath.PathElement{FieldName: &name}, old, value)
+		}
+	}
+	return out
+}
+
+// overlayList puts the applied elements, in their order, into the places of the owned ones.
+func overlayList(set *fieldpath.Set, stored, applied []any) []any {
+	index := indexList(set)
+	var places []int
+	owned := map[string]any{}
+	for i, element := range stored {
+		if step, found := index.find(i, element); found {
+			places = append(places, i)
+			owned[step.String()] = element
+		}
+	}
+	out := append([]any{}, stored...)
+	for i, element := range applied {
+		if step, found := index.find(i, element); found && len(places) > 0 {
+			out[places[0]] = overlayChild(set, step, owned[step.String()], element)
+			places = places[1:]
+		}
+	}
+	return out
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -20,7 +21,10 @@ import (
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
-// A Patch is the decoded body of a PATCH request.
+// Replacement is the type of an update's body. No request can have it as its media type.
+const Replacement types.PatchType = "; replacement"
+
+// A Patch is the decoded body of a write. An update counts as one that replaces everything.
 type Patch struct {
 	Type types.PatchType
 	// Fields is the body of any type but a JSON patch.
@@ -50,7 +54,7 @@ func Parse(patchType types.PatchType, data []byte) (p Patch, err error) {
 			}
 		}
 		p.Fields, err = jsontree.Parse(data)
-	case types.MergePatchType, types.StrategicMergePatchType:
+	case Replacement, types.MergePatchType, types.StrategicMergePatchType:
 		p.Fields, err = jsontree.Parse(data)
 	default:
 		err = fmt.Errorf("unknown patch type %q", patchType)
@@ -58,10 +62,20 @@ func Parse(patchType types.PatchType, data []byte) (p Patch, err error) {
 	return p, err
 }
 
+// Encode returns the body as JSON, which [Parse] reads.
+func (p Patch) Encode() ([]byte, error) {
+	if p.Type == types.JSONPatchType {
+		return json.Marshal(p.Operations)
+	}
+	return json.Marshal(p.Fields)
+}
+
 // ApplyTo returns object with the patch applied, and changes neither. It fails if
 // the server would refuse the patch, or if working it out would cost too much.
 func (p Patch) ApplyTo(object jsontree.Object, gvk schema.GroupVersionKind) (jsontree.Object, error) {
 	switch p.Type {
+	case Replacement:
+		return p.Fields, nil
 	case types.MergePatchType:
 		return jsontree.Merge(object, p.Fields), nil
 	case types.StrategicMergePatchType:
@@ -86,7 +100,7 @@ func (p Patch) applyStrategic(object jsontree.Object, gvk schema.GroupVersionKin
 		return nil, fmt.Errorf("a list has over %d elements", maxMergedList)
 	}
 	// The library changes its arguments.
-	return strategicpatch.StrategicMergeMapPatch(jsontree.Clone(object), jsontree.Clone(p.Fields), goType)
+	return strategicpatch.StrategicMergeMapPatch(runtime.DeepCopyJSON(object), runtime.DeepCopyJSON(p.Fields), goType)
 }
 
 func touchesLongList(fields, object jsontree.Object) bool {

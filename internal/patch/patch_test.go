@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -48,7 +49,7 @@ func TestApplyTo(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			object, _ := jsontree.Parse([]byte(stored))
-			before := jsontree.Clone(object)
+			before := runtime.DeepCopyJSON(object)
 			var got jsontree.Object
 			p, err := patch.Parse(tc.patchType, []byte(tc.patch))
 			if err == nil {

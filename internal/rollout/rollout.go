@@ -26,6 +26,9 @@ const (
 
 var names = [...]string{On: "on", Observe: "observe", Off: "off"}
 
+// String returns the value of the metrics' label mode.
+func (m Mode) String() string { return names[m] }
+
 var (
 	// reported holds the bad values that have been printed. Writers are built for each call.
 	reported sync.Map

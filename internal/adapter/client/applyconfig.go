@@ -30,25 +30,30 @@ func applyCall(config runtime.ApplyConfiguration, options *client.ApplyOptions, 
 		fields, err := jsontree.Encode(c.object)
 		return patch.Patch{Type: types.ApplyPatchType, Fields: fields}, err
 	}
+	c.isApplyConfig = true
 	u, isUnstructured := config.(interface {
 		client.Object
 		runtime.Unstructured
 	})
-	if !isUnstructured {
-		c.typed = &typedApply{config: config, apply: apply}
-		c.sendInstead = c.typed.sendStandIn
-		return c
+	if isUnstructured {
+		c.object = u
+	} else {
+		c.typed = &typedApply{config: config}
 	}
-	c.object = u
-	c.sendInstead = func(body jsontree.Object) sendFunc {
-		clone := &unstructured.Unstructured{Object: jsontree.Clone(body)}
-		return func(ctx context.Context) error {
-			err := apply(ctx, client.ApplyConfigurationFromUnstructured(clone))
-			if err == nil {
-				assign(u, clone)
-			}
+	// An older client fills in only unstructured configurations. A newer one would take
+	// one of those as a reason to start an unstructured informer.
+	needsStandIn := !isUnstructured && readsMayWait
+	c.sendBody = func(ctx context.Context, _ patch.Patch, into client.Object) error {
+		body := into.(*unstructured.Unstructured)
+		if !needsStandIn {
+			return apply(ctx, client.ApplyConfigurationFromUnstructured(body))
+		}
+		standIn := &standInConfig{object: body}
+		if err := apply(ctx, standIn); err != nil {
 			return err
 		}
+		body.Object = standIn.object.Object
+		return nil
 	}
 	return c
 }
@@ -58,33 +63,14 @@ func applyCall(config runtime.ApplyConfiguration, options *client.ApplyOptions, 
 // in at all. So a judged apply is sent with a stand-in.
 type typedApply struct {
 	config runtime.ApplyConfiguration
-	apply  applyFunc
 	// whole is the stand-in's response, once there is one.
-	whole *unstructured.Unstructured
+	whole client.Object
 }
 
 // asObject returns what the configuration holds now.
 func (a *typedApply) asObject() (*unstructured.Unstructured, error) {
 	content, err := jsontree.Encode(a.config)
 	return &unstructured.Unstructured{Object: content}, err
-}
-
-func (a *typedApply) sendStandIn(body jsontree.Object) sendFunc {
-	u := &unstructured.Unstructured{Object: jsontree.Clone(body)}
-	standIn := &standInConfig{object: u}
-	outgoing := runtime.ApplyConfiguration(standIn)
-	if !readsMayWait {
-		// Such a client fills in only unstructured configurations. A newer one would
-		// take one of those as a reason to start an unstructured informer.
-		outgoing = client.ApplyConfigurationFromUnstructured(u)
-	}
-	return func(ctx context.Context) error {
-		if err := a.apply(ctx, outgoing); err != nil {
-			return err
-		}
-		a.whole = standIn.object
-		return jsontree.Decode(a.whole.Object, a.config)
-	}
 }
 
 // response returns what is known of the response to an apply of sent, or nil.

@@ -85,14 +85,13 @@ func (c watchingClient) Watch(ctx context.Context, list client.ObjectList, opts 
 	return c.Client.Client.(client.WithWatch).Watch(ctx, list, opts...)
 }
 
-// guard runs the library's own part of a call, and reports whether that returned.
+// guard runs the library's own part of a call. A panic in it is logged and counted.
 // The part runs code of the user's types and of mock clients, which may panic.
-func (c *Client) guard(ctx context.Context, part func()) (ok bool) {
+func (c *Client) guard(ctx context.Context, part func()) {
 	defer func() {
 		if r := recover(); r != nil {
 			metrics.Recovered(c.Reporter.LoggerFor(ctx), "client", r)
 		}
 	}()
 	part()
-	return true
 }

@@ -11,35 +11,11 @@ import (
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
-// withBody returns an object like obj that holds body, or nil if obj's type does
-// not carry it faithfully.
-func withBody(obj client.Object, body jsontree.Object) client.Object {
-	if u, isUnstructured := obj.(runtime.Unstructured); isUnstructured {
-		return &unstructured.Unstructured{Object: jsontree.Clone(jsontree.WithManagedFieldsOf(body, u.UnstructuredContent()))}
-	}
-	clone := emptyLike(obj)
-	if jsontree.Decode(body, clone) != nil || !carries(clone, body) {
-		// JSON decoding replaces invalid UTF-8, and rounds a large integer in a field
-		// of type any. The converter is slower, but does neither.
-		clone = emptyLike(obj)
-		if runtime.DefaultUnstructuredConverter.FromUnstructured(jsontree.Clone(body), clone) != nil || !carries(clone, body) {
-			return nil
-		}
-	}
-	clone.SetManagedFields(obj.GetManagedFields())
-	return clone
-}
-
-func carries(obj client.Object, body jsontree.Object) bool {
-	tree, err := jsontree.Of(obj)
-	return err == nil && jsontree.Equal(tree, body)
-}
-
 // convert returns a deep copy of obj in the same form as like.
 func convert(obj runtime.Object, like client.Object, gvk schema.GroupVersionKind) (client.Object, error) {
 	if reflect.TypeOf(obj) == reflect.TypeOf(like) {
 		if u, isUnstructured := obj.(*unstructured.Unstructured); isUnstructured {
-			return &unstructured.Unstructured{Object: jsontree.Clone(u.Object)}, nil
+			return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(u.Object)}, nil
 		}
 		return obj.DeepCopyObject().(client.Object), nil
 	}
@@ -51,12 +27,8 @@ func convert(obj runtime.Object, like client.Object, gvk schema.GroupVersionKind
 	if _, isUnstructured := like.(runtime.Unstructured); isUnstructured {
 		return &unstructured.Unstructured{Object: content}, nil
 	}
-	typed := emptyLike(like)
+	typed := jsontree.Empty(like)
 	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(content, typed)
-}
-
-func emptyLike(typed client.Object) client.Object {
-	return reflect.New(reflect.TypeOf(typed).Elem()).Interface().(client.Object)
 }
 
 // assign moves src into dst, which is in the same form. As in a real write, a

@@ -1,9 +1,11 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,6 +29,9 @@ type copies struct {
 	cache  client.Reader
 	scope  func() ledger.Scope
 	recent recentReads
+	// applied has the responses to the latest applies of status.
+	applied recentReads
+	routes  *routes
 
 	uses  sync.Map // form to *uses
 	mu    sync.RWMutex
@@ -35,35 +40,43 @@ type copies struct {
 
 func newCopies(c client.Client, cache client.Reader) *copies {
 	scope := sync.OnceValue(func() ledger.Scope { return ledger.ScopeOf(c.RESTMapper()) })
-	return &copies{client: c, cache: cache, scope: scope, kinds: map[shape]*kind{}}
+	return &copies{client: c, cache: cache, scope: scope, routes: routesOf(c), kinds: map[shape]*kind{}}
 }
 
-var errUnreadable = errors.New("the controller is not known to read this")
+var (
+	errUnreadable = errors.New("the controller is not known to read this")
+	errOtherRoute = errors.New("the write may go elsewhere than the copy came from")
+)
 
-// find is the engine's source for call.
-func (c *Client) find(ctx context.Context, call *call, mayRequest bool) (engine.Object, engine.Reason) {
+// find returns the best copy for a write.
+func (c *Client) find(ctx context.Context, call *call, mayRequest bool) (engine.Copy, engine.Reason) {
+	if !call.routeIsKnown {
+		return engine.Copy{}, engine.OtherRoute
+	}
 	reading := c.Reading
 	if !mayRequest {
 		reading = Passive
 	}
 	for _, f := range call.forms() {
-		obj, err := c.copies.read(ctx, f, call, reading)
+		found, err := c.copies.read(ctx, f, call, reading)
 		if err != nil {
 			c.copies.usesOf(f).missed.Store(true)
 		}
 		switch {
 		case errors.Is(err, errUnreadable):
+		case errors.Is(err, errOtherRoute):
+			return engine.Copy{}, engine.OtherRoute
 		case apierrors.IsNotFound(err):
-			return nil, engine.NotFound
+			return engine.Copy{}, engine.NotFound
 		case err != nil:
-			return nil, engine.ReadFailed
-		case sharesMemory(call.object, obj):
-			return nil, engine.Misleading
+			return engine.Copy{}, engine.ReadFailed
+		case sharesMemory(call.object, found.Object):
+			return engine.Copy{}, engine.Misleading
 		default:
-			return obj, ""
+			return found, ""
 		}
 	}
-	return nil, engine.Unreadable
+	return engine.Copy{}, engine.Unreadable
 }
 
 // forms returns the forms in which a copy will do, best first.
@@ -83,30 +96,65 @@ func (c *call) forms() []form {
 
 // read returns the object as the controller would see it. The result may share
 // memory with a cache, and must not be changed.
-func (c *copies) read(ctx context.Context, f form, call *call, reading Reading) (client.Object, error) {
-	if obj := c.recent.take(call.Key, f, call.HasPrecondition()); obj != nil {
-		return obj, nil
-	}
+func (c *copies) read(ctx context.Context, f form, call *call, reading Reading) (engine.Copy, error) {
+	read, wasRead := c.recent.take(call.Key, f)
 	uses := c.usesOf(f)
 	use := uses.in(call.Key.Namespace)
 	if reading == Always {
 		use = gotten
 	}
-	if use == 0 && !uses.watched.Load() {
-		return nil, errUnreadable
+	unproven := !c.routes.learnt.Load()
+
+	cacheErr := errUnreadable
+	if use != 0 || uses.watched.Load() {
+		var obj client.Object
+		obj, cacheErr = c.fromCache(ctx, f, call.Key)
+		if cacheErr == nil && call.User == defaultRoute {
+			if response := c.responseAheadOf(obj, call); response != nil {
+				return engine.Copy{Object: response, Watched: true, Verbatim: true}, nil
+			}
+			return engine.Copy{Object: obj, Watched: true, RouteIsUnproven: unproven}, nil
+		}
 	}
-	if obj, err := c.fromCache(ctx, f, call.Key); !errors.Is(err, errUnreadable) {
-		return obj, err
+	if wasRead {
+		if readBy, ok := c.routes.Of(read.ctx); ok && readBy == call.User {
+			return engine.Copy{Object: read.object, ReadAt: read.at, Verbatim: true, RouteIsUnproven: unproven}, nil
+		}
 	}
-	if reading == Passive || use&gotten == 0 || !uses.uncached.Load() || uses.forbidden.Load() {
-		return nil, errUnreadable
+	if !errors.Is(cacheErr, errUnreadable) {
+		return engine.Copy{}, cmp.Or(cacheErr, errOtherRoute)
+	}
+
+	mayGet := reading != Passive && use&gotten != 0 && uses.uncached.Load() && !uses.forbidden.Load()
+	if !mayGet {
+		return engine.Copy{}, errUnreadable
 	}
 	obj := c.empty(f)
-	err := c.client.Get(ctx, nameOf(call.Key), obj, noWait{})
+	start := time.Now()
+	err := c.client.Get(ctx, nameOf(call.Key), obj, noWait{}) // It has the write's own context, and so its route.
 	if apierrors.IsForbidden(err) {
 		uses.forbidden.Store(true) // The controller's permission is for other objects.
 	}
-	return obj, err
+	return engine.Copy{Object: obj, ReadAt: start, Verbatim: true}, err
+}
+
+// responseAheadOf returns the response to the last apply of status, if the cache has yet to
+// show it. Another applier's event often starts a pass that early, and if that pass's noise
+// were sent, it would start the other's next pass in turn.
+func (c *copies) responseAheadOf(cached client.Object, call *call) client.Object {
+	if call.Verb != engine.Apply || call.Subresource != "status" {
+		return nil
+	}
+	last, found := c.applied.take(call.Key, formOf(call.object, call.GVK))
+	if !found || last.object.GetUID() != cached.GetUID() {
+		return nil
+	}
+	const maxLag = 5 * time.Second
+	if time.Since(last.at) > maxLag || ledger.AtLeast(cached.GetResourceVersion(), last.object.GetResourceVersion()) {
+		return nil
+	}
+	c.applied.keep(last)
+	return last.object
 }
 
 // fromCache never waits and sends no request. It may start an informer, so the

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/statusquo/statusquo/internal/builtin"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
@@ -40,6 +41,7 @@ type kind struct {
 	resource schema.GroupResource
 	scope    meta.RESTScopeName
 	uses     *uses
+	builtIn  bool
 }
 
 func keyOf(resource schema.GroupResource, scope meta.RESTScopeName, name client.ObjectKey) ledger.Key {
@@ -84,7 +86,7 @@ func (c *copies) kindOf(obj runtime.Object) *kind {
 	if _, isObject := obj.(client.Object); !isObject {
 		gvk.Kind = strings.TrimSuffix(gvk.Kind, "List")
 	}
-	found = &kind{form: formOf(obj, gvk)}
+	found = &kind{form: formOf(obj, gvk), builtIn: builtin.Is(gvk)}
 	found.resource, found.scope = ledger.MappingOf(c.client.RESTMapper(), gvk)
 	found.uses = c.usesOf(found.form)
 	c.mu.Lock()
@@ -111,8 +113,8 @@ type uses struct {
 	missed atomic.Bool
 	// forbidden is set once a get of the library's own has been refused.
 	forbidden atomic.Bool
-	// lists counts the controller's lists, each of which may start a new pass.
-	lists atomic.Uint64
+	// statusIsWritten is set once the controller has written the status of such an object.
+	statusIsWritten atomic.Bool
 
 	mu sync.RWMutex
 	// byNamespace is needed because a cache of several namespaces starts an informer

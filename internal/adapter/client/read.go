@@ -2,45 +2,88 @@ package client
 
 import (
 	"context"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/statusquo/statusquo/internal/adapter"
-	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
 // Get implements [client.Reader].
 func (c *Client) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	start := time.Now()
 	err := c.Client.Get(ctx, key, obj, opts...)
 	if err == nil || apierrors.IsNotFound(err) {
-		c.guard(ctx, func() { c.noteGet(key, obj, err == nil) })
+		c.guard(ctx, func() { c.noteGet(ctx, key, obj, err == nil, start) })
 	}
 	return err
 }
 
-// noteGet does not allocate for a cached read of an object that exists.
-func (c *Client) noteGet(name client.ObjectKey, obj client.Object, found bool) {
+// noteGet does not allocate for a cached read of a version that has been read before.
+func (c *Client) noteGet(ctx context.Context, name client.ObjectKey, obj client.Object, found bool, start time.Time) {
 	kind := c.copies.kindOf(obj)
 	if kind == nil {
 		return
 	}
 	key := keyOf(kind.resource, kind.scope, name)
+	c.Engine.Ledger.Reading(ctx, key)
 	if !c.live {
 		kind.uses.add(key.Namespace, gotten)
 	}
 	if !found {
 		// This is how a controller learns that an object has gone.
 		c.copies.recent.forget(key)
+		c.compareWithCache(ctx, kind, key, nil)
 		c.Engine.Ledger.NotFound(key, c.copies.scope(), c.readsLive(kind))
 		return
 	}
-	c.Engine.Ledger.Read(c.copyOf(key, obj))
-	if kind.uses.uncached.Load() || c.live && kind.uses.missed.Load() {
-		c.copies.recent.keep(key, kind.form, obj)
+	c.compareWithCache(ctx, kind, key, obj)
+	c.noteShown(kind, key, obj, ledger.ReconcileOf(ctx))
+
+	isOnlySource := kind.uses.uncached.Load() || c.live && kind.uses.missed.Load()
+	if isOnlySource {
+		clone := obj.DeepCopyObject().(client.Object)
+		c.copies.recent.keep(recentRead{key: key, form: kind.form, object: clone, at: start, ctx: ctx})
+	}
+}
+
+// noteShown is for an object that the controller is about to get, from a read or an event.
+func (c *Client) noteShown(kind *kind, key ledger.Key, obj client.Object, pass ledger.Reconcile) {
+	shown := c.copyOf(key, obj)
+	hasFingerprint := c.Engine.Ledger.Read(shown, pass)
+	if kind.resource == engine.Definitions {
+		c.Engine.SawDefinition(obj)
+		return
+	}
+	// The controller may edit the cache's own object, and its write would then look like a
+	// no-op. Most built-in objects that it watches are ones whose status it never writes.
+	mayWriteStatus := c.Engine.Status != nil && (!kind.builtIn || kind.uses.statusIsWritten.Load())
+	if hasFingerprint || !mayWriteStatus || c.readsLive(kind) {
+		return
+	}
+	if content, ok := engine.ContentOf(obj, kind.gvk); ok {
+		c.Engine.Ledger.Fingerprint(shown, content)
+	}
+}
+
+// compareWithCache voids the cached copy if the API server has shown something else. live is nil if it has no such object.
+func (c *Client) compareWithCache(ctx context.Context, kind *kind, key ledger.Key, live client.Object) {
+	if !c.readsLive(kind) {
+		return
+	}
+	if readBy, ok := c.copies.routes.Of(ctx); !ok || readBy != defaultRoute {
+		return
+	}
+	switch cached := c.Cached(kind.gvk, key); {
+	case cached == nil:
+	case live == nil || live.GetUID() != cached.GetUID():
+		c.Engine.Ledger.Contradicted(c.copyOf(key, cached), "")
+	case live.GetResourceVersion() != cached.GetResourceVersion():
+		c.Engine.Ledger.Contradicted(c.copyOf(key, cached), live.GetResourceVersion())
 	}
 }
 
@@ -48,29 +91,32 @@ func (c *Client) noteGet(name client.ObjectKey, obj client.Object, found bool) {
 func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	err := c.Client.List(ctx, list, opts...)
 	if err == nil {
-		c.guard(ctx, func() { c.noteList(list, opts) })
+		c.guard(ctx, func() { c.noteList(ctx, list, opts) })
 	}
 	return err
 }
 
-func (c *Client) noteList(list client.ObjectList, opts []client.ListOption) {
+func (c *Client) noteList(ctx context.Context, list client.ObjectList, opts []client.ListOption) {
 	kind := c.copies.kindOf(list)
 	if kind == nil {
 		return
 	}
+	c.Engine.Ledger.Reading(ctx, ledger.Key{Resource: kind.resource})
 	if !c.live {
 		kind.uses.add(namespaceOf(opts), listed)
-		kind.uses.lists.Add(1)
 	}
-	if c.readsLive(kind) {
-		// The items may be newer than any cache's. This fails only for a list without items.
-		_ = meta.EachListItem(list, func(item runtime.Object) error {
-			if obj, ok := item.(client.Object); ok {
-				c.Engine.Ledger.Saw(c.copyOf(keyOf(kind.resource, kind.scope, client.ObjectKeyFromObject(obj)), obj))
-			}
-			return nil
-		})
+	if !c.readsLive(kind) && kind.resource != engine.Definitions {
+		return // The items are the cache's own.
 	}
+	// This fails only for a list without items.
+	_ = meta.EachListItem(list, func(item runtime.Object) error {
+		if obj, ok := item.(client.Object); ok {
+			key := keyOf(kind.resource, kind.scope, client.ObjectKeyFromObject(obj))
+			c.compareWithCache(ctx, kind, key, obj)
+			c.noteShown(kind, key, obj, ledger.Reconcile{})
+		}
+		return nil
+	})
 }
 
 // readsLive reports whether reads of kind are known to go to the API server.
@@ -78,21 +124,6 @@ func (c *Client) readsLive(kind *kind) bool { return c.live || kind.uses.uncache
 
 func (c *Client) copyOf(key ledger.Key, obj client.Object) ledger.Object {
 	return ledger.Object{Key: key, Scope: c.copies.scope(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()}
-}
-
-// passOf tells which writes are one try: those of one reconcile, or else those with
-// no read between them. If the controller reads elsewhere, each write is a try.
-func (c *Client) passOf(ctx context.Context, call *call) ledger.Pass {
-	pass := adapter.PassOf(ctx)
-	if pass != (ledger.Pass{}) {
-		return pass
-	}
-	for _, f := range call.forms() {
-		if uses := c.copies.usesOf(f); uses.in(call.Key.Namespace) != 0 {
-			pass = ledger.Pass{ID: pass.ID + jsontree.Digest(uses.lists.Load()), EndsAtRead: true}
-		}
-	}
-	return pass
 }
 
 // namespaceOf spares the common options from being applied, which allocates.
@@ -125,6 +156,15 @@ func (c *Client) InformerRemoved(obj client.Object) {
 	c.guard(context.Background(), func() {
 		if kind := c.copies.kindOf(obj); kind != nil {
 			kind.uses.clear()
+		}
+	})
+}
+
+// Delivered notes an informer's object that a handler is about to get.
+func (c *Client) Delivered(obj client.Object) {
+	c.guard(context.Background(), func() {
+		if kind := c.copies.kindOf(obj); kind != nil {
+			c.noteShown(kind, keyOf(kind.resource, kind.scope, client.ObjectKeyFromObject(obj)), obj, ledger.Reconcile{})
 		}
 	})
 }

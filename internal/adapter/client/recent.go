@@ -1,13 +1,13 @@
 package client
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
@@ -27,36 +27,40 @@ type recentRead struct {
 	form   form
 	object client.Object
 	at     time.Time
+	// ctx tells which route the read took.
+	ctx context.Context
 }
 
 // maxRecentReads is more than a controller has workers between a read and its write.
 const maxRecentReads = 128
 
-func (r *recentReads) keep(key ledger.Key, f form, obj client.Object) {
-	read := recentRead{key: key, form: f, object: obj.DeepCopyObject().(client.Object), at: time.Now()}
+// maxKept is well beyond the time for which the engine trusts a read.
+const maxKept = time.Minute
+
+// keep takes over read.object.
+func (r *recentReads) keep(read recentRead) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.reads = slices.DeleteFunc(r.reads, func(old recentRead) bool { return old.key == key })
+	r.reads = slices.DeleteFunc(r.reads, func(old recentRead) bool {
+		return old.key == read.key || read.at.Sub(old.at) > maxKept
+	})
 	if len(r.reads) == maxRecentReads {
 		r.reads = slices.Delete(r.reads, 0, 1)
 	}
 	r.reads = append(r.reads, read)
 }
 
-// take returns the object that was read in this form, or nil.
-func (r *recentReads) take(key ledger.Key, f form, hasPrecondition bool) client.Object {
+// take removes and returns the read of an object in this form.
+func (r *recentReads) take(key ledger.Key, f form) (recentRead, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	i := slices.IndexFunc(r.reads, func(read recentRead) bool { return read.key == key && read.form == f })
 	if i < 0 {
-		return nil
+		return recentRead{}, false
 	}
 	read := r.reads[i]
 	r.reads = slices.Delete(r.reads, i, i+1)
-	if !hasPrecondition && time.Since(read.at) >= engine.MaxReadAge {
-		return nil
-	}
-	return read.object
+	return read, true
 }
 
 func (r *recentReads) forget(key ledger.Key) {

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/statusquo/statusquo/internal/engine"
+	"github.com/statusquo/statusquo/internal/ledger"
 )
 
 // Create implements [client.Writer].
@@ -28,8 +29,9 @@ func (c *Client) Delete(ctx context.Context, obj client.Object, opts ...client.D
 
 // DeleteAllOf implements [client.Writer].
 func (c *Client) DeleteAllOf(ctx context.Context, obj client.Object, opts ...client.DeleteAllOfOption) error {
+	namespace := (&client.DeleteAllOfOptions{}).ApplyOptions(opts).Namespace
 	return c.write(ctx, &call{
-		Request: engine.Request{Verb: engine.Delete, ManyObjects: true},
+		Request: engine.Request{Key: ledger.Key{Namespace: namespace}, Verb: engine.Delete, ManyObjects: true},
 		object:  obj, send: func(ctx context.Context) error { return c.Client.DeleteAllOf(ctx, obj, opts...) },
 	})
 }
@@ -43,7 +45,9 @@ func (c *Client) Update(ctx context.Context, obj client.Object, opts ...client.U
 // Patch implements [client.Writer].
 func (c *Client) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
 	return c.write(ctx, patchCall(obj, patch, (&client.PatchOptions{}).ApplyOptions(opts),
-		func(ctx context.Context, patch client.Patch) error { return c.Client.Patch(ctx, obj, patch, opts...) }))
+		func(ctx context.Context, obj client.Object, patch client.Patch) error {
+			return c.Client.Patch(ctx, obj, patch, opts...)
+		}))
 }
 
 // Apply implements [client.Writer].
@@ -83,7 +87,8 @@ type subResourceWriter struct {
 
 // write takes hasBody, which is set if the caller sends another object than the one named.
 func (w *subResourceWriter) write(ctx context.Context, call *call, hasBody bool) error {
-	call.Subresource, call.Opaque = w.name, call.Opaque || hasBody
+	call.Subresource = w.name
+	call.Opaque = call.Opaque || hasBody
 	return w.client.write(ctx, call)
 }
 
@@ -107,7 +112,7 @@ func (w *subResourceWriter) Update(ctx context.Context, obj client.Object, opts 
 func (w *subResourceWriter) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.SubResourcePatchOption) error {
 	options := (&client.SubResourcePatchOptions{}).ApplyOptions(opts)
 	call := patchCall(obj, patch, &options.PatchOptions,
-		func(ctx context.Context, patch client.Patch) error {
+		func(ctx context.Context, obj client.Object, patch client.Patch) error {
 			return w.SubResourceWriter.Patch(ctx, obj, patch, opts...)
 		})
 	return w.write(ctx, call, options.SubResourceBody != nil)

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,44 +14,73 @@ import (
 
 // write is the path of every write: describe it, let the engine decide, send it, record the result.
 func (c *Client) write(ctx context.Context, call *call) error {
+	if call.Verb == engine.Create {
+		ctx = adapter.CountOnce(ctx)
+	}
 	var named bool
-	c.guard(ctx, func() { named = c.identify(call) })
+	c.guard(ctx, func() { named = c.describe(ctx, call) })
 	if !named {
 		return c.sendUnnamed(ctx, call)
 	}
-	call.Forced, call.Outer = adapter.IsForced(ctx), adapter.Outer(ctx, call.Key)
 	if call.Outer != nil && call.Outer.Judged && !call.DryRun {
 		return call.send(ctx)
 	}
 
 	d, send := c.decide(ctx, call)
-	c.guard(ctx, func() { c.Reporter.Report(ctx, &call.Request, d) })
+	defer c.report(ctx, d)
 	if d.Outcome == engine.Skipped {
 		return nil
 	}
+	return c.sendAndRecord(ctx, call, d, send)
+}
 
+// sendAndRecord sends the write again, with shorter messages, if the server refuses its size.
+func (c *Client) sendAndRecord(ctx context.Context, call *call, d *engine.Decision, send sendFunc) error {
 	defer d.Record(engine.Response{}) // This counts only after a panic.
-	err := send(adapter.Sending(ctx, d))
-	c.guard(ctx, func() { d.Record(c.responseTo(call, err)) })
+	sendCtx := c.copies.routes.Record(adapter.Sending(ctx, d))
+	var err error
+	for send != nil {
+		err = send(sendCtx)
+		send = nil
+		c.guard(ctx, func() {
+			if d.Shorten(err) {
+				send = call.sendInstead(*d.Body)
+			}
+		})
+	}
+	// A transport of this library that lies beneath may have answered without a request.
+	call.wasSent = d.IsSending(call.Key)
+	if err == nil && call.wasSent {
+		c.copies.routes.learnt.Store(true)
+	}
+	c.guard(ctx, func() { d.Record(c.responseTo(ctx, call, err)) })
 	return err
 }
 
-// sendUnnamed records a create once the response has told the object's name, so that
-// the brake sees it as progress.
+func (c *Client) report(ctx context.Context, d *engine.Decision) {
+	c.guard(ctx, func() { c.Reporter.Report(ctx, d.Request, d) })
+}
+
+// sendUnnamed records a create once the response has told the object's name.
 func (c *Client) sendUnnamed(ctx context.Context, call *call) error {
 	err := call.send(ctx)
 	c.guard(ctx, func() {
-		if err == nil && call.Verb == engine.Create && c.identify(call) {
+		if err != nil && call.Key.Resource.Resource != "" {
+			adapter.CountSent(ctx, &call.Request, engine.EffectFailed, engine.PassedThrough)
+		}
+		if err == nil && call.Verb == engine.Create && c.describe(ctx, call) {
 			call.Object = nil // It holds the response now, and not what the caller had seen.
-			c.Engine.Pass(ctx, &call.Request).Record(c.responseTo(call, nil))
+			d := c.Engine.Pass(ctx, &call.Request)
+			d.Record(c.responseTo(ctx, call, nil))
+			c.report(ctx, d)
 		}
 	})
 	return err
 }
 
-// identify fills in which object the call names. It returns false for what the
-// client beneath will refuse too, and for a create that the server is to name.
-func (c *Client) identify(call *call) bool {
+// describe fills in which object the call names, and who makes it. It returns false for
+// what the client beneath will refuse too, and for a create that the server is to name.
+func (c *Client) describe(ctx context.Context, call *call) bool {
 	if call.typed != nil {
 		var err error
 		if call.object, err = call.typed.asObject(); err != nil {
@@ -62,46 +92,60 @@ func (c *Client) identify(call *call) bool {
 		return false
 	}
 	resource, scope := ledger.MappingOf(c.RESTMapper(), gvk)
-	call.GVK, call.Object, call.Scope, call.Key = gvk, call.object, c.copies.scope(), ledger.Key{Resource: resource}
-	if !call.ManyObjects {
+	call.GVK = gvk
+	call.Object = call.object
+	call.CallerIsTyped = call.typed != nil || formOf(call.object, gvk).typed
+	call.Scope = c.copies.scope()
+	if call.Verb == engine.Delete && call.ManyObjects {
+		call.Key = keyOf(resource, scope, client.ObjectKey{Namespace: call.Key.Namespace})
+	} else {
 		call.Key = keyOf(resource, scope, client.ObjectKeyFromObject(call.object))
 		// Without a namespace, a client beneath this one supplies it.
 		call.ManyObjects = scope == meta.RESTScopeNameNamespace && call.Key.Namespace == ""
 	}
+
 	var isPointer bool
 	if call.Client, isPointer = ledger.IdentityOf(c.Client); !isPointer {
 		call.Client, _ = ledger.IdentityOf(c.copies)
 	}
-	return call.Verb != engine.Create || call.Key.Name != "" && !call.ManyObjects
+	call.User, call.routeIsKnown = c.copies.routes.Of(ctx)
+	call.Opaque = call.Opaque || c.copies.routes.mayBeDryRun
+	call.Pass = ledger.ReconcileOf(ctx)
+	call.Forced = adapter.IsForced(ctx)
+	call.Outer = adapter.Outer(ctx, call.Key)
+
+	isNamedByServer := call.Key.Name == "" || call.ManyObjects
+	return call.Verb != engine.Create || !isNamedByServer
 }
 
 // decide returns the engine's decision, and how to send the write. After a skip,
 // the caller's object has been filled in.
 func (c *Client) decide(ctx context.Context, call *call) (d *engine.Decision, send sendFunc) {
-	var fillErr error
-	returned := c.guard(ctx, func() {
-		if call.readPatch != nil && !call.Opaque && c.Engine.Covers(call.GVK.GroupKind(), call.Subresource, call.Verb) {
+	filled := false
+	c.guard(ctx, func() {
+		if call.readPatch != nil && !call.Opaque {
 			if p, err := call.readPatch(); err == nil {
 				call.Patch = p
 			}
 		}
 		if call.Subresource == "status" {
-			call.Pass = c.passOf(ctx, call)
+			c.copies.usesOf(formOf(call.object, call.GVK)).statusIsWritten.Store(true)
 		}
-		d = c.Engine.Decide(ctx, &call.Request, func(mayRequest bool) (engine.Object, engine.Reason) {
-			return c.find(ctx, call, mayRequest)
-		})
+		d = c.Engine.Decide(ctx, &call.Request, source{c, ctx, call})
 		switch {
 		case d.Outcome == engine.Skipped:
-			fillErr = call.fill(d.Stored)
+			filled = call.fill(d.Answer) == nil
 		case d.Body != nil:
-			send = call.sendInstead(d.Body)
+			send = call.sendInstead(*d.Body)
 		case call.typed != nil && d.Judged && !d.Untouched:
-			send = call.sendInstead(call.Patch.Fields)
+			send = call.sendInstead(call.Patch)
 		}
 	})
-	if d == nil || d.Outcome == engine.Skipped && (!returned || fillErr != nil) {
-		call.Outer = nil // A skip has ended that one's entry in the ledger.
+	if d != nil && d.Outcome == engine.Skipped && !filled {
+		d = nil
+		call.Outer = nil // The skip has ended that one's entry in the ledger.
+	}
+	if d == nil {
 		d = c.Engine.Pass(ctx, &call.Request)
 	}
 	if send == nil {
@@ -110,10 +154,24 @@ func (c *Client) decide(ctx context.Context, call *call) (d *engine.Decision, se
 	return d, send
 }
 
-func (c *Client) responseTo(call *call, err error) engine.Response {
-	resp := engine.Response{Err: err, Object: call.object, CallerIsTyped: call.typed != nil}
+func (c *Client) responseTo(ctx context.Context, call *call, err error) engine.Response {
+	user, routeIsKnown := c.copies.routes.Of(ctx)
+	resp := engine.Response{
+		Err:      err,
+		Object:   call.object,
+		Rerouted: !routeIsKnown || user != call.User,
+	}
 	if call.typed != nil {
 		resp.Object = call.typed.response(call.object)
+	}
+	isStored := err == nil && resp.Object != nil && call.Verb != engine.Delete && !call.DryRun && !call.Opaque
+	if isStored && call.Key.Resource == engine.Definitions {
+		c.Engine.SawDefinition(resp.Object)
+	}
+	isStatusApply := call.Verb == engine.Apply && call.Subresource == "status"
+	if isStored && isStatusApply && routeIsKnown && user == defaultRoute && call.wasSent {
+		clone := resp.Object.DeepCopyObject().(client.Object)
+		c.copies.applied.keep(recentRead{key: call.Key, form: formOf(clone, call.GVK), object: clone, at: time.Now()})
 	}
 	resp.AsTyped = func() engine.Object {
 		like := c.copies.empty(form{gvk: call.GVK, typed: true})

@@ -5,12 +5,10 @@ package informer
 import (
 	"context"
 	"reflect"
-	"slices"
 	"sync"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -20,20 +18,20 @@ import (
 	"github.com/statusquo/statusquo/internal/brake"
 	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/internal/methods"
-	"github.com/statusquo/statusquo/internal/wakeup"
 )
 
-// An Observer is told which informers run.
+// An Observer is told which informers run, and what they deliver.
 type Observer interface {
 	InformerStarted(client.Object)
 	InformerRemoved(client.Object)
+	// Delivered is called for each add or update event, before any wrapped handler gets it.
+	Delivered(client.Object)
 }
 
 // Config describes a [Cache].
 type Config struct {
 	Brake    *brake.Brake
 	Ledger   *ledger.Ledger
-	Wakeups  *wakeup.Schedule
 	Observer Observer
 	Scheme   *runtime.Scheme
 	Mapper   meta.RESTMapper
@@ -98,7 +96,7 @@ func (c *wrappedCache) GetInformer(ctx context.Context, obj client.Object, opts 
 	if err != nil {
 		return informer, err
 	}
-	return c.wrapper.wrap(informer, obj), nil
+	return c.wrapper.wrap(ctx, informer, obj), nil
 }
 
 func (c *wrappedCache) GetInformerForKind(ctx context.Context, gvk schema.GroupVersionKind, opts ...cache.InformerGetOption) (cache.Informer, error) {
@@ -108,7 +106,7 @@ func (c *wrappedCache) GetInformerForKind(ctx context.Context, gvk schema.GroupV
 	}
 	if made, _ := c.wrapper.config.Scheme.New(gvk); made != nil {
 		if obj, ok := made.(client.Object); ok {
-			informer = c.wrapper.wrap(informer, obj)
+			informer = c.wrapper.wrap(ctx, informer, obj)
 		}
 	}
 	return informer, nil
@@ -138,48 +136,10 @@ func (c *Cache) formOf(obj client.Object) (form, bool) {
 	return form{gvk: gvk, goType: reflect.TypeOf(obj), resource: resource}, true
 }
 
-// get returns the cached copy of o in the given form, or nil.
-func (c *Cache) get(f form, o ledger.Object) client.Object {
-	obj := reflect.New(f.goType.Elem()).Interface().(client.Object)
-	switch obj.(type) {
-	case runtime.Unstructured, *metav1.PartialObjectMetadata:
-		obj.GetObjectKind().SetGroupVersionKind(f.gvk)
-	}
-	// A synced cache ignores the context, and any other is not worth waiting for.
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel()
-	// In a process with several clusters, o may be another cluster's object of the same name.
-	if c.real.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, obj) != nil || obj.GetUID() != o.UID {
-		return nil
-	}
-	return obj
-}
-
-// Watches reports whether a handler has had an event of this resource.
-func (c *Cache) Watches(resource schema.GroupResource) bool {
-	return slices.ContainsFunc(c.handlersOf(resource), func(h *handler) bool { return h.started.Load() })
-}
-
-// Wake implements [wakeup.Target], for a write that is not known to be any one
-// controller's. It wakes each controller that reconciles o, and gives every handler
-// of o's kind an event that changes nothing, as an informer's resync does.
-func (c *Cache) Wake(o ledger.Object) {
-	c.config.Brake.WakeReconcilersOf(o)
-	for _, h := range c.handlersOf(o.Resource) {
-		h.resync(o)
-	}
-}
-
-func (c *Cache) handlersOf(resource schema.GroupResource) []*handler {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.handlers[resource]
-}
-
 func (c *Cache) add(h *handler) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.handlers[h.form.resource] = append(slices.Clip(c.handlers[h.form.resource]), h)
+	c.handlers[h.form.resource] = append(c.handlers[h.form.resource], h)
 }
 
 // remove detaches the chosen handlers of a resource, which get no further event.
@@ -189,12 +149,13 @@ func (c *Cache) remove(resource schema.GroupResource, chosen func(*handler) bool
 	var kept []*handler
 	for _, h := range c.handlers[resource] {
 		if chosen(h) {
-			h.close()
+			h.removed.Store(true)
 		} else {
 			kept = append(kept, h)
 		}
 	}
-	if c.handlers[resource] = kept; len(kept) == 0 {
+	c.handlers[resource] = kept
+	if len(kept) == 0 {
 		delete(c.handlers, resource)
 	}
 }

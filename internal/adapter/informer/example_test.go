@@ -26,6 +26,7 @@ type printer struct{}
 
 func (printer) InformerStarted(obj client.Object) { fmt.Printf("watching %T\n", obj) }
 func (printer) InformerRemoved(client.Object)     {}
+func (printer) Delivered(client.Object)           {}
 
 func ExampleCache_WithInterfaces() {
 	wrapped := informer.New(podCache{}, informer.Config{

@@ -4,44 +4,37 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/statusquo/statusquo/internal/brake"
-	"github.com/statusquo/statusquo/internal/goroutine"
 	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/internal/metrics"
 )
 
-var delivering goroutine.Local[brake.Event]
-
-// CurrentEvent returns the event whose handler the calling goroutine runs, or nil.
-func CurrentEvent() *brake.Event { return delivering.Get() }
-
 // A handler stands between an informer and one of its handlers.
 type handler struct {
-	cache  *Cache
-	form   form
-	next   toolscache.ResourceEventHandler
-	holder *brake.Holder
+	cache *Cache
+	form  form
+	next  toolscache.ResourceEventHandler
+	watch *brake.Watch
 	// registration is guarded by cache.mu.
 	registration registration
 
 	// order is held from the decision about an event until next has returned, which
-	// keeps events in order and one at a time. Closing does not need it, so next may
-	// remove its own registration.
-	order           sync.Mutex
-	started, closed atomic.Bool
+	// keeps events in order and one at a time. Setting removed does not need it, so next
+	// may remove its own registration.
+	order   sync.Mutex
+	removed atomic.Bool
 }
 
-func newHandler(c *Cache, f form, next toolscache.ResourceEventHandler) *handler {
+// newHandler takes a nil controller if next is not known to be any controller's.
+func newHandler(c *Cache, f form, controller *brake.Controller, next toolscache.ResourceEventHandler) *handler {
 	h := &handler{cache: c, form: f, next: next}
-	h.holder = c.config.Brake.NewHolder(func(uid types.UID) {
-		h.order.Lock()
-		defer h.order.Unlock()
-		h.deliverUpdates(h.holder.Take(uid))
-	})
+	if controller == nil {
+		h.watch = c.config.Brake.NewWatch()
+	} else {
+		h.watch = controller.NewWatch(f.resource, f.gvk.GroupKind(), h.deliverHeld)
+	}
 	return h
 }
 
@@ -62,21 +55,22 @@ func (h *handler) OnDelete(obj any) {
 }
 
 // handle calls passOn unless the event is held. Events that were held before come first.
+// What the library cannot make sense of is passed on.
 func (h *handler) handle(oldObj, newObj any, passOn func()) {
 	h.order.Lock()
 	defer h.order.Unlock()
-	h.started.Store(true)
 
-	admitted := []*brake.Event{nil} // What the brake cannot make sense of is passed on.
+	var earlier []brake.Event
+	var isHeld bool
 	h.guard(func() {
-		if e := h.eventOf(oldObj, newObj); e != nil {
-			h.tellLedger(e)
-			admitted = h.holder.Admit(e)
+		if e, ok := h.eventOf(oldObj, newObj); ok {
+			h.announce(e)
+			earlier, isHeld = h.watch.Admit(e)
 		}
 	})
-	if last := len(admitted) - 1; last >= 0 {
-		h.deliverUpdates(admitted[:last])
-		deliver(admitted[last], passOn)
+	if !isHeld {
+		h.deliverUpdates(earlier)
+		passOn()
 	}
 }
 
@@ -90,69 +84,50 @@ func (h *handler) guard(f func()) {
 	f()
 }
 
-// eventOf returns nil unless each argument is an object or nil.
-func (h *handler) eventOf(oldObj, newObj any) *brake.Event {
-	before, oldOK := oldObj.(brake.Object)
-	after, newOK := newObj.(brake.Object)
-	if !oldOK && oldObj != nil || !newOK && newObj != nil || !oldOK && !newOK {
-		return nil
+// eventOf fails unless each argument is an object or nil, and one is an object.
+func (h *handler) eventOf(oldObj, newObj any) (brake.Event, bool) {
+	before, oldIsObject := oldObj.(brake.Object)
+	after, newIsObject := newObj.(brake.Object)
+	if oldIsObject != (oldObj != nil) || newIsObject != (newObj != nil) {
+		return brake.Event{}, false
 	}
 	named := after
 	if named == nil {
 		named = before
 	}
+	if named == nil {
+		return brake.Event{}, false
+	}
 	key := ledger.Key{Resource: h.form.resource, Namespace: named.GetNamespace(), Name: named.GetName()}
-	return &brake.Event{Key: key, Kind: h.form.gvk.GroupKind(), Old: before, New: after}
+	return brake.Event{Key: key, Old: before, New: after}, true
 }
 
-func (h *handler) tellLedger(e *brake.Event) {
+// announce tells the ledger and the observer of an event as it arrives, even if it is then held.
+func (h *handler) announce(e brake.Event) {
 	config := h.cache.config
-	copyOf := func(obj client.Object) ledger.Object {
+	copyOf := func(obj brake.Object) ledger.Object {
 		return ledger.Object{Key: e.Key, Scope: ledger.ScopeOf(config.Mapper), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()}
 	}
 	if gone := e.Gone(); gone != nil {
-		config.Wakeups.Cancel(gone.GetUID())
 		config.Ledger.Forget(copyOf(gone))
 	}
 	if e.New != nil {
 		config.Ledger.Saw(copyOf(e.New))
+		config.Observer.Delivered(e.New)
 	}
+}
+
+func (h *handler) deliverHeld(key ledger.Key) {
+	h.order.Lock()
+	defer h.order.Unlock()
+	h.deliverUpdates(h.watch.Take(key))
 }
 
 // deliverUpdates needs h.order.
-func (h *handler) deliverUpdates(events []*brake.Event) {
+func (h *handler) deliverUpdates(events []brake.Event) {
 	for _, e := range events {
-		if !h.closed.Load() {
-			deliver(e, func() { h.next.OnUpdate(e.Old, e.New) })
+		if !h.removed.Load() {
+			h.next.OnUpdate(e.Old, e.New)
 		}
 	}
-}
-
-func deliver(e *brake.Event, passOn func()) {
-	defer delivering.Set(e)()
-	passOn()
-}
-
-// resync raises an event for o that changes nothing.
-func (h *handler) resync(o ledger.Object) {
-	h.order.Lock()
-	defer h.order.Unlock()
-	if h.closed.Load() {
-		return // Reading could start the informer again.
-	}
-	var events []*brake.Event
-	h.guard(func() {
-		if obj := h.cache.get(h.form, o); obj != nil {
-			e := h.eventOf(obj, obj)
-			e.Wakeup = true
-			events = h.holder.Admit(e)
-		}
-	})
-	h.deliverUpdates(events)
-}
-
-// close is for a handler that has been removed, and wants no more events.
-func (h *handler) close() {
-	h.closed.Store(true)
-	h.holder.Close()
 }

@@ -19,15 +19,17 @@ import (
 
 	"github.com/statusquo/statusquo/internal/brake"
 	"github.com/statusquo/statusquo/internal/ledger"
+	"github.com/statusquo/statusquo/internal/noise"
 	"github.com/statusquo/statusquo/internal/perkind"
-	"github.com/statusquo/statusquo/internal/wakeup"
 )
 
 var podKey = ledger.Key{Resource: schema.GroupResource{Resource: "pods"}, Name: "p"}
 
 func podAt(version int) *corev1.Pod {
-	text := fmt.Sprint(version)
-	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: podKey.Name, UID: "uid", ResourceVersion: text}, Status: corev1.PodStatus{Reason: "r" + text}}
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: podKey.Name, UID: "uid", ResourceVersion: fmt.Sprint(version)},
+		Status:     corev1.PodStatus{Reason: []string{"Working", "Ready"}[version%2]},
+	}
 }
 
 // A fakeInformer keeps its handler, so that the test can raise events.
@@ -42,7 +44,7 @@ type manyHandles struct {
 	handles map[string]int
 }
 
-func (f *fakeInformer) AddEventHandler(h toolscache.ResourceEventHandler) (registration, error) {
+func (f *fakeInformer) AddEventHandlerWithOptions(h toolscache.ResourceEventHandler, _ toolscache.HandlerOptions) (registration, error) {
 	f.entry = h
 	return manyHandles{handles: map[string]int{}}, nil
 }
@@ -60,22 +62,18 @@ func (f fakeCache) GetInformer(context.Context, client.Object, ...cache.Informer
 
 func (fakeCache) RemoveInformer(context.Context, client.Object) error { return nil }
 
-func (fakeCache) Get(_ context.Context, _ client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
-	podAt(5).DeepCopyInto(obj.(*corev1.Pod))
-	return nil
-}
-
 type nobody struct{}
 
 func (nobody) InformerStarted(client.Object) {}
 func (nobody) InformerRemoved(client.Object) {}
+func (nobody) Delivered(client.Object)       {}
 
 // brokenPod panics when the library asks for its UID.
 type brokenPod struct{ *corev1.Pod }
 
 func (brokenPod) GetUID() types.UID { panic("broken") }
 
-// A rig has one handler, from which the event of version 5 is held.
+// A rig has one handler of a controller, from which the echo of version 7 is held.
 type rig struct {
 	cache    *Cache
 	informer cache.Informer
@@ -83,30 +81,33 @@ type rig struct {
 	entry    toolscache.ResourceEventHandler
 }
 
-func TestWhatFollowsAHeldEvent(t *testing.T) {
+func TestWhatFollowsAHeldEcho(t *testing.T) {
 	for name, tc := range map[string]struct {
 		act  func(rig)
 		want []string
 	}{
-		"Nothing":         {func(rig) {}, []string{"4>5"}},
-		"Tombstone":       {func(r rig) { r.entry.OnDelete(toolscache.DeletedFinalStateUnknown{Obj: podAt(5)}) }, []string{"4>5", "delete"}},
-		"Wakeup":          {func(r rig) { r.cache.Wake(ledger.Object{Key: podKey, UID: "uid"}) }, []string{"4>5", "5>5"}},
-		"NamesakesWakeup": {func(r rig) { r.cache.Wake(ledger.Object{Key: podKey, UID: "other"}) }, []string{"4>5"}},
-		"NoObject":        {func(r rig) { r.entry.OnDelete("text") }, []string{"delete", "4>5"}},
-		"Panic":           {func(r rig) { r.entry.OnDelete(brokenPod{podAt(5)}) }, []string{"delete", "4>5"}},
+		"Nothing":         {func(rig) {}, []string{"6>7"}},
+		"ForeignChange":   {func(r rig) { r.entry.OnUpdate(podAt(7), podAt(8)) }, []string{"6>7", "7>8"}},
+		"Resync":          {func(r rig) { r.entry.OnUpdate(podAt(7), podAt(7)) }, []string{"6>7", "7>7"}},
+		"Tombstone":       {func(r rig) { r.entry.OnDelete(toolscache.DeletedFinalStateUnknown{Obj: podAt(7)}) }, []string{"6>7", "delete"}},
+		"NoObject":        {func(r rig) { r.entry.OnDelete("text") }, []string{"delete", "6>7"}},
+		"Panic":           {func(r rig) { r.entry.OnDelete(brokenPod{podAt(7)}) }, []string{"delete", "6>7"}},
 		"HandlerRemoved":  {func(r rig) { _ = r.informer.RemoveEventHandler(r.handle) }, nil},
 		"InformerRemoved": {func(r rig) { _ = r.cache.WithInterfaces().RemoveInformer(t.Context(), &corev1.Pod{}) }, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				l, fake := &ledger.Ledger{}, &fakeInformer{}
-				config := Config{
-					Brake:  brake.New(brake.Config{Limits: perkind.Resolve(brake.Limits{Budget: 1, MaxDelay: time.Minute}, nil)}),
-					Ledger: l, Wakeups: wakeup.New(l.Deferred), Observer: nobody{}, Scheme: scheme.Scheme,
-				}
+				b := brake.New(brake.Config{
+					Limits:  perkind.Resolve(brake.Defaults, nil),
+					Refresh: func(schema.GroupKind) time.Duration { return time.Minute },
+					Noise:   func(schema.GroupKind) noise.Rules { return noise.Rules{} },
+				})
+				controller := b.NewController("pods")
+				fake := &fakeInformer{}
+				config := Config{Brake: b, Ledger: &ledger.Ledger{}, Observer: nobody{}, Scheme: scheme.Scheme}
 				// The cache is wrapped twice, which must change nothing.
 				r := rig{cache: New(New(fakeCache{informer: fake}, config).WithInterfaces(), config)}
-				r.informer, _ = r.cache.WithInterfaces().GetInformer(t.Context(), &corev1.Pod{})
+				r.informer, _ = r.cache.WithInterfaces().GetInformer(brake.WithController(t.Context(), controller), &corev1.Pod{})
 				events := make(chan string, 10)
 				take := func() (seen []string) {
 					for synctest.Wait(); len(events) > 0; {
@@ -114,17 +115,19 @@ func TestWhatFollowsAHeldEvent(t *testing.T) {
 					}
 					return seen
 				}
-				r.handle, _ = r.informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-					UpdateFunc: func(any, any) {
-						e := CurrentEvent()
-						events <- e.Old.GetResourceVersion() + ">" + e.New.GetResourceVersion()
+				r.handle, _ = r.informer.AddEventHandlerWithOptions(toolscache.ResourceEventHandlerFuncs{
+					UpdateFunc: func(before, after any) {
+						events <- before.(*corev1.Pod).ResourceVersion + ">" + after.(*corev1.Pod).ResourceVersion
 					},
 					DeleteFunc: func(any) { events <- "delete" },
-				})
+				}, toolscache.HandlerOptions{})
 				r.entry = fake.entry
-				for version := 1; version <= 5; version++ {
+				for version := 3; version <= 7; version++ {
 					take()
-					config.Brake.Sending(nil, podKey)(ledger.Outcome{UID: "uid", ResourceVersion: fmt.Sprint(version)})
+					pass, ctx := controller.NewPass(t.Context())
+					pass.Begin(types.NamespacedName{Name: podKey.Name})
+					b.Sending(ctx, podKey)(ledger.Outcome{UID: "uid", ResourceVersion: fmt.Sprint(version)})
+					pass.End(brake.Result{})
 					r.entry.OnUpdate(podAt(version-1), podAt(version))
 				}
 				if len(take()) > 0 {

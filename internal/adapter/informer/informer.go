@@ -1,26 +1,26 @@
 package informer
 
 import (
+	"context"
 	"reflect"
-	"strings"
 	"time"
 
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/statusquo/statusquo/internal/methods"
+	"github.com/statusquo/statusquo/internal/brake"
 )
 
 // wrap returns an informer that wraps the handlers that are added to it, and has
 // every other method of the real one.
-func (c *Cache) wrap(real cache.Informer, obj client.Object) cache.Informer {
+func (c *Cache) wrap(ctx context.Context, real cache.Informer, obj client.Object) cache.Informer {
 	f, ok := c.formOf(obj)
 	if !ok || real == nil {
 		return real
 	}
 	c.config.Observer.InformerStarted(obj)
-	wrapped := &informer{Informer: real, cache: c, form: f}
+	wrapped := &informer{Informer: real, cache: c, form: f, controller: brake.ControllerOf(ctx)}
 	var wrapper cache.Informer = wrapped
 	switch real := real.(type) {
 	case clientGoInformer:
@@ -79,33 +79,38 @@ type informer struct {
 	cache.Informer
 	cache *Cache
 	form  form
+	// controller is the one whose source has asked for the informer, or nil.
+	controller *brake.Controller
 }
 
 type registration = toolscache.ResourceEventHandlerRegistration
 
 func (i *informer) AddEventHandler(next toolscache.ResourceEventHandler) (registration, error) {
-	return i.add(next, i.Informer.AddEventHandler)
+	return i.add(next, nil, i.Informer.AddEventHandler)
 }
 
 func (i *informer) AddEventHandlerWithResyncPeriod(next toolscache.ResourceEventHandler, period time.Duration) (registration, error) {
-	return i.add(next, func(h toolscache.ResourceEventHandler) (registration, error) {
+	return i.add(next, nil, func(h toolscache.ResourceEventHandler) (registration, error) {
 		return i.Informer.AddEventHandlerWithResyncPeriod(h, period)
 	})
 }
 
+// AddEventHandlerWithOptions is the method that source.Kind calls, so only here is a handler
+// taken for the controller's. Others may get the same context from a map function. One is
+// the client's own, for read-your-writes: holding its events would block reads.
 func (i *informer) AddEventHandlerWithOptions(next toolscache.ResourceEventHandler, options toolscache.HandlerOptions) (registration, error) {
-	return i.add(next, func(h toolscache.ResourceEventHandler) (registration, error) {
+	return i.add(next, i.controller, func(h toolscache.ResourceEventHandler) (registration, error) {
 		return i.Informer.AddEventHandlerWithOptions(h, options)
 	})
 }
 
 // add returns the real informer's registration, which thus keeps all its methods.
-func (i *informer) add(next toolscache.ResourceEventHandler, register func(toolscache.ResourceEventHandler) (registration, error)) (registration, error) {
+func (i *informer) add(next toolscache.ResourceEventHandler, controller *brake.Controller, register func(toolscache.ResourceEventHandler) (registration, error)) (registration, error) {
 	// A second brake would double each delay.
-	if _, wrapped := next.(*handler); wrapped || next == nil || servesAClient(next) {
+	if _, wrapped := next.(*handler); wrapped || next == nil {
 		return register(next)
 	}
-	h := newHandler(i.cache, i.form, next)
+	h := newHandler(i.cache, i.form, controller, next)
 	i.cache.add(h)
 	handle, err := register(h)
 	if err != nil {
@@ -116,13 +121,6 @@ func (i *informer) add(next toolscache.ResourceEventHandler, register func(tools
 	defer i.cache.mu.Unlock()
 	h.registration = handle
 	return handle, nil
-}
-
-// servesAClient reports whether h is part of controller-runtime's client. With
-// read-your-writes consistency, a read waits until such a handler has had the event
-// of the client's last write, so holding that event would block the read.
-func servesAClient(h toolscache.ResourceEventHandler) bool {
-	return strings.HasPrefix(methods.PackageOf(h), reflect.TypeFor[client.Client]().PkgPath())
 }
 
 func (i *informer) RemoveEventHandler(handle registration) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/statusquo/statusquo/internal/adapter/reconciler"
 	"github.com/statusquo/statusquo/internal/brake"
+	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/internal/perkind"
 )
 
@@ -20,20 +21,19 @@ func ExampleAdapter_Attach() {
 	ctx, stop := context.WithCancel(context.Background())
 	c, _ := controller.NewUnmanaged("widget", controller.Options{
 		SkipNameValidation: ptr.To(true),
-		Reconciler: reconcile.Func(func(context.Context, reconcile.Request) (reconcile.Result, error) {
+		Reconciler: reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 			defer stop()
-			// A write is tied to its pass even without the pass's context.
-			fmt.Println("a write now belongs to", reconciler.PassOf(context.TODO()).Request())
+			fmt.Println("the context of", req, "names a pass:", ledger.ReconcileOf(ctx).ID != 0)
 			return reconcile.Result{}, nil
 		}),
 	})
 	adapter := &reconciler.Adapter{Brake: brake.New(brake.Config{Limits: perkind.Resolve(brake.Defaults, nil)})}
-	adapter.Attach(c)
+	attached := adapter.Attach(c)
 
 	_ = c.Watch(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		queue.Add(reconcile.Request{NamespacedName: types.NamespacedName{Namespace: "default", Name: "web"}})
 		return nil
 	}))
-	_ = c.Start(ctx)
-	// Output: a write now belongs to default/web
+	_ = attached.Start(ctx)
+	// Output: the context of default/web names a pass: true
 }

@@ -1,26 +1,22 @@
-// Package reconciler lets the brake see a controller's passes and the adds to its
-// work queue, and gives wake-ups a way into that queue that passes no predicate.
+// Package reconciler lets the brake see a controller's passes and delay them, and names
+// the controller in the context of its sources.
 package reconciler
 
 import (
 	"context"
+	"errors"
 	"reflect"
-	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/statusquo/statusquo/internal/brake"
-	"github.com/statusquo/statusquo/internal/goroutine"
 	"github.com/statusquo/statusquo/internal/methods"
-)
-
-type (
-	plainQueue  = workqueue.TypedRateLimitingInterface[reconcile.Request]
-	rateLimiter = workqueue.TypedRateLimiter[reconcile.Request]
+	"github.com/statusquo/statusquo/internal/metrics"
 )
 
 // An Adapter connects the controllers of one manager to its brake.
@@ -31,40 +27,48 @@ type Adapter struct {
 	unsupported sync.Once
 }
 
-// Attach connects runnable if it is a controller, which must not have started. It
-// leaves any other runnable, and a controller that is connected already, as it is.
+// managedController has the methods of controller-runtime's controllers.
+type managedController interface {
+	controller.Controller
+	manager.LeaderElectionRunnable
+	Warmup(context.Context) error
+}
+
+// Attach returns what to add to the manager in place of runnable, which must not have
+// started. That is runnable itself, unless it is a controller that is not yet connected.
 //
-// It replaces the controller's exported fields Do and NewQueue. Their struct is
-// internal to controller-runtime, so it checks for them.
-func (a *Adapter) Attach(runnable manager.Runnable) {
-	if !isController(runnable) {
-		return
+// It replaces the controller's exported field Do, which holds the reconciler. That
+// field's struct is internal to controller-runtime, so this takes reflection.
+func (a *Adapter) Attach(runnable manager.Runnable) manager.Runnable {
+	if _, attached := runnable.(*namedController); attached || !isController(runnable) {
+		return runnable
 	}
+	real, isManaged := runnable.(managedController)
 	do := fieldOf[reconcile.Reconciler](runnable, "Do")
-	newQueue := fieldOf[func(string, rateLimiter) plainQueue](runnable, "NewQueue")
-	if do == nil || newQueue == nil || *do == nil || *newQueue == nil {
-		a.reportUnsupported("its request type is not reconcile.Request, or it lacks the fields Do and NewQueue", runnable)
-		return
+	if !isManaged || do == nil || *do == nil || len(methods.Hidden(real, &namedController{})) > 0 {
+		a.unsupported.Do(func() {
+			a.Logger.Info("A controller has no brake, because its request type is not reconcile.Request or it is not one of controller-runtime's",
+				"type", reflect.TypeOf(runnable).String())
+		})
+		return runnable
 	}
-	if _, attached := (*do).(passInContext); attached {
-		return
+	if _, attached := (*do).(*brakedReconciler); attached {
+		return runnable
 	}
-	newReal, throttled := *newQueue, isCrossplanesLimiter(*do)
-	*do = passInContext{*do}
-	*newQueue = func(name string, limiter rateLimiter) plainQueue {
-		return a.wrapQueue(name, newReal(name, limiter), throttled)
+
+	var name string
+	if field := fieldOf[string](runnable, "Name"); field != nil {
+		name = *field
 	}
+	c := a.Brake.NewController(name)
+	*do = &brakedReconciler{next: *do, controller: c, logger: a.Logger}
+	return &namedController{managedController: real, controller: c}
 }
 
 // isController goes by the names of methods, because their types depend on the type of request.
 func isController(runnable manager.Runnable) bool {
 	value := reflect.ValueOf(runnable)
 	return value.IsValid() && value.MethodByName("Watch").IsValid() && value.MethodByName("Reconcile").IsValid()
-}
-
-func isCrossplanesLimiter(r reconcile.Reconciler) bool {
-	path := methods.PackageOf(r)
-	return strings.HasPrefix(path, "github.com/crossplane/crossplane-runtime/") && strings.HasSuffix(path, "/ratelimiter")
 }
 
 // fieldOf returns the address of a struct's exported field, or nil if it has none of type T.
@@ -81,33 +85,67 @@ func fieldOf[T any](pointer any, name string) *T {
 	return address
 }
 
-func (a *Adapter) reportUnsupported(reason string, value any) {
-	a.unsupported.Do(func() {
-		a.Logger.Info("The brake cannot see the passes of a controller, so it ends neither its empty echoes nor its spins",
-			"reason", reason, "type", reflect.TypeOf(value).String())
+// A namedController starts a controller with a context that names it. The controller
+// hands that to its sources, and they to the cache, which so learns whose handlers they add.
+type namedController struct {
+	managedController
+	controller *brake.Controller
+}
+
+func (c *namedController) Start(ctx context.Context) error {
+	return c.managedController.Start(brake.WithController(ctx, c.controller))
+}
+
+func (c *namedController) Warmup(ctx context.Context) error {
+	return c.managedController.Warmup(brake.WithController(ctx, c.controller))
+}
+
+// A brakedReconciler asks the brake before each pass, and tells it the result.
+type brakedReconciler struct {
+	next       reconcile.Reconciler
+	controller *brake.Controller
+	logger     logr.Logger
+}
+
+func (r *brakedReconciler) Reconcile(ctx context.Context, req reconcile.Request) (result reconcile.Result, err error) {
+	pass, ctx := r.controller.NewPass(ctx)
+	var wait time.Duration
+	r.guard(func() { wait = pass.Begin(req.NamespacedName) })
+	if wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
+	}
+
+	// If the reconciler panics, the controller retries it as after an error.
+	asked := brake.Result{Retries: true}
+	defer r.guard(func() {
+		requeueAfter := pass.End(asked)
+		if err == nil && requeueAfter > 0 {
+			result.RequeueAfter = requeueAfter
+		}
 	})
+	result, err = r.next.Reconcile(ctx, req)
+	asked = askedOfQueue(result, err)
+	return result, err
 }
 
-// running holds the pass of each worker.
-var running goroutine.Local[brake.Pass]
-
-type passKey struct{}
-
-// PassOf returns the pass that a write belongs to, or nil. The context tells for a
-// goroutine that a pass has started, and the calling goroutine for a reconciler that
-// writes with a context of its own.
-func PassOf(ctx context.Context) *brake.Pass {
-	if pass, ok := ctx.Value(passKey{}).(*brake.Pass); ok && !pass.Ended() {
-		return pass
+// askedOfQueue reads a result as the controller does.
+func askedOfQueue(result reconcile.Result, err error) brake.Result {
+	switch {
+	case err != nil:
+		return brake.Result{Retries: !errors.Is(err, reconcile.TerminalError(nil))}
+	case result.RequeueAfter > 0:
+		return brake.Result{RequeueAfter: result.RequeueAfter}
+	default:
+		return brake.Result{Retries: result.Requeue} //nolint:staticcheck // Controllers still return it.
 	}
-	return running.Get()
 }
 
-type passInContext struct{ next reconcile.Reconciler }
-
-func (p passInContext) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	if pass := running.Get(); pass != nil {
-		ctx = context.WithValue(ctx, passKey{}, pass)
-	}
-	return p.next.Reconcile(ctx, req)
+// guard keeps a panic of the library's from failing the pass. It does not catch the reconciler's.
+func (r *brakedReconciler) guard(f func()) {
+	defer func() {
+		if value := recover(); value != nil {
+			metrics.Recovered(r.logger, "reconciler", value)
+		}
+	}()
+	f()
 }

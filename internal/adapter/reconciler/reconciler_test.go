@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/go-logr/logr/funcr"
+	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -28,6 +28,11 @@ func newAdapter() (*Adapter, *[]string) {
 	}, &log
 }
 
+var addsOnce = source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	queue.Add(reconcile.Request{})
+	return nil
+})
+
 func TestSpinOfARealController(t *testing.T) {
 	for name, tc := range map[string]struct {
 		priorities  bool
@@ -35,9 +40,9 @@ func TestSpinOfARealController(t *testing.T) {
 		least, most int64
 	}{
 		"AsIs":              {priorities: true, least: 1000, most: 1201},
-		"PriorityQueue":     {priorities: true, attachments: 1, least: 1, most: 12},
-		"WithoutPriorities": {attachments: 1, least: 1, most: 12},
-		"AttachedTwice":     {priorities: true, attachments: 2, least: 1, most: 12},
+		"PriorityQueue":     {priorities: true, attachments: 1, least: 59, most: 61},
+		"WithoutPriorities": {attachments: 1, least: 59, most: 61},
+		"AttachedTwice":     {priorities: true, attachments: 2, least: 59, most: 61},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -53,13 +58,14 @@ func TestSpinOfARealController(t *testing.T) {
 					t.Fatal(err)
 				}
 				adapter, _ := newAdapter()
+				var attached manager.Runnable = c
 				for range tc.attachments {
-					adapter.Attach(c)
+					attached = adapter.Attach(attached)
 				}
-				_ = c.Watch(source.Func(func(_ context.Context, q plainQueue) error { q.Add(reconcile.Request{}); return nil }))
-				go func() { _ = c.Start(t.Context()) }()
+				_ = c.Watch(addsOnce)
+				go func() { _ = attached.Start(t.Context()) }()
 
-				time.Sleep(3 * time.Second)
+				time.Sleep(time.Minute)
 				before := passes.Load()
 				time.Sleep(time.Minute)
 				if got := passes.Load() - before; got < tc.least || got > tc.most {
@@ -70,9 +76,33 @@ func TestSpinOfARealController(t *testing.T) {
 	}
 }
 
-type queueWithAPeek struct{ priorityQueue }
+// A panic ends its pass like an error, and still reaches the controller.
+func TestPanicIsRetried(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var passes atomic.Int64
+		c, err := controller.NewUnmanaged("test", controller.Options{
+			SkipNameValidation: ptr.To(true),
+			Reconciler: reconcile.Func(func(context.Context, reconcile.Request) (reconcile.Result, error) {
+				if passes.Add(1) == 1 {
+					panic("broken")
+				}
+				return reconcile.Result{}, nil
+			}),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		adapter, log := newAdapter()
+		attached := adapter.Attach(c)
+		_ = c.Watch(addsOnce)
+		go func() { _ = attached.Start(t.Context()) }()
 
-func (queueWithAPeek) Peek() {}
+		time.Sleep(time.Minute)
+		if passes.Load() != 2 || len(*log) > 0 {
+			t.Errorf("Got %d passes and the log %q, want one retry and no line", passes.Load(), *log)
+		}
+	})
+}
 
 func TestWhatCannotBeWrappedIsLeftAlone(t *testing.T) {
 	adapter, log := newAdapter()
@@ -92,11 +122,5 @@ func TestWhatCannotBeWrappedIsLeftAlone(t *testing.T) {
 	adapter.Attach(typed)
 	if len(*log) != 1 || !strings.Contains((*log)[0], "request type") {
 		t.Errorf("Want one line that names the cause, got %q", *log)
-	}
-
-	own := queueWithAPeek{priorityqueue.New[reconcile.Request]("own")}
-	defer own.ShutDown()
-	if _, kept := adapter.wrapQueue("own", own, false).(queueWithAPeek); !kept {
-		t.Error("A queue lost a method")
 	}
 }

@@ -2,7 +2,6 @@ package recorder
 
 import (
 	"fmt"
-	"maps"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -25,32 +24,23 @@ type coreRecorder struct {
 }
 
 func (r coreRecorder) Event(obj runtime.Object, eventType, reason, message string) {
-	r.record(obj, eventType, reason, message, func(obj runtime.Object, message string) {
-		r.next.Event(obj, eventType, reason, message)
-	})
+	format, args := r.fold(obj, eventType, reason, "%s", []any{message})
+	r.next.Event(obj, eventType, reason, fmt.Sprintf(format, args...))
 }
 
 func (r coreRecorder) Eventf(obj runtime.Object, eventType, reason, format string, args ...any) {
-	r.record(obj, eventType, reason, fmt.Sprintf(format, args...), func(obj runtime.Object, message string) {
-		r.next.Eventf(obj, eventType, reason, "%s", message)
-	})
+	format, args = r.fold(obj, eventType, reason, format, args)
+	r.next.Eventf(obj, eventType, reason, format, args...)
 }
 
 func (r coreRecorder) AnnotatedEventf(obj runtime.Object, annotations map[string]string, eventType, reason, format string, args ...any) {
-	annotations = maps.Clone(annotations) // The Event may be sent later.
-	r.record(obj, eventType, reason, fmt.Sprintf(format, args...), func(obj runtime.Object, message string) {
-		r.next.AnnotatedEventf(obj, annotations, eventType, reason, "%s", message)
-	})
+	format, args = r.fold(obj, eventType, reason, format, args)
+	r.next.AnnotatedEventf(obj, annotations, eventType, reason, format, args...)
 }
 
-func (r coreRecorder) record(obj runtime.Object, eventType, reason, message string, send func(runtime.Object, string)) {
-	e := event{
-		channel: channel{core: true, source: r.source, eventType: eventType}, reason: reason, message: message,
-		send: func(e event) { send(&e.regarding, e.message) },
-	}
-	if e, pass := r.folder.fold(e, obj, nil); pass {
-		send(obj, e.message)
-	}
+func (r coreRecorder) fold(obj runtime.Object, eventType, reason, format string, args []any) (string, []any) {
+	e := r.folder.fold(event{source: r.source, regarding: obj, eventType: eventType, reason: reason, format: format, args: args})
+	return e.format, e.args
 }
 
 type coreLogger struct{ coreRecorder }

@@ -13,7 +13,7 @@ import (
 func ExampleFolder_Core() {
 	sink := record.NewFakeRecorder(10)
 	r := recorder.NewFolder(scheme.Scheme, nil, logr.Discard()).Core("controller", sink)
-	for i := range 100 {
+	for i := range 3 {
 		r.Eventf(pod("web", 1), "Warning", "Failed", "bad pointer 0xc000%06d", 111000+i)
 	}
 	r.Event(pod("web", 1), "Warning", "Failed", "access denied")

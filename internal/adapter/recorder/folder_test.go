@@ -2,7 +2,6 @@ package recorder_test
 
 import (
 	"fmt"
-	goruntime "runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -12,11 +11,11 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/tools/record"
 
+	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/internal/adapter/recorder"
 )
 
@@ -24,338 +23,124 @@ func noisy(cause string, try int) string {
 	return fmt.Sprintf("%s, request id: 7f3a9c1e-52b8-4d06-9e47-%012x", cause, 0xa1b2c3d4e5f6+try)
 }
 
-func TestARepeatCostsOneRequestInFiveMinutes(t *testing.T) {
+func TestRepeatsAreCounted(t *testing.T) {
 	onBothRecorders(t, func(t *testing.T, r *rig) {
-		for try := range 50 * 6 {
-			r.version++
-			r.emit(noisy("AccessDenied", try))
-			r.wantRequests(t, 3+try/30)
-			time.Sleep(10 * time.Second)
+		for try := range 8 {
+			r.emit(noisy("denied", try))
 		}
-		if list, _ := r.shown(); len(list) != 1 || list[0].message != noisy("AccessDenied", 0) || list[0].count < 12 {
-			t.Errorf("Want one Event with the first text, whose count goes on rising, but got %v", list)
-		}
-		time.Sleep(10 * time.Minute)
-		r.emit(noisy("AccessDenied", 999))
-		r.wantNewest(t, noisy("AccessDenied", 999)) // An hour on, the text is fresh.
+		r.want(t, noisy("denied", 0)+" x8")
 	})
 }
 
-func TestANewCauseGoesOutAtOnce(t *testing.T) {
+func TestTwoCausesOfOneReasonAreCountedApart(t *testing.T) {
+	onBothRecorders(t, func(t *testing.T, r *rig) {
+		for try := range 4 {
+			r.emit(noisy("denied", try), noisy("throttled", try))
+		}
+		r.want(t, noisy("denied", 0)+" x4", noisy("throttled", 0)+" x4")
+	})
+}
+
+func TestNewsIsPassedOnAsItIs(t *testing.T) {
+	cases := map[string][]string{
+		"Names":  {"pod web-x7k2q failed", "pod web-9fz4m failed", "pod web-c8t5w failed"},
+		"Times":  {"missed a start at 2026-11-01T03:00:00Z", "missed a start at 2026-11-01T04:00:00Z", "missed a start at 2026-11-01T05:00:00Z"},
+		"Normal": {noisy("ok", 0), noisy("ok", 1), noisy("ok", 2)},
+		"Verbs":  {"100%s full", "100%d full"},
+	}
+	for name, messages := range cases {
+		t.Run(name, func(t *testing.T) {
+			onBothRecorders(t, func(t *testing.T, r *rig) {
+				var want []string
+				for _, message := range messages {
+					r.version++
+					r.emit(message)
+					want = append(want, message+" x1")
+				}
+				r.want(t, want...)
+			})
+		})
+	}
+}
+
+// spy keeps the objects that Events are about.
+type spy struct{ regarding []runtime.Object }
+
+func (s *spy) Eventf(regarding, _ runtime.Object, _, _, _, _ string, _ ...any) {
+	s.regarding = append(s.regarding, regarding)
+}
+
+func TestOnlyANewCauseInAnOldSeriesLosesItsResourceVersion(t *testing.T) {
+	next := &spy{}
+	r := recorder.Series[events.EventRecorder](recorder.NewFolder(scheme.Scheme, nil, logr.Discard()), "test", next)
+	before, after := pod("web", 1), pod("web", 2)
+	r.Eventf(before, nil, "Warning", "Failed", "Sync", "denied")
+	r.Eventf(before, nil, "Warning", "Failed", "Sync", "throttled")
+	r.Eventf(before, nil, "Warning", "Failed", "Delete", "throttled")
+	r.Eventf(after, nil, "Warning", "Failed", "Sync", "throttled")
+	r.Eventf(after, nil, "Normal", "Failed", "Sync", "retrying")
+
+	want := corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: "default", Name: "web"}
+	if got, ok := next.regarding[1].(*corev1.ObjectReference); !ok || *got != want {
+		t.Errorf("The new cause is about %v, want %v", next.regarding[1], want)
+	}
+	if others := slices.Delete(next.regarding, 1, 2); !slices.Equal(others, []runtime.Object{before, before, after, after}) {
+		t.Errorf("The other Events are about %v, want the caller's objects", others)
+	}
+}
+
+// passOn records a Warning with a new core recorder, and returns the text that is passed on.
+func passOn(f *recorder.Folder, obj runtime.Object, message string) string {
+	sink := record.NewFakeRecorder(1)
+	f.Core("test", sink).Event(obj, "Warning", "Failed", message)
+	return strings.TrimPrefix(<-sink.Events, "Warning Failed ")
+}
+
+func TestWhatIsNotFolded(t *testing.T) {
 	cases := map[string]struct {
-		passes int
-		gap    time.Duration
-		pass   func(try int) []string
+		cleaner       *cleanerr.Cleaner
+		first, second runtime.Object
 	}{
-		"AfterThree":   {3, time.Second, func(try int) []string { return []string{noisy("AccessDenied", try)} }},
-		"AfterHotLoop": {500, 0, func(try int) []string { return []string{noisy("AccessDenied", try)} }},
-		// At one request each in 5 minutes, these would use up client-go's allowance.
-		"AfterADayOfThreeWarnings": {24 * 60, time.Minute, func(int) []string { return []string{"no disk", "no network", "no key"} }},
-		"AfterManyNames": {200, 10 * time.Second, func(try int) []string {
-			return []string{fmt.Sprintf("volume 7f3a9c1e-52b8-4d06-9e47-%012x is busy", try)}
-		}},
+		"OtherObject": {first: pod("a", 1), second: pod("b", 1)},
+		"RuleIsOff":   {cleaner: cleanerr.New(cleanerr.Without("request-id")), first: pod("a", 1), second: pod("a", 1)},
+		"NoObject":    {},
+		"NilPointer":  {first: (*corev1.Pod)(nil), second: (*corev1.Pod)(nil)},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			onBothRecorders(t, func(t *testing.T, r *rig) {
-				for try := range tc.passes {
-					r.emit(tc.pass(try)...)
-					time.Sleep(tc.gap)
-				}
-				r.emit(noisy("QuotaExceeded", 0))
-				r.wantNewest(t, "QuotaExceeded")
-			})
+			f := recorder.NewFolder(scheme.Scheme, tc.cleaner, logr.Discard())
+			passOn(f, tc.first, noisy("denied", 0))
+			if got := passOn(f, tc.second, noisy("denied", 1)); got != noisy("denied", 1) {
+				t.Errorf("Got %q, want the Warning's own text", got)
+			}
 		})
 	}
 }
 
-func TestANewCauseWaitsForAnAllowanceThatIsUsedUp(t *testing.T) {
-	onBothRecorders(t, func(t *testing.T, r *rig) {
-		for i := range 60 {
-			r.emit("cause " + strings.Repeat("a", i))
-		}
-		r.emit("QuotaExceeded")
-		r.wantRequests(t, 26)
-		time.Sleep(5*time.Minute + 11*time.Second)
-		r.wantNewest(t, "QuotaExceeded")
-	})
-}
-
-func TestADifferentNameIsADifferentEvent(t *testing.T) {
-	onBothRecorders(t, func(t *testing.T, r *rig) {
-		names := []string{"ok, deleted pod: web-x7k2q", "ok, deleted pod: web-9fz4m", "ok, deleted pod: web-c8t5w"}
-		r.emit(names...)
-		r.wantNewest(t, names...)
-	})
-}
-
-func TestATimeTellsOnlyNormalEventsApart(t *testing.T) {
-	for name, tc := range map[string]struct {
-		format string
-		events int
-	}{
-		"Restore":  {"ok, restored to %s", 2},
-		"Snapshot": {"ok, created snapshot db-%s", 2},
-		"Path":     {"ok, uploaded s3://b/%s/dump", 2},
-		"Warning":  {"denied at %s", 1},
-	} {
-		t.Run(name, func(t *testing.T) {
-			onBothRecorders(t, func(t *testing.T, r *rig) {
-				for _, at := range []string{"2026-12-01T03:00:00Z", "2026-11-01T03:00:00Z"} {
-					r.version++
-					r.emit(fmt.Sprintf(tc.format, at))
-					time.Sleep(3 * time.Minute)
-				}
-				if list, _ := r.shown(); len(list) != tc.events {
-					t.Errorf("Got %v, want %d Events", list, tc.events)
-				}
-			})
-		})
-	}
-}
-
-func TestANormalEventDoesNotBuryTheLatestWarning(t *testing.T) {
-	onBothRecorders(t, func(t *testing.T, r *rig) {
-		var warning string
-		for i := range 20 {
-			warning = fmt.Sprintf("volume 7f3a9c1e-52b8-4d06-9e47-%012x is lost", 0xa1b2c3d4e5f6+i)
-			r.emit(warning, "ok, done")
-		}
-		time.Sleep(2 * time.Second)
-		if list, _ := r.shown(); !slices.ContainsFunc(list, func(e stored) bool { return strings.Contains(e.message, warning) }) {
-			t.Errorf("The latest Warning does not show: %v", list)
-		}
-	})
-}
-
-func TestEventsThatClientGoWouldSendAreNotRationed(t *testing.T) {
+func TestATextIsKeptOnlyWhileItRepeats(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, false)
-		for range 100 {
-			r.version++
-			r.emit("ok, deleted pod: web-" + rand.String(8))
-		}
-		if list, _ := r.shown(); len(list) != 100 {
-			t.Errorf("Got %d Events, want 100", len(list))
-		}
-	})
-}
-
-func TestTheNewestEventTellsTheLatestState(t *testing.T) {
-	for _, gap := range []time.Duration{0, 3 * time.Second, time.Minute, 7 * time.Minute} {
-		for _, flaps := range []int{5, 6, 9, 40, 201} {
-			t.Run(fmt.Sprintf("%dEvery%v", flaps, gap), func(t *testing.T) {
-				onBothRecorders(t, func(t *testing.T, r *rig) {
-					states := []string{"down", "ok again"}
-					for i := range flaps {
-						time.Sleep(gap)
-						r.emit(states[i%2])
-					}
-					time.Sleep(2*gap + time.Second)
-					if !r.core && time.Duration(flaps)*gap >= 30*time.Minute {
-						// Its half-hourly update may catch the other state, until it closes the series.
-						time.Sleep(12 * time.Minute)
-					}
-					r.wantNewest(t, states[(flaps-1)%2])
-				})
-			})
-		}
-	}
-}
-
-func TestAnEventOnEveryPassDoesNotHideTheState(t *testing.T) {
-	onBothRecorders(t, func(t *testing.T, r *rig) {
-		for _, cause := range []string{"no disk", "no network", "no disk", "no network"} {
-			for range 20 {
-				r.emit(cause, "ok, requeued")
-				time.Sleep(3 * time.Second)
+		f := recorder.NewFolder(scheme.Scheme, nil, logr.Discard())
+		for try := range 10 {
+			if got := passOn(f, pod("web", 1), noisy("denied", try)); got != noisy("denied", 0) {
+				t.Fatalf("Try %d: got %q, want the first text", try, got)
 			}
-			list, _ := r.shown()
-			warnings := slices.DeleteFunc(list, func(e stored) bool { return e.message == "ok, requeued" })
-			if warnings[len(warnings)-1].message != cause {
-				t.Fatalf("The newest Warning is not %q: %v", cause, warnings)
-			}
-		}
-	})
-}
-
-func TestEventsThatRecurTogetherFold(t *testing.T) {
-	cases := map[string]struct {
-		within, between time.Duration
-		extra           int
-	}{
-		"HotLoop":  {between: 100 * time.Millisecond},
-		"Polling":  {between: 20 * time.Second},
-		"SlowPass": {within: 5 * time.Second, between: 20 * time.Second, extra: 8},
-	}
-	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) {
-			onBothRecorders(t, func(t *testing.T, r *rig) {
-				start := time.Now()
-				for try := range 120 {
-					r.version++
-					r.emit("ok, started")
-					time.Sleep(tc.within)
-					r.emit(noisy("AccessDenied", try))
-					time.Sleep(tc.between)
-				}
-				r.wantRequests(t, 2*(3+int(time.Since(start)/(5*time.Minute)))+tc.extra)
-				if list, _ := r.shown(); len(list) > 2+tc.extra {
-					t.Errorf("Got %d Events: %v", len(list), list)
-				}
-			})
-		})
-	}
-}
-
-func TestEachRecurringWarningIsKeptAlive(t *testing.T) {
-	onBothRecorders(t, func(t *testing.T, r *rig) {
-		causes := []string{"no disk", "no network", "no key"}
-		for range 10 * 60 {
-			r.emit(causes...)
-			time.Sleep(time.Minute)
-		}
-		list, _ := r.shown()
-		alive := map[string]bool{}
-		for _, e := range list {
-			if time.Since(e.last) < time.Hour {
-				alive[e.message] = true
-			}
-		}
-		if len(alive) != len(causes) {
-			t.Errorf("The server would have expired all but %v", alive)
-		}
-	})
-}
-
-func TestStoppingSendsWhatWaits(t *testing.T) {
-	onBothRecorders(t, func(t *testing.T, r *rig) {
-		r.emit("down", "ok", "down", "ok", "down", "ok", "down", "ok", "down")
-		r.stop()
-		r.wantNewest(t, "down")
-		time.Sleep(time.Second)
-		r.version++
-		r.emit(noisy("late", 1))
-		r.wantNewest(t, noisy("late", 1))
-	})
-}
-
-// A spy keeps the last Event and counts them all.
-type spy struct {
-	record.EventRecorder
-	calls   int
-	obj     runtime.Object
-	message string
-}
-
-func (s *spy) Event(obj runtime.Object, _, _, message string) {
-	s.calls, s.obj, s.message = s.calls+1, obj, message
-}
-
-func TestMemory(t *testing.T) {
-	heap := func() int {
-		var stats goruntime.MemStats
-		goruntime.GC()
-		goruntime.ReadMemStats(&stats)
-		return int(stats.HeapAlloc)
-	}
-	synctest.Test(t, func(t *testing.T) {
-		sink := &spy{}
-		r := recorder.NewFolder(scheme.Scheme, nil, logr.Discard()).Core("test", sink)
-		const objects = 20_000
-		before := heap()
-		for try := range 5 {
-			for i := range objects {
-				r.Event(pod(fmt.Sprint("web-", i), try), "Warning", "Failed", noisy("AccessDenied", try))
-			}
-		}
-		if sink.calls != 3*objects {
-			t.Errorf("Got %d Events for %d objects, want three for each", sink.calls, objects)
-		}
-		full := heap() - before
-		t.Logf("%d bytes for each object", full/objects)
-		if full > 1500*objects {
-			t.Errorf("Each object takes %d bytes", full/objects)
+			time.Sleep(17 * time.Minute)
 		}
 		time.Sleep(time.Hour)
-		r.Event(pod("other", 1), "Warning", "Failed", "AccessDenied")
-		if left := heap() - before; left > full/3 {
-			t.Errorf("Of %d bytes, %d are left after an hour", full, left)
+		if got := passOn(f, pod("web", 1), noisy("denied", 10)); got != noisy("denied", 10) {
+			t.Errorf("After a quiet hour: got %q, want the new text", got)
 		}
-		goruntime.KeepAlive(r)
 	})
 }
 
-func TestWhatCannotBeFoldedPassesUntouched(t *testing.T) {
-	for name, obj := range map[string]runtime.Object{"Nil": nil, "NilPointer": (*corev1.Pod)(nil), "UnknownKind": &struct{ corev1.Pod }{}} {
-		t.Run(name, func(t *testing.T) {
-			sink := &spy{}
-			r := recorder.NewFolder(scheme.Scheme, nil, logr.Discard()).Core("test", sink)
-			for try := range 5 {
-				if r.Event(obj, "Warning", "Failed", noisy("100%", try)); sink.obj != obj || sink.message != noisy("100%", try) {
-					t.Errorf("Try %d arrived as %q", try, sink.message)
-				}
-			}
-		})
+func TestMemoryIsBounded(t *testing.T) {
+	f := recorder.NewFolder(scheme.Scheme, nil, logr.Discard())
+	passOn(f, pod("web", 1), noisy("denied", 0))
+	large := noisy(strings.Repeat("x", 1<<20), 0)
+	for i := range 34 {
+		passOn(f, pod(fmt.Sprint("other", i), 1), large)
 	}
-}
-
-type annotator interface {
-	AnnotatedEventf(regarding, related runtime.Object, annotations map[string]string, eventType, reason, action, format string, args ...any)
-}
-
-type annotating struct{ got chan<- string }
-
-func (a annotating) AnnotatedEventf(_, _ runtime.Object, annotations map[string]string, _, _, _, format string, args ...any) {
-	a.got <- fmt.Sprint(fmt.Sprintf(format, args...), annotations)
-}
-
-func TestWrappersHaveTheInterfacesOfWhatTheyWrap(t *testing.T) {
-	folder := recorder.NewFolder(scheme.Scheme, nil, logr.Discard())
-	fake := events.NewFakeRecorder(1)
-	for name, next := range map[string]events.EventRecorder{
-		"Plain":  struct{ events.EventRecorder }{fake},
-		"Logger": struct{ events.EventRecorderLogger }{fake},
-		"Annotator": struct {
-			events.EventRecorder
-			annotating
-		}{fake, annotating{fake.Events}},
-		"Both": struct {
-			events.EventRecorderLogger
-			annotating
-		}{fake, annotating{fake.Events}},
-	} {
-		wrapped := recorder.Series(folder, name, next)
-		_, wantLogger := next.(events.EventRecorderLogger)
-		_, wantAnnotator := next.(annotator)
-		logger, isLogger := wrapped.(events.EventRecorderLogger)
-		annotated, isAnnotator := wrapped.(annotator)
-		if isLogger != wantLogger || isAnnotator != wantAnnotator {
-			t.Fatalf("%s: WithLogger is %t and AnnotatedEventf is %t", name, isLogger, isAnnotator)
-		}
-		for try := 0; isLogger && try < 2; try++ {
-			logger.WithLogger(logr.Discard()).Eventf(pod(name, 1), nil, "Warning", "Failed", "Sync", "%s", noisy("denied", try))
-			if got := <-fake.Events; !strings.Contains(got, noisy("denied", 0)) {
-				t.Errorf("%s: WithLogger does not fold: %q", name, got)
-			}
-		}
-		if isAnnotator {
-			annotated.AnnotatedEventf(pod(name, 1), nil, map[string]string{"k": "v"}, "Normal", "Synced", "Sync", "%d%%", 100)
-			if got := <-fake.Events; got != "100%map[k:v]" {
-				t.Errorf("%s: got %q", name, got)
-			}
-		}
-	}
-
-	core := record.NewFakeRecorder(1)
-	if _, ok := folder.Core("test", struct{ record.EventRecorder }{core}).(record.EventRecorderLogger); ok {
-		t.Error("The core recorder has gained WithLogger")
-	}
-	for try := range 2 {
-		r := folder.Core("test", core).(record.EventRecorderLogger).WithLogger(logr.Discard())
-		r.AnnotatedEventf(pod("web", 1), map[string]string{"k": "v"}, "Warning", "Failed", "%s", noisy("100%", try))
-		if got, want := <-core.Events, "Warning Failed "+noisy("100%", 0)+" map[k:v]"; got != want {
-			t.Errorf("Got %q, want %q", got, want)
-		}
+	if got := passOn(f, pod("web", 1), noisy("denied", 1)); got != noisy("denied", 1) {
+		t.Errorf("Got %q, want the oldest text to be forgotten", got)
 	}
 }

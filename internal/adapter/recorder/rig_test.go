@@ -2,6 +2,8 @@ package recorder_test
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,11 +33,9 @@ type rig struct {
 	version int
 	core    bool
 	record  func(eventType, reason, message string)
-	stop    context.CancelFunc
 
-	mu       sync.Mutex
-	requests int
-	stored   map[string]stored
+	mu     sync.Mutex
+	stored map[string]stored
 }
 
 type stored struct {
@@ -56,9 +56,6 @@ func onBothRecorders(t *testing.T, test func(*testing.T, *rig)) {
 func newRig(t *testing.T, core bool) *rig {
 	r := &rig{core: core, stored: map[string]stored{}}
 	folder := recorder.NewFolder(scheme.Scheme, nil, logr.Discard())
-	ctx, stop := context.WithCancel(t.Context())
-	r.stop = stop
-	go func() { _ = folder.Start(ctx) }()
 	if core {
 		broadcaster := record.NewBroadcaster()
 		broadcaster.StartRecordingToSink(coreSink{r})
@@ -93,38 +90,26 @@ func (r *rig) emit(messages ...string) {
 	}
 }
 
-// shown returns the stored Events, the newest last, and the number of requests so far.
-func (r *rig) shown() (list []stored, requests int) {
+// want checks the stored Events, the newest last, each as its text and its count.
+func (r *rig) want(t *testing.T, events ...string) {
+	t.Helper()
+	// The newer recorder sends a count only once its series has ended.
+	time.Sleep(15 * time.Minute)
 	synctest.Wait()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, event := range r.stored {
-		list = append(list, event)
+	var got []string
+	for _, e := range slices.SortedFunc(maps.Values(r.stored), func(a, b stored) int { return a.last.Compare(b.last) }) {
+		got = append(got, fmt.Sprintf("%s x%d", e.message, e.count))
 	}
-	slices.SortFunc(list, func(a, b stored) int { return a.last.Compare(b.last) })
-	return list, r.requests
-}
-
-// wantNewest checks that the newest Events hold these texts, in this order.
-func (r *rig) wantNewest(t *testing.T, texts ...string) {
-	t.Helper()
-	list, _ := r.shown()
-	if len(list) < len(texts) || !slices.EqualFunc(list[len(list)-len(texts):], texts, func(e stored, text string) bool { return strings.Contains(e.message, text) }) {
-		t.Fatalf("The Events do not end with %q: %v", texts, list)
-	}
-}
-
-func (r *rig) wantRequests(t *testing.T, most int) {
-	t.Helper()
-	if _, requests := r.shown(); requests > most {
-		t.Errorf("Got %d requests, want at most %d", requests, most)
+	if !slices.Equal(got, events) {
+		t.Errorf("Got Events %q, want %q", got, events)
 	}
 }
 
 func (r *rig) store(name string, event stored) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.requests++
 	r.stored[name+event.message] = event // Names hold the time, which stands still here.
 }
 

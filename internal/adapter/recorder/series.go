@@ -1,11 +1,7 @@
 package recorder
 
 import (
-	"fmt"
-	"maps"
-
 	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
 )
@@ -51,37 +47,22 @@ func (r seriesRecorder) withMethodsOfNext() events.EventRecorder {
 }
 
 func (r seriesRecorder) Eventf(regarding, related runtime.Object, eventType, reason, action, format string, args ...any) {
-	r.record(regarding, related, eventType, reason, action, fmt.Sprintf(format, args...), func(regarding, related runtime.Object, note string) {
-		r.next.Eventf(regarding, related, eventType, reason, action, "%s", note)
+	e := r.fold(regarding, related, eventType, reason, action, format, args)
+	r.next.Eventf(e.regarding, related, eventType, reason, action, e.format, e.args...)
+}
+
+func (r seriesRecorder) fold(regarding, related runtime.Object, eventType, reason, action, format string, args []any) event {
+	return r.folder.fold(event{
+		source: r.source, regarding: regarding, related: related, eventType: eventType,
+		reason: reason, action: action, format: format, args: args, inSeries: true,
 	})
-}
-
-func (r seriesRecorder) record(regarding, related runtime.Object, eventType, reason, action, note string, send func(regarding, related runtime.Object, note string)) {
-	e := event{
-		channel: channel{source: r.source, eventType: eventType}, reason: reason, action: action, message: note,
-		send: func(e event) { send(&e.regarding, r.either(nil, e.related), e.message) },
-	}
-	if e, pass := r.folder.fold(e, regarding, related); pass {
-		send(r.either(regarding, e.regarding), r.either(related, e.related), e.message)
-	}
-}
-
-// either returns the caller's own object if that makes the same Event as ref,
-// since a recorder other than client-go's may look into it.
-func (r seriesRecorder) either(obj runtime.Object, ref corev1.ObjectReference) runtime.Object {
-	if ref == (corev1.ObjectReference{}) || ref == r.folder.reference(obj) {
-		return obj
-	}
-	return &ref
 }
 
 type seriesAnnotator struct{ seriesRecorder }
 
 func (r seriesAnnotator) AnnotatedEventf(regarding, related runtime.Object, annotations map[string]string, eventType, reason, action, format string, args ...any) {
-	annotations = maps.Clone(annotations) // The Event may be sent later.
-	r.record(regarding, related, eventType, reason, action, fmt.Sprintf(format, args...), func(regarding, related runtime.Object, note string) {
-		r.next.(annotator).AnnotatedEventf(regarding, related, annotations, eventType, reason, action, "%s", note)
-	})
+	e := r.fold(regarding, related, eventType, reason, action, format, args)
+	r.next.(annotator).AnnotatedEventf(e.regarding, related, annotations, eventType, reason, action, e.format, e.args...)
 }
 
 type seriesLogger struct{ seriesRecorder }

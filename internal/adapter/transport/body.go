@@ -2,77 +2,111 @@ package transport
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"io"
-	"mime"
 	"net/http"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/runtime"
+	"sync"
+	"time"
 )
 
-// peek reads up to limit bytes of body. It returns them if that was all of it, and
-// in any case a body that yields what the original would have, errors included.
-func peek(body io.ReadCloser, length int64, limit int) (whole []byte, again io.ReadCloser) {
-	if body == nil || length > int64(limit) {
-		return nil, body
-	}
-	buffer := bytes.NewBuffer(make([]byte, 0, max(length, 4096)+bytes.MinRead))
-	_, err := buffer.ReadFrom(io.LimitReader(body, int64(limit)+1))
-	var rest io.Reader = body
-	if err != nil {
-		rest = failingReader{err}
-	} else if buffer.Len() <= limit {
-		whole, rest = buffer.Bytes(), http.NoBody
-	}
-	return whole, struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(buffer.Bytes()), rest), body}
-}
+// patience is how long a write waits for a whole body. An API server and its clients send
+// theirs at once. A body that takes longer is passed on as it comes, and is not judged.
+const patience = time.Second
 
-type failingReader struct{ err error }
-
-func (r failingReader) Read([]byte) (int, error) { return 0, r.err }
-
-// mediaTypeOf returns the type of a body, or "" if it is compressed.
-func mediaTypeOf(header http.Header) string {
-	if header.Get("Content-Encoding") != "" {
-		return ""
-	}
-	mediaType, _, _ := strings.Cut(header.Get("Content-Type"), ";")
-	return strings.TrimSpace(mediaType)
-}
-
-// formatOf returns nil for a body that this package cannot read.
-func formatOf(header http.Header) format {
-	switch mediaTypeOf(header) {
-	case runtime.ContentTypeJSON:
-		return jsonFormat{}
-	case runtime.ContentTypeProtobuf:
-		return protobufFormat{}
-	default:
+// peekRequest returns the whole body of req, or nil, and leaves req fit to be sent.
+func peekRequest(req *http.Request) []byte {
+	if req.Body == nil || req.Body == http.NoBody {
 		return nil
 	}
+	var data []byte
+	data, req.Body = peek(req.Context(), req.Body, req.ContentLength)
+	if data != nil && req.GetBody == nil {
+		// net/http needs this to send the request again after a GOAWAY.
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+	}
+	return data
 }
 
-// responseType returns the type in which a request may be answered from a copy that is
-// stored in storedType, or "". Protobuf can be turned into JSON, but not the other way round.
-func responseType(header http.Header, storedType string) string {
-	accept := strings.Join(header.Values("Accept"), ",")
-	if accept == "" {
-		return runtime.ContentTypeJSON
+// peek returns all of body, or nil if that is over [MaxBodyBytes], fails, or has not arrived
+// when ctx or [patience] ends. again yields what body would have, errors included.
+func peek(ctx context.Context, body io.ReadCloser, length int64) (whole []byte, again io.ReadCloser) {
+	if body == nil || length > MaxBodyBytes {
+		return nil, body
 	}
-	for choice := range strings.SplitSeq(accept, ",") {
-		switch name, params, err := mime.ParseMediaType(choice); {
-		case err != nil || len(params) > 0:
-			return "" // It asks for a table, for metadata, or for something else.
-		case name == runtime.ContentTypeJSON || name == "*/*":
-			return runtime.ContentTypeJSON
-		case name == storedType:
-			return storedType
-		case name != runtime.ContentTypeProtobuf:
-			return "" // The server takes the first choice that it can serve.
+	ahead := &readAhead{ReadCloser: body, done: make(chan struct{})}
+	go ahead.fill(length)
+	timer := time.NewTimer(patience)
+	defer timer.Stop()
+	select {
+	case <-ahead.done:
+	case <-ctx.Done():
+	case <-timer.C:
+	}
+	return ahead.stop(), ahead
+}
+
+// A readAhead is a body whose start another goroutine reads, so that nobody has to wait for it.
+type readAhead struct {
+	io.ReadCloser
+	// done is closed once that goroutine has ended.
+	done chan struct{}
+
+	mu      sync.Mutex
+	unread  []byte
+	err     error
+	stopped bool
+}
+
+// fill reads until the body ends, is too long, or stop is called.
+func (r *readAhead) fill(length int64) {
+	defer close(r.done)
+	// The byte beyond the length leaves room for the read that finds the end.
+	buffer := make([]byte, 0, max(length+1, 4096))
+	for more := true; more; {
+		if len(buffer) == cap(buffer) {
+			buffer = append(make([]byte, 0, min(2*len(buffer), MaxBodyBytes+1)), buffer...)
 		}
+		n, err := r.ReadCloser.Read(buffer[len(buffer):cap(buffer)])
+		buffer = buffer[:len(buffer)+n]
+
+		r.mu.Lock()
+		r.unread = buffer[len(buffer)-n-len(r.unread):]
+		r.err = err
+		more = err == nil && !r.stopped && len(buffer) <= MaxBodyBytes
+		r.mu.Unlock()
 	}
-	return ""
+}
+
+// stop returns the whole body if it has arrived.
+func (r *readAhead) stop() []byte {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stopped = true
+	if !errors.Is(r.err, io.EOF) || len(r.unread) > MaxBodyBytes {
+		return nil
+	}
+	return r.unread
+}
+
+func (r *readAhead) Read(p []byte) (int, error) {
+	if n := r.take(p); n > 0 {
+		return n, nil
+	}
+	<-r.done // A read may still be under way.
+	if n := r.take(p); n > 0 || len(p) == 0 {
+		return n, nil
+	}
+	if r.err != nil {
+		return 0, r.err
+	}
+	return r.ReadCloser.Read(p)
+}
+
+func (r *readAhead) take(p []byte) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n
 }

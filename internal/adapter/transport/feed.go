@@ -1,9 +1,7 @@
 package transport
 
 import (
-	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +14,7 @@ import (
 // feed has delivered.
 type feed struct {
 	instance *instance
+	began    time.Time
 
 	mu      sync.Mutex
 	watches []*openWatch
@@ -76,12 +75,6 @@ func (f *feed) reaches(resourceVersion string) bool {
 	return ledger.AtLeast(f.position, resourceVersion)
 }
 
-func (f *feed) isAt(resourceVersion string) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.position == resourceVersion
-}
-
 func (f *feed) advance(resourceVersion string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -93,48 +86,57 @@ func (f *feed) advance(resourceVersion string) {
 // A feedKey is the same for a list and the watches that may continue it. It leaves out the
 // token, which is replaced every hour in a Pod while the informer goes on.
 type feedKey struct {
-	user                         jsontree.Digest
-	target                       Target
-	labelSelector, fieldSelector string
-	metadataOnly                 bool
+	// target includes the user, in its scope.
+	target    Target
+	selectors jsontree.Digest
+	otherKind bool
+	// nextPage is the continue token, in the key under which a list waits for its next page.
+	nextPage jsontree.Digest
 }
 
 func (x *exchange) feedKey() feedKey {
-	return feedKey{
-		user: x.owner.user, target: x.target, labelSelector: x.query.Get("labelSelector"), fieldSelector: x.query.Get("fieldSelector"),
-		metadataOnly: strings.Contains(x.req.Header.Get("Accept"), "as="),
+	key := feedKey{target: x.target, otherKind: wantsOtherKind(x.req.Header)}
+	for _, name := range selectors {
+		key.selectors += hashValues(name, x.query[name]...)
 	}
+	return key
 }
 
-// feedAt returns the last feed with this key if it has got as far as from, or else a
+func (x *exchange) pageKey(token string) feedKey {
+	key := x.feedKey()
+	key.nextPage = jsontree.HashString(token)
+	return key
+}
+
+func (x *exchange) newFeed() *feed { return &feed{instance: x.instance, began: x.start} }
+
+// feedAt returns the last feed with x's key if it has got as far as from, or else a
 // new one. After a gap, an object that the old feed delivered may have been deleted unseen.
 func (x *exchange) feedAt(from string) *feed {
 	if last, ok := x.feeds.Get(x.feedKey()); ok && last.(*feed).reaches(from) {
 		return last.(*feed)
 	}
-	f := &feed{instance: x.instance}
+	f := x.newFeed()
 	x.feeds.Add(x.feedKey(), f)
 	return f
 }
 
-func (x *exchange) noteList(resp *http.Response, f format) {
-	var data []byte
-	data, resp.Body = x.store.lists.peek(resp.Body, resp.ContentLength, x.MaxStoredBytes/2)
-	list, items, ok := f.scanList(data)
+// feedOfPage returns the feed of the list that x continues, or else a new one.
+func (x *exchange) feedOfPage() *feed {
+	key := x.pageKey(x.query.Get("continue"))
+	earlier, ok := x.feeds.Get(key)
 	if !ok {
-		return
+		return x.newFeed()
 	}
-	var from string
-	if x.query.Get("continue") != "" {
-		from = list.resourceVersion // All pages of a list have the same.
-	}
-	feed := x.feedAt(from)
-	if feed.advance(list.resourceVersion); !feed.isAt(list.resourceVersion) {
-		return // The feed is another list's, and this page is older.
-	}
-	for _, item := range items {
-		if x.isTargetObject(item) {
-			x.note(storedCopy{wireObject: item, format: f}, feed)
-		}
+	x.feeds.Remove(key)
+	return earlier.(*feed)
+}
+
+// endPage lets a watch, or the next page, continue a list.
+func (x *exchange) endPage(f *feed, list listHeader) {
+	f.advance(list.resourceVersion)
+	x.feeds.Add(x.feedKey(), f)
+	if list.continueToken != "" {
+		x.feeds.Add(x.pageKey(list.continueToken), f)
 	}
 }

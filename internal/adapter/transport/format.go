@@ -1,6 +1,8 @@
 package transport
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -17,9 +19,9 @@ import (
 type format interface {
 	mediaType() string
 
+	// scanObject returns false if data is not one complete object.
 	scanObject(data []byte) (object wireObject, ok bool)
-	// scanList returns the list's own header, and its items.
-	scanList(data []byte) (list wireObject, items []wireObject, ok bool)
+	newListScanner() listScanner
 	// scanEvent reads the first event of a watch's stream. size is 0 if that is incomplete.
 	scanEvent(stream []byte) (eventType string, object wireObject, size int, ok bool)
 
@@ -32,6 +34,27 @@ type format interface {
 	// encodeBody returns a request with body in place of all of original but its managedFields.
 	encodeBody(body jsontree.Object, original engine.Object) ([]byte, error)
 }
+
+// A listScanner reads one list as it arrives.
+type listScanner interface {
+	// next reads the first piece of what is left of the list. size is 0 if that is
+	// incomplete, and item is zero if it is no item. ok is false if the list is malformed.
+	next(data []byte) (item wireObject, size int, ok bool)
+	header() listHeader
+}
+
+// A listHeader is what has been read of a list, beside its items.
+type listHeader struct {
+	apiVersion, kind               string
+	resourceVersion, continueToken string
+	// complete is set once the whole list has been read.
+	complete bool
+}
+
+func (l listHeader) header() listHeader { return l }
+
+// itemKind is for items that do not state their own.
+func (l listHeader) itemKind() string { return strings.TrimSuffix(l.kind, "List") }
 
 // A wireObject is an object that has not been decoded.
 type wireObject struct {

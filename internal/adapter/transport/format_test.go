@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -21,20 +22,37 @@ import (
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
+// scanList reads a list that arrives in pieces of one size.
+func scanList(f format, data []byte, pieceSize int) (header listHeader, items []wireObject) {
+	scanner := f.newListScanner()
+	stream := tap{consume: func(data []byte) (int, bool) {
+		item, size, ok := scanner.next(data)
+		if item.raw != nil {
+			item.raw = slices.Clone(item.raw)
+			items = append(items, item)
+		}
+		return size, ok && !scanner.header().complete
+	}}
+	for piece := range slices.Chunk(data, pieceSize) {
+		stream.write(piece)
+	}
+	return scanner.header(), items
+}
+
 func TestScanningAgreesWithTheKubernetesCodecs(t *testing.T) {
 	for _, f := range []format{jsonFormat{}, protobufFormat{}} {
 		info, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), f.mediaType())
 		codec := scheme.Codecs.EncoderForVersion(info.Serializer, corev1.SchemeGroupVersion)
 		for seed := range int64(50) {
-			list := &corev1.ConfigMapList{ListMeta: metav1.ListMeta{ResourceVersion: "9"}, Items: make([]corev1.ConfigMap, 3)}
+			list := &corev1.ConfigMapList{ListMeta: metav1.ListMeta{ResourceVersion: "9", Continue: "next"}, Items: make([]corev1.ConfigMap, 3)}
 			for i := range list.Items {
 				item := &list.Items[i]
 				randfill.NewWithSeed(seed*3 + int64(i)).NilChance(0).Fill(item)
 				item.TypeMeta, item.ManagedFields = metav1.TypeMeta{}, nil
 				item.Data[`"}\`] = `\\"{[,\`
 			}
-			header, items, ok := f.scanList([]byte(runtime.EncodeOrDie(codec, list)))
-			if !ok || header.resourceVersion != "9" || len(items) != len(list.Items) {
+			header, items := scanList(f, []byte(runtime.EncodeOrDie(codec, list)), 1+int(seed*seed))
+			if !header.complete || header.resourceVersion != "9" || header.continueToken != "next" || len(items) != len(list.Items) {
 				t.Fatalf("%s, seed %d: scanned %d items of %+v", f.mediaType(), seed, len(items), header)
 			}
 			for i, item := range items {
@@ -79,7 +97,10 @@ func TestAnUnknownFalseIsNotTakenForAbsent(t *testing.T) {
 	const json, protobuf = runtime.ContentTypeJSON, runtime.ContentTypeProtobuf
 	known, _ := (&corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "p", UID: "u", ResourceVersion: "1",
-			ManagedFields: []metav1.ManagedFieldsEntry{{Manager: "m", Subresource: "status", APIVersion: "v1"}}},
+			ManagedFields: []metav1.ManagedFieldsEntry{{
+				Manager: "m", Subresource: "status", APIVersion: "v1", Operation: metav1.ManagedFieldsOperationUpdate,
+				FieldsType: "FieldsV1", FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:status":{"f:phase":{}}}`)},
+			}}},
 		Status: corev1.PodStatus{Phase: corev1.PodRunning},
 	}).Marshal()
 	podWith := func(inStatus ...byte) string {
@@ -125,7 +146,8 @@ func TestAnUnknownFalseIsNotTakenForAbsent(t *testing.T) {
 				s.responseType = protobuf
 				var last *Trace
 				for _, w := range tc.writes {
-					s.do(http.MethodGet, pod, "", http.StatusOK, strings.NewReader(tc.stored))
+					body, _ := s.do(http.MethodGet, pod, "", http.StatusOK, strings.NewReader(tc.stored))
+					_, _ = io.Copy(io.Discard, body)
 					s.requestType, s.header["Accept"] = w.contentType, []string{w.accept}
 					_, last = s.do(w.method, pod+w.path, w.body, http.StatusOK, strings.NewReader(tc.stored))
 				}
@@ -152,7 +174,7 @@ func TestDamagedBodiesAreRefusedOrDecodedAsApimachineryWould(t *testing.T) {
 			data = slices.Replace(data, at, at+random.IntN(2), alphabet[random.IntN(len(alphabet))])
 		}
 		for _, f := range []format{jsonFormat{}, protobufFormat{}} {
-			f.scanList(data)
+			scanList(f, data, 7)
 			if _, _, size, _ := f.scanEvent(data); size > len(data) {
 				t.Fatalf("An event of %d bytes in %q", size, data)
 			}
@@ -176,11 +198,16 @@ func TestResponseTypeFollowsTheOrderInAccept(t *testing.T) {
 	const json, protobuf, yaml = runtime.ContentTypeJSON, runtime.ContentTypeProtobuf, runtime.ContentTypeYAML
 	cases := map[string]struct{ reason, accept, stored, want string }{
 		"None":          {"JSON is the server's default.", "", protobuf, json},
-		"Any":           {"JSON is the server's default.", "*/*," + protobuf, protobuf, json},
+		"Any":           {"JSON is the server's default.", "*/*", protobuf, json},
+		"AnyComesLast":  {"The server prefers a type that is named.", "*/*," + protobuf, protobuf, protobuf},
 		"JSONFirst":     {"The copy can be converted.", json + "," + protobuf, protobuf, json},
 		"ProtobufFirst": {"The copy serves as it is.", protobuf + ", " + json, protobuf, protobuf},
 		"FallsBack":     {"A custom resource has no protobuf.", protobuf + "," + json, json, json},
 		"OnlyProtobuf":  {"JSON cannot be converted.", protobuf, json, ""},
+		"Weights":       {"They outrank the order.", json + ";q=0.9," + protobuf, protobuf, protobuf},
+		"CBORFirst":     {"client-go asks so once CBOR is allowed.", json + ";q=0.9,application/cbor;q=1", json, json},
+		"Charset":       {"The server ignores it.", json + "; charset=utf-8", json, json},
+		"Table":         {"The copy is the whole object.", json + ";as=Table;g=meta.k8s.io;v=v1," + json, json, ""},
 		"YAMLFirst":     {"The server would send YAML.", yaml + "," + json, json, ""},
 		"YAMLSecond":    {"The server would send YAML for a custom resource.", protobuf + "," + yaml + "," + json, json, ""},
 	}
@@ -199,11 +226,16 @@ func TestParseURL(t *testing.T) {
 		"/api/v1/namespaces/a/pods/b/log":              "pods a/b log",
 		"/apis/apps/v1/namespaces/a/deployments/":      "deployments.apps a ",
 		"/k8s/clusters/c/apis/apps/v1/deployments/api": "deployments.apps api ",
-		"/apis/apps/v1":                                "",
-		"/api/v1/watch/pods":                           "",
-		"/api/v1/namespaces/a/pods/b/proxy":            "",
-		"/api/v1/nodes/n/proxy/api/v1/pods":            "",
-		"/openapi/v3/apis/apps/v1":                     "",
+		"/apis/cluster.karmada.io/v1alpha1/clusters/m/proxy/apis/apps/v1/namespaces/a/deployments/b": "deployments.apps a/b ",
+		"/api/prod/api/v1/pods":                                          "pods  ",
+		"/apis/gateway.example.com/v1/namespaces/apis/apis/api":          "apis.gateway.example.com apis/api ",
+		"/api/v1/namespaces/a/services/b/proxy/apis/apps/v1/deployments": "",
+		"/api/v1/namespaces//pods":                                       "",
+		"/apis/apps/v1":                                                  "",
+		"/api/v1/watch/pods":                                             "",
+		"/api/v1/namespaces/a/pods/b/proxy":                              "",
+		"/api/v1/nodes/n/proxy/api/v1/pods":                              "",
+		"/openapi/v3/apis/apps/v1":                                       "",
 	} {
 		got := ""
 		if target, ok := ParseURL(&url.URL{Path: path}); ok {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,21 +19,16 @@ type jsonFormat struct{}
 func (jsonFormat) mediaType() string { return runtime.ContentTypeJSON }
 
 func (jsonFormat) scanObject(data []byte) (wireObject, bool) {
+	if !endsWithBrace(data) {
+		return wireObject{}, false
+	}
 	s := jsonScanner{data: data}
-	object := s.object(nil)
-	return object, !s.failed && len(bytes.Trim(data[s.at:], " \n\t\r")) == 0
+	object := s.object()
+	return object, !s.failed && len(bytes.TrimSpace(data[s.at:])) == 0
 }
 
-func (jsonFormat) scanList(data []byte) (list wireObject, items []wireObject, ok bool) {
-	s := jsonScanner{data: data}
-	list = s.object(func() { s.elements(func() { items = append(items, s.object(nil)) }) })
-	for i := range items {
-		if item := &items[i]; item.kind == "" {
-			item.apiVersion, item.kind, item.untagged = list.apiVersion, strings.TrimSuffix(list.kind, "List"), true
-		}
-	}
-	return list, items, !s.failed
-}
+// endsWithBrace is a quick test for whether data may end with a complete object.
+func endsWithBrace(data []byte) bool { return bytes.HasSuffix(bytes.TrimSpace(data), []byte("}")) }
 
 func (jsonFormat) scanEvent(stream []byte) (eventType string, object wireObject, size int, ok bool) {
 	// Events end in a newline, but a client acts on one as soon as it has the last brace.
@@ -47,7 +41,7 @@ func (jsonFormat) scanEvent(stream []byte) (eventType string, object wireObject,
 		case "type":
 			eventType = s.text()
 		case "object":
-			object = s.object(nil)
+			object = s.object()
 		default:
 			s.skip()
 		}
@@ -58,20 +52,18 @@ func (jsonFormat) scanEvent(stream []byte) (eventType string, object wireObject,
 	return eventType, object, s.at, true
 }
 
-// object reads an object's header. items, if set, reads the field of that name.
-func (s *jsonScanner) object(items func()) (o wireObject) {
+// object reads an object's header.
+func (s *jsonScanner) object() (o wireObject) {
 	s.peek()
 	start := s.at
 	s.fields(func(name []byte) {
-		switch {
-		case string(name) == "apiVersion":
+		switch string(name) {
+		case "apiVersion":
 			o.apiVersion = s.text()
-		case string(name) == "kind":
+		case "kind":
 			o.kind = s.text()
-		case string(name) == "metadata":
+		case "metadata":
 			s.metadata(&o)
-		case string(name) == "items" && items != nil:
-			items()
 		default:
 			s.skip()
 		}
@@ -98,9 +90,8 @@ func (s *jsonScanner) metadata(o *wireObject) {
 }
 
 func (jsonFormat) decode(object wireObject, _ bool) engine.Object {
-	s := jsonScanner{data: object.raw}
-	tree, _ := s.value(0).(jsontree.Object)
-	if s.failed || tree == nil {
+	tree, err := jsontree.Parse(object.raw)
+	if err != nil {
 		return nil
 	}
 	if object.untagged {

@@ -6,13 +6,11 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/json"
-
-	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
 // A jsonScanner walks over JSON without decoding or validating what it is told to
-// skip. encoding/json does both, and reads everything twice, so that watches and needed
-// writes would each cost a tenth more: see the transport's benchmarks in e2e/bench.
+// skip. encoding/json does both, and reads everything twice, so that a watch
+// would cost a tenth more: see the transport's benchmarks in e2e/bench.
 //
 // After a failure every method does nothing. If the data was merely cut short, at is at its end.
 type jsonScanner struct {
@@ -45,31 +43,18 @@ func (s *jsonScanner) expect(c byte) { s.failed = !s.accept(c) }
 
 // fields calls read for each field of an object. read must move past the field's value.
 func (s *jsonScanner) fields(read func(name []byte)) {
-	s.sequence('{', '}', func() {
-		name := s.quoted()
-		if s.expect(':'); !s.failed {
-			read(s.unquote(name))
-		}
-	})
-}
-
-// elements is like fields for a list, which may be null.
-func (s *jsonScanner) elements(read func()) {
-	if s.peek() == 'n' {
-		s.skip()
-		return
-	}
-	s.sequence('[', ']', read)
-}
-
-func (s *jsonScanner) sequence(opening, closing byte, read func()) {
-	if s.expect(opening); s.accept(closing) {
+	s.expect('{')
+	if s.accept('}') {
 		return
 	}
 	for more := !s.failed; more; more = s.accept(',') {
-		read()
+		name := s.quoted()
+		s.expect(':')
+		if !s.failed {
+			read(s.unquote(name))
+		}
 	}
-	s.expect(closing)
+	s.expect('}')
 }
 
 // quoted returns the next string as it is written, in its quotes.
@@ -109,31 +94,6 @@ func (s *jsonScanner) unquote(quoted []byte) []byte {
 
 // text returns the next value, which must be a string.
 func (s *jsonScanner) text() string { return string(s.unquote(s.quoted())) }
-
-// maxDepth bounds the stack. Deeper objects are not judged.
-const maxDepth = 1000
-
-// value decodes the next value as [jsontree.Parse] would.
-func (s *jsonScanner) value(depth int) (value any) {
-	s.failed = s.failed || depth > maxDepth
-	switch s.peek() {
-	case '"':
-		return s.text()
-	case '{':
-		object := jsontree.Object{}
-		s.fields(func(name []byte) { object[string(name)] = s.value(depth + 1) })
-		return object
-	case '[':
-		list := []any{}
-		s.elements(func() { list = append(list, s.value(depth+1)) })
-		return list
-	default:
-		start := s.at
-		s.skip()
-		s.failed = s.failed || json.Unmarshal(s.data[start:s.at], &value) != nil
-		return value
-	}
-}
 
 // skip moves past the next value.
 func (s *jsonScanner) skip() {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,19 +62,6 @@ func (o *wireObject) readMetadata() {
 	}
 }
 
-func (protobufFormat) scanList(data []byte) (list wireObject, items []wireObject, ok bool) {
-	list, ok = unwrap(data)
-	list.resourceVersion = string(field(field(list.raw, 1), 2))
-	for number, value := range fieldsOf(list.raw) {
-		if number == 2 {
-			item := wireObject{apiVersion: list.apiVersion, kind: strings.TrimSuffix(list.kind, "List"), raw: value}
-			item.readMetadata()
-			items = append(items, item)
-		}
-	}
-	return list, items, ok
-}
-
 func (f protobufFormat) scanEvent(stream []byte) (eventType string, object wireObject, size int, ok bool) {
 	const lengthSize = 4
 	if len(stream) < lengthSize || uint64(len(stream)-lengthSize) < uint64(binary.BigEndian.Uint32(stream)) {
@@ -92,20 +78,32 @@ func (f protobufFormat) scanEvent(stream []byte) (eventType string, object wireO
 func fieldsOf(data []byte) iter.Seq2[protowire.Number, []byte] {
 	return func(yield func(protowire.Number, []byte) bool) {
 		for len(data) > 0 {
-			number, wireType, size := protowire.ConsumeField(data)
-			if size < 0 {
+			number, value, size := firstField(data)
+			if size < 0 || !yield(number, value) {
 				return
 			}
-			_, _, tagSize := protowire.ConsumeTag(data)
-			value := data[tagSize:size]
-			if wireType == protowire.BytesType {
-				value, _ = protowire.ConsumeBytes(value)
-			}
-			if data = data[size:]; !yield(number, value) {
-				return
-			}
+			data = data[size:]
 		}
 	}
+}
+
+// firstField returns a negative size if the field is malformed.
+func firstField(data []byte) (number protowire.Number, value []byte, size int) {
+	number, wireType, tagSize := protowire.ConsumeTag(data)
+	if tagSize < 0 {
+		return 0, nil, tagSize
+	}
+	data = data[tagSize:]
+	if wireType == protowire.BytesType {
+		value, size = protowire.ConsumeBytes(data)
+	} else {
+		size = protowire.ConsumeFieldValue(number, wireType, data)
+		value = data[:max(size, 0)]
+	}
+	if size < 0 {
+		return 0, nil, size
+	}
+	return number, value, tagSize + size
 }
 
 func field(data []byte, want protowire.Number) []byte {

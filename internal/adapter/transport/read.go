@@ -1,41 +1,50 @@
 package transport
 
 import (
+	"io"
 	"net/http"
 	"strings"
 
+	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
-// read sends a GET, and takes note of the objects in its response.
+// read sends a GET. It takes note of the objects in the response as the client reads them.
 func (x *exchange) read() (*http.Response, error) {
 	resp, err := x.send(x.req)
-	if err != nil || !x.target.isWholeObject() {
-		return resp, err
+	if err == nil && x.target.isWholeObject() {
+		x.guard(func() { x.noteResponse(resp) })
 	}
-	x.guard(func() {
-		f := formatOf(resp.Header)
-		switch {
-		case resp.StatusCode == http.StatusNotFound && x.target.Name != "" && x.target.Subresource == "":
-			x.store.forget(objectKey{x.target.Scope, x.target.Key})
-			x.Engine.Ledger.NotFound(x.target.Key, x.target.Scope, true)
-		case resp.StatusCode != http.StatusOK || f == nil:
-		case x.isSet("watch") && x.target.Name != "": // The body may or may not be a stream.
-		case x.isSet("watch"):
-			resp.Body = x.follow(resp.Body, f)
-		case x.target.Name == "":
-			x.noteList(resp, f)
-		default:
-			if object, ok := x.objectIn(resp, f); ok {
-				c := storedCopy{wireObject: object, format: f}
-				if x.query.Get("resourceVersion") == "" {
-					c.readAt = x.start // With a resourceVersion, the server may answer from its cache.
-				}
-				x.note(c, nil)
-			}
-		}
-	})
-	return resp, nil
+	return resp, err
+}
+
+func (x *exchange) noteResponse(resp *http.Response) {
+	isWatch := x.isSet("watch")
+	isCollection := x.target.Name == ""
+	switch {
+	case isWatch:
+	case isCollection:
+		x.Engine.Ledger.Reading(x.ctx, ledger.Key{Resource: x.target.Resource})
+	default:
+		x.Engine.Ledger.Reading(x.ctx, x.target.Key)
+	}
+
+	f := formatOf(resp.Header)
+	switch {
+	case resp.StatusCode == http.StatusNotFound && !isCollection && x.target.Subresource == "":
+		x.store.forget(objectKey{x.target.Scope, x.target.Key})
+		x.Engine.Ledger.NotFound(x.target.Key, x.target.Scope, true)
+	case resp.StatusCode == http.StatusSwitchingProtocols && isWatch && isCollection:
+		x.followWebSocket(resp)
+	case resp.StatusCode != http.StatusOK || f == nil:
+	case isWatch && !isCollection: // The body may or may not be a stream.
+	case isWatch:
+		resp.Body = x.follow(resp.Body, f)
+	case isCollection:
+		resp.Body = x.tapList(resp.Body, f)
+	default:
+		resp.Body = x.tapObject(resp.Body, f)
+	}
 }
 
 // isSet reads a boolean parameter as the server does.
@@ -44,31 +53,109 @@ func (x *exchange) isSet(name string) bool {
 	return x.query.Has(name) && value != "0" && !strings.EqualFold(value, "false")
 }
 
-// objectIn reads the response, and leaves it readable.
+// asksForCurrent reports whether the response shows the server's storage as it is now.
+// With a resourceVersion, or for a later page of a list, it may show an earlier state.
+func (x *exchange) asksForCurrent() bool {
+	if x.req.Method != http.MethodGet {
+		return true
+	}
+	return !x.isSet("watch") && x.query.Get("resourceVersion") == "" && x.query.Get("continue") == ""
+}
+
+func (x *exchange) tapObject(body io.ReadCloser, f format) io.ReadCloser {
+	consume := func(data []byte) (size int, more bool) {
+		object, complete := f.scanObject(data)
+		if complete && x.isTargetObject(object) {
+			c := storedCopy{wireObject: object, format: f}
+			if x.asksForCurrent() {
+				c.readAt = x.start
+			}
+			x.note(c, nil)
+		}
+		return 0, !complete
+	}
+	return &tappedBody{ReadCloser: body, exchange: x, tap: tap{consume: consume}}
+}
+
+func (x *exchange) tapList(body io.ReadCloser, f format) io.ReadCloser {
+	feed := x.feedOfPage()
+	scanner := f.newListScanner()
+	consume := func(data []byte) (size int, more bool) {
+		item, size, ok := scanner.next(data)
+		if ok && x.isTargetObject(item) {
+			x.note(storedCopy{wireObject: item, format: f}, feed)
+		}
+		list := scanner.header()
+		if list.complete {
+			x.endPage(feed, list)
+		}
+		return size, ok && !list.complete
+	}
+	return &tappedBody{ReadCloser: body, exchange: x, tap: tap{consume: consume}}
+}
+
+// objectIn reads the response to a write, and leaves it readable.
 func (x *exchange) objectIn(resp *http.Response, f format) (wireObject, bool) {
 	var data []byte
-	data, resp.Body = peek(resp.Body, resp.ContentLength, MaxBodyBytes)
+	data, resp.Body = peek(x.ctx, resp.Body, resp.ContentLength)
 	object, ok := f.scanObject(data)
 	return object, ok && x.isTargetObject(object)
 }
 
 // isTargetObject is false for a Status, a Table and anything else that the server does not store.
 func (x *exchange) isTargetObject(o wireObject) bool {
-	return o.name != "" && o.uid != "" && ledger.AtLeast(o.resourceVersion, o.resourceVersion) &&
-		(o.gvk().GroupVersion() == x.target.groupVersion() || o.isMetadataOnly())
+	isStored := o.name != "" && o.uid != "" && ledger.AtLeast(o.resourceVersion, o.resourceVersion)
+	return isStored && (o.gvk().GroupVersion() == x.target.groupVersion() || o.isMetadataOnly())
 }
 
 // note tells the store and the ledger of an object that the client is about to read.
 func (x *exchange) note(c storedCopy, from *feed) {
 	key := x.keep(c, from)
+	if x.asksForCurrent() {
+		x.compareWithCache(c.wireObject, key.Key)
+	}
 	x.Engine.Ledger.Saw(ledger.Object{Key: key.Key, Scope: key.scope, UID: c.uid, ResourceVersion: c.resourceVersion})
 }
 
+// compareWithCache voids the manager's copy if the server has shown something else.
+func (x *exchange) compareWithCache(live wireObject, key ledger.Key) {
+	cached := x.cached(live.gvk(), key)
+	if cached == nil || cached.GetResourceVersion() == live.resourceVersion {
+		return
+	}
+	version := live.resourceVersion
+	if cached.GetUID() != live.uid {
+		version = ""
+	}
+	x.Engine.Ledger.Contradicted(ledger.Object{Key: key, Scope: x.target.Scope, UID: cached.GetUID(), ResourceVersion: cached.GetResourceVersion()}, version)
+}
+
+// keep puts an object from x's response into the store. from is its list or watch, if any.
 func (x *exchange) keep(c storedCopy, from *feed) objectKey {
 	key := x.target.objectKey(c.namespace, c.name)
-	if c.owner = x.owner; c.isMetadataOnly() {
+	if x.target.Resource == engine.Definitions {
+		x.noteDefinition(c)
+	}
+	if !x.routeIsKnown {
+		return key
+	}
+	c.owner = x.owner
+	if c.isMetadataOnly() {
 		c.raw = nil
 	}
-	x.store.put(key, c, from, x.MaxStoredBytes)
+	x.store.put(key, c, delivery{feed: from, askedAt: x.start, isCurrent: x.asksForCurrent()})
+	x.keepWithinBudget()
 	return key
+}
+
+// keepWithinBudget drops copies until the rest fit beside the ledger.
+func (x *exchange) keepWithinBudget() {
+	if !x.store.trim(x.MaxStoredBytes - x.Engine.Ledger.Bytes()) {
+		return
+	}
+	x.store.warning.Do(func() {
+		x.Reporter.LoggerFor(x.ctx).Info(
+			"statusquo has no room for all watched objects, and sends every write to the others; raise MaxStoredBytes to skip more",
+			"MaxStoredBytes", x.MaxStoredBytes)
+	})
 }

@@ -5,56 +5,75 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/statusquo/statusquo/internal/engine"
+	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
-// storedObject is the engine's source. It offers the newest copy that this client was
-// sent, but only if the client would learn of a foreign change that a skip may hide.
-func (w *write) storedObject(bool) (engine.Object, engine.Reason) {
+// Copy implements [engine.Source]. It offers the newest copy that this client was sent.
+func (w *write) Copy(bool) (engine.Copy, engine.Reason) {
+	if !w.routeIsKnown || w.rerouted.Load() {
+		return engine.Copy{}, engine.OtherRoute
+	}
 	c, watched, found := w.store.take(objectKey{w.target.Scope, w.target.Key}, w.owner, w.target.groupVersion().String())
-	if !found || w.rerouted.Load() {
-		return nil, engine.NotFound
+	if !found {
+		return engine.Copy{}, engine.NotFound
 	}
 	mediaType := responseType(w.req.Header, c.format.mediaType())
 	if mediaType == "" {
-		return nil, engine.PassedThrough
+		return engine.Copy{}, engine.PassedThrough
 	}
-	if w.Cached != nil {
-		if cached := w.Cached(w.request.GVK, w.target.Key); cached != nil && cached.GetUID() == c.uid {
-			if !ledger.AtLeast(c.resourceVersion, cached.GetResourceVersion()) {
-				return nil, engine.OtherVersion
-			}
-			// A cache that is behind proves nothing: after a restore of storage, it is right.
-			watched = watched || cached.GetResourceVersion() == c.resourceVersion
+	if cached := w.cached(w.request.GVK, w.target.Key); cached != nil && cached.GetUID() == c.uid {
+		if !ledger.AtLeast(c.resourceVersion, cached.GetResourceVersion()) {
+			return engine.Copy{}, engine.OtherVersion
 		}
-	}
-	justRead := !c.readAt.IsZero() && (w.request.HasPrecondition() || time.Since(c.readAt) < engine.MaxReadAge)
-	trusted := w.target.Subresource == "" && time.Since(c.writtenAt) < w.Engine.Objects.For(w.request.GVK.GroupKind()).TrustFor
-	if !watched && !justRead && !trusted {
-		return nil, engine.NotWatched
+		// A cache that is behind proves nothing: after a restore of storage, it is right.
+		watched = watched || cached.GetResourceVersion() == c.resourceVersion
 	}
 	// An unknown field that is false or 0 may be one that a newer server always encodes, or
 	// one that someone has set. JSON made from the Go type would lack it, and an update
 	// would clear it, unless one has been seen to leave it there.
-	mayLoseEmpty := mediaType == c.format.mediaType() && (w.request.Verb != engine.Update || c.updated&w.target.part() != 0)
-	obj := c.format.decode(c.wireObject, mayLoseEmpty)
-	if obj == nil {
-		return nil, engine.ReadFailed
+	mayClearIt := w.request.Verb == engine.Update && c.updated&w.target.part() == 0
+	w.decoded = c.format.decode(c.wireObject, mediaType == c.format.mediaType() && !mayClearIt)
+	if w.decoded == nil {
+		return engine.Copy{}, engine.ReadFailed
 	}
 	w.stored = c
-	return obj, ""
+	return engine.Copy{Object: w.decoded, Watched: watched, ReadAt: c.readAt, WrittenAt: c.writtenAt, Verbatim: true}, ""
 }
 
-// respondWith returns the response to a skipped write, or nil. decoded is the stored copy.
-func (w *write) respondWith(decoded engine.Object) *http.Response {
-	mediaType := responseType(w.req.Header, w.stored.format.mediaType())
-	data, err := w.stored.format.encode(w.stored.wireObject)
-	if mediaType != w.stored.format.mediaType() {
-		data, err = json.Marshal(decoded)
+// cached returns the manager's copy of an object, or nil. It serves only requests that
+// go where the cache's own do, and those have no route in their context.
+func (x *exchange) cached(gvk schema.GroupVersionKind, key ledger.Key) engine.Object {
+	if x.Cached == nil || x.route != 0 {
+		return nil
 	}
+	return x.Cached(gvk, key)
+}
+
+// encodeAnswer returns the engine's answer in mediaType.
+func (w *write) encodeAnswer(answer engine.Object, mediaType string) ([]byte, error) {
+	f := w.stored.format
+	switch {
+	case mediaType != f.mediaType():
+		return json.Marshal(answer)
+	case answer == w.decoded:
+		return f.encode(w.stored.wireObject)
+	}
+	tree, err := jsontree.Of(answer)
+	if err != nil {
+		return nil, err
+	}
+	return f.encodeBody(tree, answer)
+}
+
+// respondWith returns the response to a skipped write, or nil.
+func (w *write) respondWith(answer engine.Object) *http.Response {
+	mediaType := responseType(w.req.Header, w.stored.format.mediaType())
+	data, err := w.encodeAnswer(answer, mediaType)
 	if err != nil {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
@@ -15,40 +16,66 @@ type Target struct {
 	// Key has no name for a collection.
 	ledger.Key
 	Version, Subresource string
-	// Scope stands for the server: its host, and any path before the API's own.
+	// Scope stands for the server.
 	Scope ledger.Scope
+	// server is the host, and any path before the API's own.
+	server string
 }
 
-// ParseURL returns false for discovery, for the proxy subresource and for any URL
-// that does not name a resource.
-func ParseURL(u *url.URL) (t Target, ok bool) {
+// ParseURL returns false for discovery, for the proxy of a Pod, a Service or a Node, and
+// for any URL that does not name a resource.
+//
+// A gateway may serve the API beneath a path of its own that also has /api/ or /apis/
+// in it. The API starts at the first of those from which the rest names a resource.
+func ParseURL(u *url.URL) (Target, bool) {
 	parts := strings.Split(strings.TrimSuffix(u.Path, "/"), "/")
-	root := slices.IndexFunc(parts, func(part string) bool { return part == "api" || part == "apis" })
-	if root < 0 || slices.Contains(parts[root:], "") {
-		return Target{}, false
+	for root := range parts {
+		t, extra, ok := parsePath(parts[root:])
+		isProxy := t.Subresource == "proxy"
+		if ok && isProxy && t.Resource.Group == "" {
+			break // What follows is an application's own path.
+		}
+		if ok && !isProxy && extra == 0 {
+			t.server = u.Host + strings.Join(parts[:root], "/")
+			t.Scope = ledger.ScopeOfServer(t.server, 0)
+			return t, true
+		}
 	}
-	rest := parts[root+1:]
-	if parts[root] == "apis" && len(rest) > 0 {
-		t.Resource.Group, rest = rest[0], rest[1:]
-	}
-	if len(rest) < 2 || rest[1] == "watch" {
-		return Target{}, false
-	}
-	t.Version, rest = rest[0], rest[1:]
-	// A Namespace has two subresources of its own.
-	if len(rest) > 2 && rest[0] == "namespaces" && rest[2] != "status" && rest[2] != "finalize" {
-		t.Namespace, rest = rest[1], rest[2:]
-	}
-	if len(rest) > 3 {
-		return Target{}, false
-	}
-	rest = append(rest, "", "")
-	t.Resource.Resource, t.Name, t.Subresource = rest[0], rest[1], rest[2]
-	t.Scope = ledger.ScopeOfServer(u.Host + strings.Join(parts[:root], "/"))
-	return t, t.Subresource != "proxy"
+	return Target{}, false
 }
 
-// isEvent is true for Events, which are many and whose writes always change them.
+// parsePath reads a path that starts with the API's root. extra counts the parts after the subresource.
+func parsePath(parts []string) (t Target, extra int, ok bool) {
+	switch {
+	case len(parts) > 2 && parts[0] == "api" && parts[1] == "v1":
+		t.Version = parts[1]
+		parts = parts[2:]
+	case len(parts) > 3 && parts[0] == "apis" && parts[1] != "" && parts[2] != "":
+		t.Resource.Group = parts[1]
+		t.Version = parts[2]
+		parts = parts[3:]
+	default:
+		return t, 0, false
+	}
+	// A Namespace has two subresources of its own.
+	if len(parts) > 2 && parts[0] == "namespaces" && parts[1] != "" && parts[2] != "status" && parts[2] != "finalize" {
+		t.Namespace = parts[1]
+		parts = parts[2:]
+	}
+	var names [3]string
+	count := copy(names[:], parts)
+	t.Resource.Resource = names[0]
+	t.Name = names[1]
+	t.Subresource = names[2]
+	return t, len(parts) - count, names[0] != "watch" && !slices.Contains(names[:count], "")
+}
+
+// scopeFor returns the scope of t's server as one user reaches it. Whatever tells users
+// apart may also choose another cluster, where the same name is another object.
+func (t Target) scopeFor(user jsontree.Digest) ledger.Scope {
+	return ledger.ScopeOfServer(t.server, user)
+}
+
 func (t Target) isEvent() bool {
 	return t.Resource.Resource == "events" && (t.Resource.Group == "" || t.Resource.Group == "events.k8s.io")
 }

@@ -4,12 +4,21 @@ import (
 	"context"
 
 	"github.com/statusquo/statusquo/internal/engine"
+	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
 // A Trace says what became of a write. It stays zero for a request that the engine never saw.
 type Trace struct {
 	Outcome engine.Outcome
 	Reason  engine.Reason
+	Effect  engine.Effect
+	// Noise is what a write to status changed that may be noise, and News is the rest.
+	Noise []noise.Difference
+	News  []fieldpath.Path
+	// Before and After are what was compared to find those. They must not be changed.
+	Before, After jsontree.Object
 }
 
 type traceKey struct{}

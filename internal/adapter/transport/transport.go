@@ -1,23 +1,23 @@
 // Package transport adapts HTTP requests to the engine, and so serves every client
 // that is built from a rest.Config.
 //
-// It sends no request of its own. It keeps the objects that pass through it, in
-// reads, watches and the responses to writes, and offers one to the engine only if
-// the client would learn of a foreign change that a skip may hide: see
-// [write.storedObject].
-// Whatever it cannot parse passes untouched.
+// Its only requests are the client's own writes, late or cut. It keeps the objects that
+// pass through it, in reads, watches and the responses to writes, and offers them to the
+// engine: see [write.Copy]. Whatever it cannot parse passes untouched.
 package transport
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
 	"runtime"
-	"strings"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/lru"
 
 	"github.com/statusquo/statusquo/internal/adapter"
@@ -25,11 +25,12 @@ import (
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/internal/metrics"
+	"github.com/statusquo/statusquo/internal/route"
 )
 
 const (
-	// DefaultMaxStoredBytes bounds the objects that all transports of a process keep.
-	DefaultMaxStoredBytes = 64_000_000
+	// DefaultMaxStoredBytes bounds the ledger and the objects of all transports together.
+	DefaultMaxStoredBytes = ledger.DefaultLimit
 	// MaxBodyBytes is the size above which one object is passed on unread. The API
 	// server refuses a request of over 3 MiB.
 	MaxBodyBytes = 4 << 20
@@ -42,11 +43,38 @@ type Config struct {
 	Engine         engine.Engine
 	Reporter       adapter.Reporter
 	MaxStoredBytes int
-	// Origin tells configs apart. The clients of one config are taken for one controller,
-	// so that a watch by any of them is evidence for the writes of all.
+	// Origin tells configs apart. The clients of one config share their watches, as far
+	// as their requests differ in nothing but the token.
 	Origin uint64
+	// Certificate stands for the config's client certificate, which no request shows.
+	Certificate jsontree.Digest
 	// Cached, if set, returns the copy of an object that a running informer holds, or nil.
 	Cached func(schema.GroupVersionKind, ledger.Key) engine.Object
+
+	// credentials is nil unless client-go replaces the config's token from time to time.
+	credentials *credentials
+}
+
+// origins counts the configs that have been made.
+var origins atomic.Uint64
+
+// NewConfig returns a Config with an origin of its own, and sets the ledger's budget. A limit
+// of 0 stands for the default.
+func NewConfig(e engine.Engine, reporter adapter.Reporter, limit int) Config {
+	limit = cmp.Or(limit, DefaultMaxStoredBytes)
+	e.Ledger.SetLimit(limit)
+	return Config{Engine: e, Reporter: reporter, MaxStoredBytes: limit, Origin: origins.Add(1)}
+}
+
+// WrapConfig returns a copy of cfg whose clients use [Config.Wrap].
+func (c Config) WrapConfig(cfg *rest.Config) *rest.Config {
+	if cfg.CertFile != "" || len(cfg.CertData) > 0 {
+		c.Certificate = hashValues(cfg.CertFile, string(cfg.CertData))
+	}
+	c.credentials = credentialsOf(cfg)
+	cfg = rest.CopyConfig(cfg)
+	cfg.Wrap(c.Wrap)
+	return cfg
 }
 
 // Wrap returns a transport in front of next. If next comes from this package, the new
@@ -55,7 +83,9 @@ func (c Config) Wrap(next http.RoundTripper) http.RoundTripper { return c.wrap(n
 
 func (c Config) wrap(next http.RoundTripper, s *store) *transport {
 	if inner, ok := next.(*transport); ok {
-		if next, c.Origin = inner.next, inner.Origin; c.Cached == nil {
+		next = inner.next
+		c.Origin = inner.Origin
+		if c.Cached == nil {
 			c.Cached = inner.Cached
 		}
 	}
@@ -71,8 +101,10 @@ type transport struct {
 	store    *store
 	instance *instance
 	feeds    *lru.Cache // feedKey to *feed
-	// rerouted is set once a wrapper beneath this one has changed a request's URL. It
-	// may choose the cluster by the context, so that a URL names more than one object.
+	// keys are the context keys that the layers beneath consult.
+	keys route.Keys
+	// rerouted is set once a layer beneath has changed a request's URL. It may choose the
+	// cluster by something that no request shows, so that a URL names more than one object.
 	rerouted atomic.Bool
 }
 
@@ -82,44 +114,22 @@ func (t *transport) WrappedRoundTripper() http.RoundTripper { return t.next }
 // RoundTrip implements [http.RoundTripper].
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	target, ok := ParseURL(req.URL)
-	if !ok || target.isEvent() || isUpgrade(req) && (req.Method == http.MethodGet || target.isSession()) {
-		return t.next.RoundTrip(req)
+	isSession := isUpgrade(req) && target.isSession()
+	isWrite := slices.Contains([]string{http.MethodPut, http.MethodPatch, http.MethodPost, http.MethodDelete}, req.Method)
+	switch {
+	case !ok || isSession:
+	case isWrite && target.isEvent():
+		return t.newExchange(req, target).writeEvent()
+	case isWrite:
+		return t.newExchange(req, target).write()
+	case req.Method == http.MethodGet && !target.isEvent():
+		return t.newExchange(req, target).read()
 	}
-	x := &exchange{transport: t, req: req, ctx: req.Context(), target: target, query: req.URL.Query(), start: time.Now()}
-	x.owner = t.ownerOf(req)
-	switch req.Method {
-	case http.MethodGet:
-		return x.read()
-	case http.MethodPut, http.MethodPatch, http.MethodPost, http.MethodDelete:
-		return x.write()
-	default:
-		return t.next.RoundTrip(req)
-	}
+	return t.next.RoundTrip(req)
 }
 
 // isUpgrade reports whether req asks to switch protocols. The server ignores that on an ordinary write.
 func isUpgrade(req *http.Request) bool { return req.Header.Get("Upgrade") != "" }
-
-// ownerOf returns who may be given the objects that a request fetches.
-func (t *transport) ownerOf(req *http.Request) owner {
-	var user, secrets jsontree.Digest
-	for name, values := range req.Header {
-		switch name := http.CanonicalHeaderKey(name); {
-		case name == "Authorization" || name == "Cookie":
-			secrets += hashHeader(name, values...)
-		case strings.HasPrefix(name, "Impersonate-") || strings.HasPrefix(name, "X-Remote-"):
-			user += hashHeader(name, values...)
-		}
-	}
-	if req.Host != "" && req.Host != req.URL.Host {
-		user += hashHeader("Host", req.Host)
-	}
-	return owner{instance: t.instance, user: user, secrets: secrets}
-}
-
-func hashHeader(name string, values ...string) jsontree.Digest {
-	return jsontree.HashString(name + "\n" + strings.Join(values, "\n"))
-}
 
 // An exchange is one request to a Kubernetes resource, and its response.
 type exchange struct {
@@ -128,13 +138,54 @@ type exchange struct {
 	ctx    context.Context
 	target Target
 	query  url.Values
-	owner  owner
 	start  time.Time
+
+	owner owner
+	// route stands for the context's values that the layers beneath consult.
+	route jsontree.Digest
+	// routeIsKnown is false if the request cannot be told from one that goes elsewhere,
+	// or as someone else. Then nothing is kept from it, and it is never skipped.
+	routeIsKnown bool
 }
 
+func (t *transport) newExchange(req *http.Request, target Target) *exchange {
+	x := &exchange{transport: t, req: req, ctx: req.Context(), target: target, start: time.Now()}
+	x.identify()
+	return x
+}
+
+// identify works out where the request goes, and as whom.
+func (x *exchange) identify() {
+	var err error
+	x.query, err = url.ParseQuery(x.req.URL.RawQuery)
+	x.route, x.routeIsKnown = x.keys.Of(x.ctx)
+	if err != nil || !x.routeIsKnown {
+		x.route = unknownRoute
+		x.routeIsKnown = false
+	}
+	x.owner = ownerOf(x.req, x.query)
+	x.owner.instance = x.instance
+	x.owner.user += x.route
+	x.target.Scope = x.target.scopeFor(x.owner.user)
+}
+
+// unknownRoute keeps the requests whose route cannot be told out of the scopes of all others.
+var unknownRoute = jsontree.HashString("unknown route")
+
+// user stands for where the request goes, and as whom. A proof serves no other.
+func (x *exchange) user() jsontree.Digest {
+	return x.Certificate + x.owner.user + x.owner.secrets + x.owner.view
+}
+
+// send passes a request to the layer beneath. That may look at a context key for the
+// first time, so the owner and the scope of x may be different afterwards.
 func (x *exchange) send(req *http.Request) (*http.Response, error) {
-	resp, err := x.next.RoundTrip(req)
-	if err == nil && resp.Request != nil && (resp.Request.URL.Host != req.URL.Host || resp.Request.URL.Path != req.URL.Path) {
+	sent := *req.URL
+	resp, err := x.next.RoundTrip(req.WithContext(x.keys.Record(req.Context())))
+	if route, ok := x.keys.Of(x.ctx); route != x.route || !ok {
+		x.identify()
+	}
+	if err == nil && resp.Request != nil && (resp.Request.URL.Host != sent.Host || resp.Request.URL.Path != sent.Path) {
 		x.rerouted.Store(true)
 	}
 	return resp, err

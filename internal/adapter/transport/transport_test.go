@@ -43,7 +43,7 @@ func event(eventType, object string) string {
 
 // A script is a client and the server beneath its transport, which gives the response that it is told to.
 type script struct {
-	t      *testing.T
+	t      testing.TB
 	ctx    context.Context
 	config Config
 	store  *store
@@ -54,12 +54,15 @@ type script struct {
 	// requestType and responseType are the Content-Type headers.
 	requestType, responseType string
 
+	// beneath, if set, is a layer between the transport and the server.
+	beneath func(*http.Request)
+
 	code     int
 	response io.Reader
 	received string
 }
 
-func newScript(t *testing.T) *script {
+func newScript(t testing.TB) *script {
 	s := &script{t: t, ctx: t.Context(), store: newStore(), header: http.Header{}, config: Config{
 		Engine:         engine.Engine{Ledger: &ledger.Ledger{}, Status: engine.ResolveStatus(nil, false), Objects: engine.ResolveObjects(nil, false)},
 		MaxStoredBytes: DefaultMaxStoredBytes,
@@ -74,6 +77,9 @@ func (s *script) newClient() { s.client = s.config.wrap(s, s.store) }
 func (s *script) newConfig() { s.config.Origin++; s.newClient() }
 
 func (s *script) RoundTrip(req *http.Request) (*http.Response, error) {
+	if s.beneath != nil {
+		s.beneath(req)
+	}
 	if req.Body != nil {
 		data, _ := io.ReadAll(req.Body)
 		s.received = string(data)
@@ -114,6 +120,15 @@ func (s *script) watch(query string, events ...string) io.Closer {
 	return body
 }
 
+// routeKey is of no package of this library, whose own keys never count.
+var routeKey = new(int)
+
+// routeTo adds a layer that chooses the cluster by the context, and sets its value for later requests.
+func (s *script) routeTo(cluster any) {
+	s.beneath = func(req *http.Request) { req.Context().Value(routeKey) }
+	s.ctx = context.WithValue(s.t.Context(), routeKey, cluster)
+}
+
 func (s *script) cacheHolds(version string) {
 	s.client.Cached = func(schema.GroupVersionKind, ledger.Key) engine.Object {
 		return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{UID: "u", ResourceVersion: version}}
@@ -138,6 +153,7 @@ func TestASkipNeedsEvidence(t *testing.T) {
 		s.get("", widgetList("5", w))
 		return s.watch("resourceVersion=5")
 	}
+	inPhaseB := func(version string) string { return strings.Replace(widget("w", version), `"A"`, `"B"`, 1) }
 	cases := map[string]struct {
 		reason string
 		before func(*script)
@@ -149,13 +165,13 @@ func TestASkipNeedsEvidence(t *testing.T) {
 		"ReadIsUsed": {"It serves one write.", func(s *script) { s.get("/w", w); s.patch(phaseA) }, phaseA, engine.NotWatched},
 		"OldRead":    {"The patch is about the object as it is now.", func(s *script) { s.get("/w", w); time.Sleep(time.Second) }, phaseA, engine.NotWatched},
 		"OldReadWithALock": {
-			"The patch is about that version.", func(s *script) { s.get("/w", w); time.Sleep(time.Hour) }, lockedPhaseA, engine.Unchanged,
+			"The caller may be due a Conflict.", func(s *script) { s.get("/w", w); time.Sleep(time.Second) }, lockedPhaseA, engine.NotWatched,
 		},
 		"CachedRead": {"The server's cache may be behind.", func(s *script) { s.get("/w?resourceVersion=0", w) }, phaseA, engine.NotWatched},
 		"ListAlone":  {"Nothing follows it.", func(s *script) { s.get("", widgetList("5", w)) }, phaseA, engine.NotWatched},
 		"Informer":   {"The watch continues the list.", func(s *script) { informer(s) }, phaseA, engine.Unchanged},
 		"PagedList": {"All pages belong to the watch.", func(s *script) {
-			s.get("?limit=1", widgetList("5", w))
+			s.get("?limit=1", strings.Replace(widgetList("5", w), `"5"`, `"5","continue":"x"`, 1))
 			s.get("?limit=1&continue=x", widgetList("5", widget("x", "2")))
 			s.watch("resourceVersion=5")
 		}, phaseA, engine.Unchanged},
@@ -230,6 +246,69 @@ func TestASkipNeedsEvidence(t *testing.T) {
 			time.Sleep(time.Millisecond)
 			s.get("/w", strings.Replace(w, `"A"`, `"B"`, 1))
 		}, phaseA, engine.Changed},
+		"RestoredStorageInAList": {"A list shows the same.", func(s *script) {
+			s.watch("", event("ADDED", widget("w", "9")))
+			time.Sleep(time.Millisecond)
+			s.get("", widgetList("5", inPhaseB("1")))
+		}, phaseA, engine.NotWatched},
+		"RestoredStorageInACachedList": {"The list may be stale, or the copy.", func(s *script) {
+			s.watch("", event("ADDED", widget("w", "9")))
+			time.Sleep(time.Millisecond)
+			s.get("?resourceVersion=0", widgetList("5", inPhaseB("1")))
+		}, phaseA, engine.NotFound},
+		"RestoredStorageInAStreamedList": {"It is a read too.", func(s *script) {
+			s.watch("", event("ADDED", widget("w", "9")))
+			time.Sleep(time.Millisecond)
+			s.watch("sendInitialEvents=true", event("ADDED", inPhaseB("1")))
+		}, phaseA, engine.NotFound},
+		"OtherContentAtTheSameVersion": {"The later read counts.", func(s *script) {
+			informer(s)
+			s.get("", widgetList("5", inPhaseB("1")))
+		}, phaseA, engine.Changed},
+		"LeftASelectorAfterTheOtherWatchShowedIt": {"That watch goes on, so only one write is sent.", func(s *script) {
+			s.watch("", event("ADDED", w))
+			s.watch("labelSelector=a", event("DELETED", w))
+			s.patch(phaseA)
+		}, phaseA, engine.Unchanged},
+		"NoInitialEvents": {"The watch continues the list.", func(s *script) {
+			s.get("", widgetList("5", w))
+			s.watch("resourceVersion=5&sendInitialEvents=false&resourceVersionMatch=NotOlderThan")
+		}, phaseA, engine.Unchanged},
+		"ListCutShort": {"Nothing tells where it ends.", func(s *script) {
+			s.get("", strings.TrimSuffix(widgetList("5", w), "}"))
+			s.watch("resourceVersion=5")
+		}, phaseA, engine.NotWatched},
+		"OtherShard": {"The watch that had the object has stopped.", func(s *script) {
+			s.get("?shardSelector=a", widgetList("5", w))
+			_ = s.watch("resourceVersion=5&shardSelector=a").Close()
+			s.watch("resourceVersion=5&shardSelector=b")
+		}, phaseA, engine.NotWatched},
+		"OwnShard":          {"A selector is no route.", func(s *script) { s.watch("shardSelector=a", event("ADDED", w)) }, phaseA, engine.Unchanged},
+		"UnknownParameter":  {"It may choose the cluster.", func(s *script) { s.watch("cluster=a", event("ADDED", w)) }, phaseA, engine.NotFound},
+		"UnknownHeader":     {"It may choose the user.", func(s *script) { informer(s); s.header.Set("X-Tenant", "b") }, phaseA, engine.NotFound},
+		"SameUnknownHeader": {"All requests go the same way.", func(s *script) { s.header.Set("X-Tenant", "b"); informer(s) }, phaseA, engine.Unchanged},
+		"AnotherUsersWatch": {"The user has a copy, but no watch.", func(s *script) {
+			informer(s)
+			s.header.Set("X-Tenant", "b")
+			s.patch(phaseA)
+		}, phaseA, engine.NotWatched},
+		"SameRoute":              {"The context names the same cluster.", func(s *script) { s.routeTo("a"); informer(s); s.routeTo("a") }, phaseA, engine.Unchanged},
+		"OtherRoute":             {"The context names another cluster.", func(s *script) { s.routeTo("a"); informer(s); s.routeTo("b") }, phaseA, engine.NotFound},
+		"FirstRequestHadARoute":  {"Only that request has shown the key.", func(s *script) { s.routeTo("a"); s.get("/w", w); s.routeTo(nil) }, phaseA, engine.NotFound},
+		"FirstRequestHadNoRoute": {"The layer has asked all the same.", func(s *script) { s.routeTo(nil); informer(s); s.routeTo("a") }, phaseA, engine.NotFound},
+		"RouteByPointer":         {"Its target may have changed.", func(s *script) { s.routeTo(new(string)); informer(s) }, phaseA, engine.PassedThrough},
+		"ValueThatNobodyAsksFor": {"It chooses nothing.", func(s *script) { informer(s); s.ctx = context.WithValue(s.ctx, routeKey, "a") }, phaseA, engine.Unchanged},
+		"DroppedFields": {"The copy lacks what this caller is due.", func(s *script) {
+			s.header.Set("Accept", "application/json;drop=metadata.managedFields")
+			informer(s)
+			s.header.Del("Accept")
+		}, phaseA, engine.NotFound},
+		"DroppedFieldsAndOwnCopy": {"The watch still counts.", func(s *script) {
+			s.header.Set("Accept", "application/json;drop=metadata.managedFields")
+			informer(s)
+			s.header.Del("Accept")
+			s.patch(phaseA)
+		}, phaseA, engine.Unchanged},
 		"ManagersCache":         {"It counts as a watch.", func(s *script) { s.get("", widgetList("5", w)); s.cacheHolds("1") }, phaseA, engine.Unchanged},
 		"ManagersCacheIsAhead":  {"The copy is out of date.", func(s *script) { s.get("/w", w); s.cacheHolds("2") }, phaseA, engine.OtherVersion},
 		"ManagersCacheIsBehind": {"Storage may have been restored.", func(s *script) { s.get("", widgetList("9", widget("w", "9"))); s.cacheHolds("1") }, phaseA, engine.NotWatched},
@@ -384,36 +463,7 @@ func TestAWatchReleasesTheBufferOfALargeEvent(t *testing.T) {
 	if _, err := io.CopyN(io.Discard, body, int64(len(large))); err != nil {
 		t.Fatal(err)
 	}
-	if kept := cap(body.(*watchBody).pending); kept > maxKeptBuffer || len(s.store.entries) != 1 {
+	if kept := cap(body.(*watchBody).follower.tap.pending); kept > maxKeptBuffer || len(s.store.entries) != 1 {
 		t.Errorf("The watch keeps %d bytes, and has stored %d objects", kept, len(s.store.entries))
-	}
-}
-
-func TestListsShareOneAllowance(t *testing.T) {
-	const allowed = 1_000_000
-	s := newScript(t)
-	s.config.MaxStoredBytes = 2 * allowed
-	list := widgetList("5", paddedWidget(allowed*6/10))
-	var bodies []io.ReadCloser
-	buffered := 0
-	for range 4 {
-		s.newClient()
-		server := strings.NewReader(list)
-		body, _ := s.do(http.MethodGet, widgets, "", http.StatusOK, server)
-		bodies, buffered = append(bodies, body), buffered+len(list)-server.Len()
-	}
-	if buffered > allowed || buffered < len(list) {
-		t.Errorf("%d bytes are buffered, want the first list and at most %d", buffered, allowed)
-	}
-
-	_ = bodies[0].Close()
-	for _, body := range bodies[1:] {
-		if got, err := io.ReadAll(body); err != nil || string(got) != list {
-			t.Errorf("The client read %d of %d bytes, %v", len(got), len(list), err)
-		}
-	}
-	_ = bodies[1].Close()
-	if used := s.store.lists.used; used != 0 {
-		t.Errorf("%d bytes still count after each list was read or closed", used)
 	}
 }

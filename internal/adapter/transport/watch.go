@@ -11,89 +11,67 @@ import (
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
-// follow returns the body of a watch, which takes note of each event before the client can read it.
-func (x *exchange) follow(body io.ReadCloser, f format) io.ReadCloser {
-	from := x.query.Get("resourceVersion")
-	if x.query.Has("sendInitialEvents") {
-		from = "" // Like a watch from "0", it starts with the objects that exist.
-	}
-	feed, key, state := x.feedAt(from), x.feedKey(), &openWatch{owner: x.owner, idleSince: time.Now()}
-	feed.advance(from)
-	feed.open(state)
-	end := sync.OnceFunc(func() {
-		feed.close(state)
-		// The client is about to watch again, and another list may have taken the key.
-		x.feeds.Add(key, feed)
-	})
-	// A client that cancels a watch may never read or close it.
-	stop := context.AfterFunc(x.ctx, end)
-	return &watchBody{ReadCloser: body, exchange: x, format: f, feed: feed, state: state, end: func() { stop(); end() }}
-}
-
-type watchBody struct {
-	io.ReadCloser
+// A follower takes note of the events of one watch. Whoever reads the watch for the client
+// calls waiting before each read, received after it, and end when the watch is over.
+type follower struct {
 	exchange *exchange
 	format   format
 	feed     *feed
 	state    *openWatch
-	// end stops the watch from counting as open.
+	tap      tap
+	// end stops the watch from counting as open. It may be called more than once.
 	end func()
-	// pending is the start of an event that has not arrived whole.
-	pending []byte
-	// broken is set once the rest of the stream cannot be followed.
-	broken bool
 }
 
-func (w *watchBody) Read(p []byte) (int, error) {
-	if w.broken {
-		return w.ReadCloser.Read(p)
+// newFollower makes x count as an open watch.
+func (x *exchange) newFollower(f format) *follower {
+	from := x.query.Get("resourceVersion")
+	if x.isSet("sendInitialEvents") {
+		from = "" // Like a watch from "0", it starts with the objects that exist.
 	}
-	w.feed.setIdleSince(w.state, time.Time{})
-	n, err := w.ReadCloser.Read(p)
+	w := &follower{exchange: x, format: f, feed: x.feedAt(from), state: &openWatch{owner: x.owner, idleSince: time.Now()}}
+	w.tap.consume = w.consume
+	w.feed.advance(from)
+	w.feed.open(w.state)
+	closeFeed := sync.OnceFunc(func() {
+		w.feed.close(w.state)
+		// The client is about to watch again, and another list may have taken the key.
+		x.feeds.Add(x.feedKey(), w.feed)
+	})
+	// A client that cancels a watch may never read or close it.
+	stop := context.AfterFunc(x.ctx, closeFeed)
+	w.end = func() {
+		stop()
+		closeFeed()
+		w.tap.release()
+	}
+	return w
+}
+
+// waiting notes that the client is waiting for the next event.
+func (w *follower) waiting() { w.feed.setIdleSince(w.state, time.Time{}) }
+
+// received takes the next bytes of the stream of events, before the client gets them.
+// It ends the watch if it may have missed an event.
+func (w *follower) received(data []byte) {
 	w.feed.setIdleSince(w.state, time.Now())
 	understood := false
-	w.exchange.guard(func() { understood = w.scan(p[:n]) })
-	if err != nil || !understood {
-		w.pending, w.broken = nil, true
+	w.exchange.guard(func() { understood = w.tap.write(data) })
+	if !understood {
 		w.end()
 	}
-	return n, err
 }
 
-func (w *watchBody) Close() error {
-	w.end()
-	return w.ReadCloser.Close()
+func (w *follower) consume(stream []byte) (size int, more bool) {
+	eventType, object, size, ok := w.format.scanEvent(stream)
+	if !ok || size == 0 {
+		return 0, ok
+	}
+	return size, w.note(watch.EventType(eventType), object)
 }
 
-// maxKeptBuffer bounds the buffer that a watch keeps from one event for the next.
-const maxKeptBuffer = 32 << 10
-
-// scan returns false if it may have missed an event.
-func (w *watchBody) scan(stream []byte) bool {
-	if len(w.pending) > 0 {
-		w.pending = append(w.pending, stream...)
-		stream = w.pending
-	}
-	for {
-		eventType, object, size, ok := w.format.scanEvent(stream)
-		if !ok || size > 0 && !w.note(watch.EventType(eventType), object) {
-			return false
-		}
-		if size == 0 {
-			break
-		}
-		stream = stream[size:]
-	}
-	if len(stream) != len(w.pending) { // Otherwise it is there already.
-		if cap(w.pending) > maxKeptBuffer {
-			w.pending = nil
-		}
-		w.pending = append(w.pending[:0], stream...)
-	}
-	return len(w.pending) <= MaxBodyBytes
-}
-
-func (w *watchBody) note(eventType watch.EventType, object wireObject) bool {
+// note returns false for an event that it does not understand.
+func (w *follower) note(eventType watch.EventType, object wireObject) bool {
 	x := w.exchange
 	switch {
 	case eventType == watch.Bookmark:
@@ -101,11 +79,36 @@ func (w *watchBody) note(eventType watch.EventType, object wireObject) bool {
 		return false
 	case eventType == watch.Deleted:
 		key := x.target.objectKey(object.namespace, object.name)
-		x.store.forgetDeleted(key, object)
+		x.store.noteDelete(key, object, w.feed)
 		x.Engine.Ledger.Forget(ledger.Object{Key: key.Key, Scope: key.scope, UID: object.uid})
 	default:
 		x.note(storedCopy{wireObject: object, format: w.format}, w.feed)
 	}
 	w.feed.advance(object.resourceVersion)
 	return true
+}
+
+// follow returns the body of a watch over plain HTTP.
+func (x *exchange) follow(body io.ReadCloser, f format) io.ReadCloser {
+	return &watchBody{ReadCloser: body, follower: x.newFollower(f)}
+}
+
+type watchBody struct {
+	io.ReadCloser
+	follower *follower
+}
+
+func (b *watchBody) Read(p []byte) (int, error) {
+	b.follower.waiting()
+	n, err := b.ReadCloser.Read(p)
+	b.follower.received(p[:n])
+	if err != nil {
+		b.follower.end()
+	}
+	return n, err
+}
+
+func (b *watchBody) Close() error {
+	b.follower.end()
+	return b.ReadCloser.Close()
 }

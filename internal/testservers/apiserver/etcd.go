@@ -2,12 +2,23 @@ package apiserver
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"time"
 
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.uber.org/zap"
 )
+
+// StartEtcd starts an etcd in this process, for a kube-apiserver that needs one which is new
+// enough to stream lists. It keeps its data in dir, and serves address until stop is called.
+func StartEtcd(dir string) (address string, stop func(), err error) {
+	etcd, err := startEtcd(dir)
+	if err != nil {
+		return "", nil, fmt.Errorf("cannot start etcd: %w", err)
+	}
+	return "http://" + etcd.Clients[0].Addr().String(), etcd.Close, nil
+}
 
 // startEtcd starts a silent, single-member etcd on free loopback ports.
 func startEtcd(dir string) (*embed.Etcd, error) {

@@ -51,11 +51,11 @@ func (s *Server) start() error {
 	}
 	s.onStop(func() { _ = os.RemoveAll(dir) })
 
-	etcd, err := startEtcd(filepath.Join(dir, "etcd"))
+	etcd, stopEtcd, err := StartEtcd(filepath.Join(dir, "etcd"))
 	if err != nil {
-		return fmt.Errorf("cannot start etcd: %w", err)
+		return err
 	}
-	s.onStop(etcd.Close)
+	s.onStop(stopEtcd)
 
 	// An extension server insists on a core API server to delegate to. Clients
 	// hold its own loopback token, so this one never has to answer.
@@ -73,7 +73,7 @@ func (s *Server) start() error {
 	}
 
 	server, err := servertesting.StartTestServer(discard{}, nil, []string{
-		"--etcd-servers=http://" + etcd.Clients[0].Addr().String(),
+		"--etcd-servers=" + etcd,
 		"--tls-cert-file=" + certFile,
 		"--tls-private-key-file=" + keyFile,
 		"--kubeconfig=" + kubeconfig,

@@ -26,10 +26,12 @@ const (
 // slow machine the warm-up lasts longer: until the first burst under statusquo is over.
 type timing struct{ warmUp, window time.Duration }
 
-// A demo shows the failures, and then the busy loops.
+// A demo shows the failures, the busy loops, and then a handler without a manager.
 type demo struct {
 	out                 io.Writer
 	failures, busyLoops timing
+	// outage is how long S3 denies access to the handler.
+	outage time.Duration
 }
 
 func (d demo) play(ctx context.Context) error {
@@ -49,7 +51,10 @@ func (d demo) play(ctx context.Context) error {
 	if err := d.showLearning(ctx, server); err != nil {
 		return err
 	}
-	return d.showBusyLoops(ctx, server)
+	if err := d.showBusyLoops(ctx, server); err != nil {
+		return err
+	}
+	return d.showHandler(ctx, server)
 }
 
 func (d demo) showFailures(ctx context.Context, server *apiserver.Server) error {

@@ -55,16 +55,22 @@ func TestInterruptedDemoLeavesNothingBehind(t *testing.T) {
 	}
 }
 
-func TestBusyLoopsEndUnderStatusquo(t *testing.T) {
+func startServer(t *testing.T) *apiserver.Server {
+	t.Helper()
 	log.SetLogger(logr.Discard())
 	server, err := apiserver.Start()
 	if err == nil {
-		defer server.Stop()
+		t.Cleanup(server.Stop)
 		err = server.InstallCRDs(t.Context(), crds.Bucket())
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
+	return server
+}
+
+func TestBusyLoopsEndUnderStatusquo(t *testing.T) {
+	server := startServer(t)
 	for _, s := range busyLoops {
 		t.Run(s.name, func(t *testing.T) {
 			s.buckets = min(s.buckets, 3)

@@ -78,7 +78,7 @@ func playTries(ctx context.Context, server *apiserver.Server, namespace string, 
 			return nil, err
 		}
 		if r.reconciles.Load() > 0 && last > 0 && started() == last {
-			// This spares the demo Crossplane's backoff.
+			// This spares the demo Crossplane's backoff, and comes before a late write would.
 			r.queue.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(b)})
 		}
 	}
@@ -98,7 +98,7 @@ func printTries(w io.Writer, tries []try) {
 	fmt.Fprint(w, "\nNo rule knows a cloud resource id either, but statusquo learns it from retries:\n")
 	fmt.Fprintf(w, row, "try", "error code", "resource in the error", "status")
 	for i, t := range tries {
-		outcome := "skipped"
+		outcome := "deferred"
 		if t.written {
 			outcome = "written"
 		}

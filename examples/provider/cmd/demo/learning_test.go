@@ -4,24 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-
-	"github.com/go-logr/logr"
-	"sigs.k8s.io/controller-runtime/pkg/log"
-
-	"github.com/statusquo/statusquo/examples/provider/crds"
-	"github.com/statusquo/statusquo/internal/testservers/apiserver"
 )
 
 func TestANewResourceIDOnEachTryIsLearnt(t *testing.T) {
-	log.SetLogger(logr.Discard())
-	server, err := apiserver.Start()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer server.Stop()
-	if err := server.InstallCRDs(t.Context(), crds.Bucket()); err != nil {
-		t.Fatal(err)
-	}
+	server := startServer(t)
 	for i, v := range []variant{asIs, withStatusquo} {
 		tries, err := playTries(t.Context(), server, fmt.Sprint("test-", i), v)
 		if err != nil {

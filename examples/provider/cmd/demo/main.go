@@ -1,6 +1,7 @@
 // Command demo runs the provider's Bucket controller against an S3 endpoint that
 // denies access: as is, with Crossplane's event filter, and with statusquo. It then
 // does the same for loops in which nothing fails. The scenarios are in scenario.go.
+// Last comes a client-go handler with no retry of its own, which is in handler.go.
 // Everything runs in this process, on loopback.
 package main
 
@@ -26,6 +27,7 @@ func main() {
 		out:       os.Stdout,
 		failures:  timing{warmUp: 3 * time.Second, window: 20 * time.Second},
 		busyLoops: timing{warmUp: 5 * time.Second, window: 10 * time.Second},
+		outage:    10 * time.Second,
 	}.play(ctx)
 	switch {
 	case ctx.Err() != nil:

@@ -28,8 +28,17 @@ retry, and it hides all status changes from the controller.
 Next come loops in which nothing fails, and which that predicate would not end:
 `
 	busyLoopsConclusion = `
-Under statusquo a restamp is still written, but starts no further reconcile.
+Under statusquo each restamp's event waits twice as long as the one before.
 The perpetual diff is slowed to two updates a minute, and named in the log.
+`
+	handlerIntroduction = `
+Last, a client-go handler with no retry of its own. Only the event of its
+failed status makes it try again. S3 denies access for %v, and the handler
+runs as is and with cfg = statusquo.WrapConfig(cfg):
+`
+	handlerConclusion = `
+Under statusquo a new request id is written late, and later each time. The
+event of that write is the retry, so the handler backs off and still recovers.
 `
 )
 

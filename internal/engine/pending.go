@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/ledger"
+)
+
+// This file says how a write treats the late writes to its object that are still waiting.
+
+// sendLateWritesFirst sends the late writes that this write would otherwise cancel
+// without taking their place. The server then gets both in the order that they were made.
+func (d *Decision) sendLateWritesFirst(ctx context.Context) {
+	req := d.Request
+	if !req.Verb.changesInPlace() || req.DryRun || d.options.ObserveOnly {
+		return
+	}
+	d.write.SendFirst(ctx, d.uid(), func(pending ledger.LateRequest) bool {
+		late := pending.(*lateRequest)
+		if req.isToStatus() {
+			return d.Judged && !d.overwrites(late) && !d.takesBack(late)
+		}
+		// Without a watch, it would never learn the new resourceVersion. And the
+		// response would take the deferred values out of the caller's object.
+		return !late.watched || req.holdsValuesOf(late)
+	})
+}
+
+// otherLateWrite returns the writer's own late write, if this one would leave its values unwritten.
+func (d *Decision) otherLateWrite() *lateRequest {
+	for _, pending := range d.write.Pending(d.uid()) {
+		late := pending.(*lateRequest)
+		if late.request.writer() == d.Request.writer() && !d.overwrites(late) {
+			return late
+		}
+	}
+	return nil
+}
+
+func (r *Request) isInSamePassAs(late *lateRequest) bool {
+	return r.Pass.ID != 0 && r.Pass == late.request.Pass
+}
+
+// withDeferredStatus returns the answer to a skipped write of the main resource. A
+// caller that still holds a deferred status keeps it, as if that had been stored.
+func (d *Decision) withDeferredStatus(stored *storedObject) Object {
+	for _, pending := range d.write.Pending(stored.GetUID()) {
+		late := pending.(*lateRequest)
+		isStillToBeSent := late.content.Status == d.offered.content().Status
+		if !isStillToBeSent || !d.Request.holdsValuesOf(late) {
+			continue
+		}
+		if answer, err := jsontree.Like(stored.Object, jsontree.With(stored.tree, "status", late.wantedStatus())); err == nil {
+			return answer
+		}
+	}
+	return stored.Object
+}
+
+func (d *Decision) uid() types.UID {
+	uid := d.Request.uid()
+	if uid == "" && d.offered != nil {
+		return d.offered.GetUID()
+	}
+	return uid
+}
+
+// holdsValuesOf reports whether the caller's object has the status that late asks for.
+func (r *Request) holdsValuesOf(late *lateRequest) bool {
+	own := snapshotOf(r.Object, r.GVK)
+	return own != nil && jsontree.Equal(own.tree["status"], late.wantedStatus())
+}
+
+// takesBack reports whether late's own writer has tried again, and now asks for what is
+// stored. A patch that was made from a fresh copy then names none of the deferred fields.
+func (d *Decision) takesBack(late *lateRequest) bool {
+	req := d.Request
+	if req.writer() != late.request.writer() || req.isInSamePassAs(late) || d.offered == nil {
+		return false
+	}
+	result := req.resultOn(d.offered)
+	return result != nil && jsontree.Equal(result["status"], d.offered.tree["status"])
+}
+
+// overwrites reports whether this write to status gives the same with or without late before it.
+func (d *Decision) overwrites(late *lateRequest) bool {
+	req := d.Request
+	switch {
+	case req.Verb == Update:
+		return true
+	case req.Verb == Apply:
+		return late.request.Verb == Apply && late.request.FieldManager == req.FieldManager
+	case d.offered == nil:
+		return false
+	}
+	without, withoutErr := req.Patch.ApplyTo(d.offered.tree, req.GVK)
+	with, withErr := req.Patch.ApplyTo(jsontree.With(d.offered.tree, "status", late.wantedStatus()), req.GVK)
+	return withoutErr == nil && withErr == nil && jsontree.Equal(with["status"], without["status"])
+}
+
+func (l *lateRequest) wantedStatus() any {
+	data := l.wanted
+	if data == nil {
+		data = l.body
+	}
+	wanted, _ := jsontree.Parse(data) // It was encoded from a tree.
+	return wanted["status"]
+}

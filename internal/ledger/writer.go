@@ -1,0 +1,189 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/noise"
+)
+
+// A WriterID tells apart those who write the status of one object. Controllers of one
+// process often share a field manager, and one's write must not replace the other's.
+type WriterID struct {
+	Manager    string
+	Controller uint64
+}
+
+// A writer is what one [WriterID] has done to the status of one object.
+type writer struct {
+	id WriterID
+	// runs is nil unless its tries keep changing something that may be noise.
+	runs *noise.Runs
+
+	// pass and triedAt are those of its latest try.
+	pass    Reconcile
+	triedAt time.Time
+	// readIn is the latest pass of its controller to have read the object since then.
+	readIn uint64
+	// sentAt is when its latest write went out. sentLate is set if that was a late
+	// write, and it has not tried since.
+	sentAt   time.Time
+	sentLate bool
+
+	// skippingSince is the first skip since sentAt that a stalled watch could have caused.
+	skippingSince time.Time
+	// deferringSince is when it first asked for a value that is still not stored.
+	deferringSince time.Time
+	// displaced is set if it has deferred values since then that its late write does not hold.
+	displaced bool
+	// gap is the time between its last two tries.
+	gap time.Duration
+	// wait is how long its late write waits. It is 0 until one is deferred in this run.
+	wait time.Duration
+	late *lateWrite
+	// dropped is a digest of the values of a late write that could not be sent.
+	dropped jsontree.Digest
+}
+
+// maxWriters bounds a record. The writes of further writers are sent.
+const maxWriters = 32
+
+// writer returns the one with this ID, which it makes if need be. It is nil if there is no room.
+func (r *record) writer(id WriterID) *writer {
+	if i := slices.IndexFunc(r.writers, func(w *writer) bool { return w.id == id }); i >= 0 {
+		return r.writers[i]
+	}
+	if len(r.writers) == maxWriters {
+		return nil
+	}
+	w := &writer{id: id}
+	r.writers = append(r.writers, w)
+	return w
+}
+
+// noteRead ends the run if the controller has finished a pass that only read the object.
+func (w *writer) noteRead(pass Reconcile) {
+	isLaterPass := pass.Controller != 0 && pass.Controller == w.pass.Controller && pass.ID != w.pass.ID
+	if !isLaterPass {
+		return
+	}
+	if w.readIn != 0 && w.readIn != pass.ID {
+		w.endRun()
+	}
+	w.readIn = pass.ID
+}
+
+func (w *writer) endRun() {
+	if w.runs != nil {
+		w.runs.End()
+	}
+	w.wait = 0
+}
+
+// noteTry does nothing for a further write of the same pass.
+func (w *writer) noteTry(pass Reconcile, now time.Time) {
+	if pass.ID != 0 && pass.ID == w.pass.ID {
+		return
+	}
+	if w.readIn != 0 && w.readIn != pass.ID {
+		w.endRun()
+	}
+	if !w.triedAt.IsZero() {
+		w.gap = now.Sub(w.triedAt)
+	}
+	if w.wait > 0 {
+		w.lengthenWait()
+	}
+	w.pass = pass
+	w.triedAt = now
+	w.readIn = 0
+}
+
+// A Try is one write to status, beside the status that it would replace.
+type Try struct {
+	Writer WriterID
+	Pass   Reconcile
+	Rules  *noise.Rules
+	// Stored and Wanted are what the write would change, before and after.
+	Stored, Wanted jsontree.Object
+}
+
+// Try adds a write to o to its writer's run, and returns what that makes of it.
+func (w *Write) Try(o Object, try Try) noise.Verdict {
+	now := time.Now()
+	s := w.ledger.lock(w.key)
+	defer s.Unlock()
+	r := w.ledger.recordOf(o, w.ledger.slot(s, w.key, now), now)
+	defer w.ledger.resize(s, w.key, r)
+	writer := r.writer(try.Writer)
+	if writer == nil {
+		return noise.Verdict{}
+	}
+	writer.noteTry(try.Pass, now)
+	if writer.runs == nil {
+		writer.runs = &noise.Runs{}
+	}
+	verdict := writer.runs.Observe(try.Rules, noise.Try{
+		Stored:         try.Stored,
+		Wanted:         try.Wanted,
+		Versions:       r.recentVersions(o.ResourceVersion),
+		Now:            now,
+		Pass:           try.Pass.ID,
+		LastSent:       writer.sentAt,
+		AfterLateWrite: writer.sentLate,
+	})
+	writer.sentLate = false
+	if writer.runs.Size() == 0 {
+		writer.runs = nil
+	}
+	if len(verdict.News) > 0 {
+		writer.wait = 0
+	}
+	return verdict
+}
+
+// recentVersions returns the resourceVersions that a controller may have copied into status.
+func (r *record) recentVersions(current string) []string {
+	versions := []string{current}
+	if r.resourceVersion != "" && r.resourceVersion != current {
+		versions = append(versions, r.resourceVersion)
+	}
+	return versions
+}
+
+// SentStatus describes a write to status that has succeeded.
+type SentStatus struct {
+	Writer WriterID
+	Pass   Reconcile
+	// WasTried is set if [Write.Try] has had the write.
+	WasTried bool
+	// HadOnlyNews is set if it left all noise as it was stored, so that what was deferred still is.
+	HadOnlyNews bool
+	// Guard is the resourceVersion that a late write carried. It is empty for any other.
+	Guard string
+}
+
+func (r *record) noteSentStatus(sent SentStatus, version string, now time.Time) {
+	r.wroteStatus = true
+	w := r.writer(sent.Writer)
+	if w == nil {
+		return
+	}
+	isLate := sent.Guard != ""
+	if isLate {
+		r.renewal = r.renewal.then(sent.Guard, version)
+	} else if !sent.WasTried {
+		w.noteTry(sent.Pass, now)
+	}
+	w.dropLateWrite()
+	w.dropped = 0
+	w.sentAt = now
+	w.sentLate = isLate
+	w.skippingSince = time.Time{}
+	leavesValuesUnwritten := sent.HadOnlyNews || (isLate && w.displaced)
+	if !leavesValuesUnwritten {
+		w.deferringSince = time.Time{}
+		w.displaced = false
+	}
+}

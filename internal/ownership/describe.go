@@ -1,0 +1,93 @@
+package ownership
+
+import (
+	"iter"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/statusquo/statusquo/internal/jsontree"
+)
+
+// Describes reports whether managedFields bear out a copy of their object.
+//   - The copy has every field that they list. A cache's transform may have dropped some,
+//     and a Go type drops those that it does not know.
+//   - If the copy is typed, they list every zero in its status. A Go type shows
+//     "ready: false" whether or not that is stored.
+//
+// It is false if there are none, or if their paths belong to another API version.
+func Describes(entries []metav1.ManagedFieldsEntry, apiVersion string, object jsontree.Object, typed bool) bool {
+	all := &fieldpath.Set{}
+	for _, entry := range entries {
+		set, ok := fieldsOf(entry, apiVersion)
+		if !ok {
+			return false
+		}
+		all = all.Union(set)
+	}
+	if all.Empty() || !holdsAll(all, object) {
+		return false
+	}
+	return !typed || listsZeroes(all, jsontree.Object{"status": object["status"]})
+}
+
+// holdsAll reports whether value has each path of set.
+func holdsAll(set *fieldpath.Set, value any) bool {
+	held := 0
+	for step, child := range childrenOf(set, value) {
+		children, hasChildren := set.Children.Get(step)
+		if hasChildren && !holdsAll(children, child) {
+			return false
+		}
+		if hasChildren || set.Members.Has(step) {
+			held++
+		}
+	}
+	return held == len(stepsOf(set))
+}
+
+// listsZeroes reports whether set has each field of value that holds a zero. The fields
+// within an atomic list or map are not listed, so nothing shows it for those.
+func listsZeroes(set *fieldpath.Set, value any) bool {
+	for step, child := range childrenOf(set, value) {
+		children, hasChildren := set.Children.Get(step)
+		if !hasChildren {
+			children = &fieldpath.Set{}
+		}
+		isListed := hasChildren || set.Members.Has(step)
+		isZeroField := step.FieldName != nil && child != nil && jsontree.IsZero(child)
+		if isZeroField && !isListed {
+			return false
+		}
+		if !listsZeroes(children, child) {
+			return false
+		}
+	}
+	return true
+}
+
+// childrenOf yields the fields of an object or the elements of a list, each with the step
+// that leads to it. An element that set does not know is named by its position.
+func childrenOf(set *fieldpath.Set, value any) iter.Seq2[fieldpath.PathElement, any] {
+	return func(yield func(fieldpath.PathElement, any) bool) {
+		switch value := value.(type) {
+		case jsontree.Object:
+			for name, child := range value {
+				if !yield(fieldpath.PathElement{FieldName: &name}, child) {
+					return
+				}
+			}
+		case []any:
+			index := indexList(set)
+			for i, element := range value {
+				step, found := index.find(i, element)
+				if !found {
+					step = fieldpath.PathElement{Index: &i}
+				}
+				if !yield(step, element) {
+					return
+				}
+			}
+		}
+	}
+}
