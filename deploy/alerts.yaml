@@ -11,9 +11,8 @@ groups:
         annotations:
           summary: "{{ $value }} objects of kind {{ $labels.kind }} are in a loop"
           description: >-
-            Their events are held, their echoes are withheld, or they spin. That does not
-            fix the loop, and does not slow one that requeues itself and stores a new value each
-            time. The controller's log names the objects and the cause.
+            The brake delays their reconciles, which does not fix the loop.
+            The controller's log names the objects and the cause.
       - alert: ControllerSpin
         # A spin is delayed twice a minute by default.
         expr: sum by (job, controller, mode) (rate(statusquo_delayed_requests_total{cause="spin"}[5m])) > 0
@@ -33,3 +32,14 @@ groups:
         annotations:
           summary: "statusquo is switched off in {{ $labels.job }}"
           description: STATUSQUO_MODE is "off", or is mistyped. If it is mistyped, standard error says so.
+      - alert: StatusquoProxyGetsNoTraffic
+        # A quiet controller still has a watch open.
+        expr: rate(statusquo_proxy_requests_total[5m]) == 0 and statusquo_proxy_requests_in_flight == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "No request comes through statusquo-proxy at {{ $labels.instance }}"
+          description: >-
+            The controller goes around the proxy, or has lost it and handles nothing. Look for
+            failed connections in the controller's log, and check that it mounts --credentials-dir.

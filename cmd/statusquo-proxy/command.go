@@ -6,8 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"slices"
-	"strings"
 	"syscall"
 )
 
@@ -20,14 +18,12 @@ const (
 
 // runCommand passes signals on until the command ends, and returns its exit status.
 // The proxy serves all the while, since a controller that stops gives up its Lease.
-func runCommand(args []string, kubeconfig string, signals <-chan os.Signal) (int, error) {
+func runCommand(args, env []string, signals <-chan os.Signal) (int, error) {
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	// In a Pod, many clients prefer these variables to KUBECONFIG, and would go around the proxy.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "KUBERNETES_SERVICE_HOST=") || strings.HasPrefix(variable, "KUBERNETES_SERVICE_PORT=")
-	})
-	cmd.Env = append(cmd.Env, "KUBECONFIG="+kubeconfig)
+	cmd.Env = env
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	if err := cmd.Start(); err != nil {
 		status := exitCannotRun
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {

@@ -1,48 +1,20 @@
 package main
 
 import (
-	"cmp"
-	"crypto/rand"
-	"crypto/tls"
-	"encoding/pem"
 	"errors"
-	"fmt"
-	"net"
 	"os"
 	"path/filepath"
-	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	certutil "k8s.io/client-go/util/cert"
 )
 
-const loopback = "127.0.0.1"
-
-// credentials are made for one run. The private key never leaves memory.
-type credentials struct {
-	token       string
-	certificate tls.Certificate
-}
-
-func newCredentials() (*credentials, error) {
-	const outlastsAnyRun = 20 * 365 * 24 * time.Hour
-	chain, key, err := certutil.GenerateSelfSignedCertKeyWithOptions(certutil.SelfSignedCertKeyOptions{Host: loopback, MaxAge: outlastsAnyRun})
-	if err != nil {
-		return nil, fmt.Errorf("cannot make a certificate: %w", err)
-	}
-	certificate, err := tls.X509KeyPair(chain, key)
-	return &credentials{token: rand.Text(), certificate: certificate}, err
-}
-
 // kubeconfig returns all that a client needs to get in.
-func (c *credentials) kubeconfig(address net.Addr, namespace string) clientcmdapi.Config {
+func (c *credentials) kubeconfig(namespace string) clientcmdapi.Config {
 	const name = "statusquo-proxy"
-	chain := c.certificate.Certificate
-	authority := pem.EncodeToMemory(&pem.Block{Type: certutil.CertificateBlockType, Bytes: chain[len(chain)-1]})
 	return clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + address.String(), CertificateAuthorityData: authority}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: c.token}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + c.address(), CertificateAuthorityData: c.authority()}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: c.Token}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
 		CurrentContext: name,
 	}
@@ -73,24 +45,18 @@ func writeKubeconfig(path string, config clientcmdapi.Config, sources []string) 
 	if err != nil {
 		return nil, err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".statusquo-proxy-")
-	if err != nil {
+	if err := replaceFile(path, data, ownerOnly); err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.Remove(temp.Name()) }()
-	_, writeErr := temp.Write(data)
-	info, statErr := temp.Stat()
-	if err := cmp.Or(writeErr, statErr, temp.Close()); err != nil {
-		return nil, err
-	}
-	return &kubeconfigFile{path, info}, os.Rename(temp.Name(), path)
+	info, err := os.Stat(path)
+	return &kubeconfigFile{path, info}, err
 }
 
 // remove keeps a script that waits for the file from finding a dead proxy's. It
 // leaves the file of a later run alone.
 func (f *kubeconfigFile) remove() {
 	if isFile(f.path, f.info) {
-		_ = os.Remove(f.path) // The token in it no longer opens anything.
+		_ = os.Remove(f.path) // Nothing is left to serve the token in it.
 	}
 }
 

@@ -1,17 +1,22 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"k8s.io/client-go/rest"
+
+	"github.com/statusquo/statusquo/internal/ledger"
 )
 
 // proxyTo returns a function that sends a request through a proxy to a server that handler plays.
@@ -63,18 +68,57 @@ func TestAWriteThatAsksForAnUpgradeIsRecorded(t *testing.T) {
 }
 
 func TestADroppedConnectionEndsAWatchButBreaksALog(t *testing.T) {
-	send := proxyTo(t, func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "first\n")
+	send := proxyTo(t, func(w http.ResponseWriter, req *http.Request) {
+		_, _ = io.WriteString(w, "first\n"+req.URL.Query().Get("then"))
 		w.(http.Flusher).Flush()
 		panic(http.ErrAbortHandler)
 	})
 	for path, wantErr := range map[string]bool{
 		"/api/v1/pods?watch=true":                        false,
+		"/api/v1/pods?watch=true&then=half-an-event":     true,
 		"/api/v1/watch/pods":                             false,
 		"/api/v1/namespaces/shop/pods/a/log?follow=true": true,
 	} {
-		if got, err := send(http.MethodGet, path, "", http.Header{}); (err != nil) != wantErr || !wantErr && got != "first\n" {
+		if got, err := send(http.MethodGet, path, "", http.Header{}); (err != nil) != wantErr || !strings.HasPrefix(got, "first\n") {
 			t.Errorf("%s gave %q, %v; want an error: %t", path, got, err, wantErr)
 		}
+	}
+}
+
+func TestNoLateWriteIsSentOnceTheProxyStops(t *testing.T) {
+	var arrived atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { arrived.Add(1) }))
+	defer server.Close()
+	serving, stop := context.WithCancel(t.Context())
+	defer stop()
+	u, err := newUpstream(serving, &rest.Config{Host: server.URL}, &report{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantSent := func(ctx context.Context, want bool, reason string) {
+		t.Helper()
+		before := arrived.Load()
+		req, _ := http.NewRequestWithContext(ctx, http.MethodPatch, server.URL, strings.NewReader("{}"))
+		if resp, err := u.RoundTrip(req); err == nil {
+			_ = resp.Body.Close()
+		}
+		if got := arrived.Load() > before; got != want {
+			t.Errorf("sent: %t, want %t\n%s", got, want, reason)
+		}
+	}
+	wantSent(ledger.Late(t.Context()), true, "The proxy is serving.")
+	stop()
+	wantSent(ledger.Late(t.Context()), false, "Another controller may have taken over.")
+	wantSent(t.Context(), true, "The controller's own requests are drained.")
+}
+
+// controller-runtime's manager and metrics would add to the image, and take client-go's global hooks.
+func TestNoManagerIsLinked(t *testing.T) {
+	packages, err := exec.Command("go", "list", "-deps", ".").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if found := regexp.MustCompile(`controller-runtime/pkg/(manager|metrics)\b`).Find(packages); found != nil {
+		t.Errorf("the proxy links %s", found)
 	}
 }

@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
-	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"text/tabwriter"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
-
+	"github.com/statusquo/statusquo/internal/adapter/transport"
 	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/rollout"
 )
@@ -22,11 +19,14 @@ import (
 // maxRows bounds the report and its metric, since a caller can put any name into a URL.
 const maxRows = 10_000
 
-// A report counts writes by resource and verb.
+// A report counts writes by resource and verb, and gathers advice about them.
 type report struct {
 	observe bool
-	// used is set once any request has been let in.
-	used atomic.Bool
+	// requests counts those that were let in, and inFlight those of them that are still open.
+	requests, inFlight atomic.Int64
+	// late counts the skipped status writes that the library has sent afterwards.
+	late    atomic.Int64
+	advisor *advisor
 
 	mu   sync.Mutex
 	rows map[rowKey]row
@@ -39,21 +39,26 @@ type row struct {
 	sent, skipped, wouldSkip int
 }
 
-func newReport(observe bool) *report {
-	return &report{observe: observe || rollout.FromEnvironment() == rollout.Observe, rows: map[rowKey]row{}}
+func newReport(o *options, log *slog.Logger) *report {
+	return &report{
+		observe: o.observe || rollout.FromEnvironment() == rollout.Observe,
+		advisor: newAdvisor(o, log),
+		rows:    map[rowKey]row{},
+	}
 }
 
 // count takes a write without an outcome, such as an Event's, as sent.
-func (r *report) count(resource, verb string, outcome engine.Outcome) {
+func (r *report) count(target transport.Target, verb string, trace *transport.Trace) {
+	r.advisor.consider(target, trace)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	key := rowKey{resource, verb}
-	if _, known := r.rows[key]; !known && (len(r.rows) >= maxRows || !isResourceName(resource)) {
+	key := rowKey{resourceName(target), verb}
+	if _, known := r.rows[key]; !known && (len(r.rows) >= maxRows || !isResourceName(key.resource)) {
 		key.resource = "other"
 	}
 	counts := r.rows[key]
 	counts.rowKey = key
-	switch outcome {
+	switch trace.Outcome {
 	case engine.Skipped:
 		counts.skipped++
 	case engine.WouldSkip:
@@ -75,53 +80,43 @@ func (r *report) sortedRows() []row {
 
 func (r row) needless() int { return r.skipped + r.wouldSkip }
 
-// print writes a table for people. Programs should read the metric.
+const wentAround = `No request came through statusquo-proxy: the controller made none, or went around the proxy.
+In a Pod, many controllers ignore KUBECONFIG. If yours falls back to it, run it as
+  statusquo-proxy -- env -u KUBERNETES_SERVICE_HOST COMMAND
+Otherwise mount --credentials-dir as its service account, as deploy/sidecar does.`
+
+// print writes the report for people. Programs should read the metrics.
 func (r *report) print(out io.Writer) {
 	rows := r.sortedRows()
 	switch {
-	case !r.used.Load():
-		fmt.Fprintln(out, "No request came through statusquo-proxy. Check that the controller uses the kubeconfig that the proxy writes.")
-		return
+	case r.requests.Load() == 0:
+		fmt.Fprintln(out, wentAround)
 	case len(rows) == 0:
 		fmt.Fprintln(out, "No write came through statusquo-proxy.")
-		return
+	default:
+		r.printTable(out, rows)
+		r.advisor.print(out)
 	}
-	column, did := "SKIPPED", "skipped"
+}
+
+func (r *report) printTable(out io.Writer, rows []row) {
+	column := "SKIPPED"
+	did := "skipped"
 	if r.observe {
-		column, did = "WOULD SKIP", "would have skipped"
+		column = "WOULD SKIP"
+		did = "would have skipped"
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(table, "RESOURCE\tVERB\tSENT\t%s\n", column)
 	var all, needless int
 	for _, row := range rows {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%d\n", row.resource, row.verb, row.sent+row.wouldSkip, row.needless())
-		all, needless = all+row.sent+row.needless(), needless+row.needless()
+		all += row.sent + row.needless()
+		needless += row.needless()
 	}
 	_ = table.Flush() // Terminal output has nowhere to report its own failure.
 	fmt.Fprintf(out, "statusquo-proxy %s %d of %d writes (%d%%).\n", did, needless, all, 100*needless/all)
-}
-
-var writesTotal = prometheus.NewDesc("statusquo_proxy_writes_total",
-	"Writes that came through statusquo-proxy, by what became of them.", []string{"resource", "verb", "outcome"}, nil)
-
-// Describe implements [prometheus.Collector].
-func (*report) Describe(descs chan<- *prometheus.Desc) { descs <- writesTotal }
-
-// Collect implements [prometheus.Collector].
-func (r *report) Collect(metrics chan<- prometheus.Metric) {
-	for _, row := range r.sortedRows() {
-		for outcome, n := range map[engine.Outcome]int{engine.Sent: row.sent, engine.Skipped: row.skipped, engine.WouldSkip: row.wouldSkip} {
-			metrics <- prometheus.MustNewConstMetric(writesTotal, prometheus.CounterValue, float64(n), row.resource, row.verb, string(outcome))
-		}
+	if late := r.late.Load(); late > 0 {
+		fmt.Fprintf(out, "It sent %d of those late, so that their noise is stored.\n", late)
 	}
-}
-
-// metricsHandler serves the report, the library's own metrics, and a Pod's startup probe.
-func metricsHandler(r *report) http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(r)
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{registry, ctrlmetrics.Registry}, promhttp.HandlerOpts{}))
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	return mux
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"testing"
@@ -10,13 +11,19 @@ import (
 	"github.com/statusquo/statusquo/internal/engine"
 )
 
+func targetOf(path string) transport.Target {
+	target, _ := transport.ParseURL(&url.URL{Path: path})
+	return target
+}
+
 func Example() {
-	r := newReport(true)
-	r.used.Store(true)
-	r.count("configmaps", "create", engine.Sent)
-	r.count("widgets.example.com/status", "patch", engine.Sent)
+	r := newReport(&options{observe: true}, slog.New(slog.DiscardHandler))
+	r.requests.Add(10)
+	status := targetOf("/apis/example.com/v1/widgets/a/status")
+	r.count(targetOf("/api/v1/configmaps"), "create", &transport.Trace{Outcome: engine.Sent})
+	r.count(status, "patch", &transport.Trace{Outcome: engine.Sent})
 	for range 8 {
-		r.count("widgets.example.com/status", "patch", engine.WouldSkip)
+		r.count(status, "patch", &transport.Trace{Outcome: engine.WouldSkip})
 	}
 	r.print(os.Stdout)
 	// Output:
@@ -27,10 +34,10 @@ func Example() {
 }
 
 func TestReportBoundsItsNames(t *testing.T) {
-	r := newReport(false)
-	r.count("\x1b[2J\xff", "create", engine.Sent)
+	r := newReport(&options{}, slog.New(slog.DiscardHandler))
+	r.count(targetOf("/api/v1/\x1b[2J\xff"), "create", &transport.Trace{})
 	for i := range maxRows + 4 {
-		r.count(fmt.Sprint("things", i), "create", engine.Sent)
+		r.count(targetOf(fmt.Sprint("/api/v1/things", i)), "create", &transport.Trace{})
 	}
 	if other := r.rows[rowKey{"other", "create"}]; len(r.rows) != maxRows || other.sent != 6 {
 		t.Errorf("got %d rows and %d other writes, want %d and 6", len(r.rows), other.sent, maxRows)
@@ -38,7 +45,7 @@ func TestReportBoundsItsNames(t *testing.T) {
 }
 
 func TestNeverSkipNames(t *testing.T) {
-	target, _ := transport.ParseURL(&url.URL{Path: "/apis/example.com/v1/namespaces/shop/widgets/a/status"})
+	target := targetOf("/apis/example.com/v1/namespaces/shop/widgets/a/status")
 	for name, want := range map[string]bool{
 		"widgets": true, "widgets.example.com": true, "widgets.v1.example.com": true, "widgets.example.com/status": true,
 		"widget": false, "widgets.example.org": false, "widgets.v2.example.com": false, "widgets/scale": false,

@@ -61,8 +61,9 @@ func (s resourceSet) match(t transport.Target) (found bool) {
 	for name, matched := range s {
 		resource, subresource, _ := strings.Cut(name, "/")
 		plural, group, _ := strings.Cut(resource, ".")
-		if plural == t.Resource.Resource && (subresource == "" || subresource == t.Subresource) &&
-			(group == "" || group == t.Resource.Group || group == t.Version+"."+t.Resource.Group) {
+		hasGroup := group == "" || group == t.Resource.Group || group == t.Version+"."+t.Resource.Group
+		hasSubresource := subresource == "" || subresource == t.Subresource
+		if plural == t.Resource.Resource && hasGroup && hasSubresource {
 			matched.Store(true)
 			found = true
 		}

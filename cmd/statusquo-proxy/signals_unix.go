@@ -14,8 +14,11 @@ var forwardedSignals = []os.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.
 // isFromKeyboard reports whether a terminal has sent s. It sends Ctrl-C to the whole
 // process group in the foreground, so the command has got it too.
 func isFromKeyboard(s os.Signal) bool {
+	if s != unix.SIGINT && s != unix.SIGQUIT {
+		return false
+	}
 	own, err := unix.Getpgid(0)
-	if err != nil || s != unix.SIGINT && s != unix.SIGQUIT {
+	if err != nil {
 		return false
 	}
 	return slices.ContainsFunc([]int{unix.Stdin, unix.Stdout, unix.Stderr}, func(fd int) bool {

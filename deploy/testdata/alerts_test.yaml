@@ -16,6 +16,18 @@ tests:
         values: 1+0x70
       - series: statusquo_mode{job="recovers", mode="off"}
         values: 1+0x9 0+0x60
+      - series: statusquo_proxy_requests_total{job="loops"}
+        values: 0+0x70
+      - series: statusquo_proxy_requests_in_flight{job="loops"}
+        values: 0+0x70
+      - series: statusquo_proxy_requests_total{job="recovers"}
+        values: 0+0x9 1+1x60
+      - series: statusquo_proxy_requests_in_flight{job="recovers"}
+        values: 0+0x70
+      - series: statusquo_proxy_requests_total{job="only-watches"}
+        values: 2+0x70
+      - series: statusquo_proxy_requests_in_flight{job="only-watches"}
+        values: 1+0x70
     promql_expr_test:
       - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
         eval_time: 14m
@@ -26,3 +38,4 @@ tests:
           - {labels: '{alertname="ControllerLoop", job="loops"}', value: 1}
           - {labels: '{alertname="ControllerSpin", job="loops"}', value: 1}
           - {labels: '{alertname="StatusquoIsOff", job="loops"}', value: 1}
+          - {labels: '{alertname="StatusquoProxyGetsNoTraffic", job="loops"}', value: 1}

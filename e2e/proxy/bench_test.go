@@ -72,6 +72,7 @@ func BenchmarkLatency(b *testing.B) {
 				b.ReportMetric(medianMicros(proxied.times), "proxied-µs")
 				b.ReportMetric(medianMicros(proxied.times)/medianMicros(direct.times), "ratio")
 				b.ReportMetric(medianMicros(bare.times)/medianMicros(direct.times), "bare-ratio")
+				b.ReportMetric(medianMicros(proxied.times)/medianMicros(bare.times), "proxied/bare")
 			})
 		}
 	}

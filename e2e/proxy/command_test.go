@@ -18,10 +18,17 @@ func TestCommand(t *testing.T) {
 	if status := p.wait(); status != 7 {
 		t.Errorf("the exit status is %d, want 7", status)
 	}
-	wantText(t, p.output.String(), "host=. --its-flag from stdin", "current-context: statusquo-proxy", "No request came through")
+	wantText(t, p.output.String(), "host=127.0.0.1. --its-flag from stdin", "current-context: statusquo-proxy", "went around the proxy")
 	if _, err := os.Stat(filepath.Dir(p.await(`path=(\S+)`))); !os.IsNotExist(err) {
 		t.Errorf("the kubeconfig's directory is left behind: %v", err)
 	}
+}
+
+func TestCommandBypassesAForwardProxy(t *testing.T) {
+	upstream, _ := startStub(t, http.NotFound)
+	variables := []string{"KUBECONFIG=" + upstream, "HTTPS_PROXY=http://127.0.0.1:1", "no_proxy=.svc"}
+	p := start(t, command(t, variables, binary, "--", "sh", "-c", `echo "$NO_PROXY $no_proxy"`))
+	wantText(t, p.succeed(), ".svc,127.0.0.1 .svc,127.0.0.1")
 }
 
 func TestSignalsReachTheCommand(t *testing.T) {
@@ -65,6 +72,9 @@ func TestUsage(t *testing.T) {
 		"--unordered-path status.a[ -- true":  {2, "--unordered-path: "},
 		"--never-skip Deployment -- true":     {2, "want a lower-case plural"},
 		"--max-stored-mb 0 -- true":           {2, "--max-stored-mb must be more than 0"},
+		"--trust-for -1s -- true":             {2, "--trust-for must not be negative"},
+		"--share-credentials -- true":         {2, "needs --credentials-dir"},
+		"--credentials-dir DIR/broken":        {2, "not a directory"},
 		"--request-timeout soon -- true":      {2, "timeout"},
 		"--context nowhere -- true":           {2, "nowhere"},
 		"--kubeconfig DIR/broken -- true":     {2, "cannot load the proxy's own kubeconfig"},

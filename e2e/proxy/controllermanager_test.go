@@ -52,7 +52,6 @@ func TestClusterControllerManager(t *testing.T) {
 	if sumOf(t, http.DefaultClient, p.metricsURL, "statusquo_writes_total", `kind="Deployment"`, `target="status"`, `reason="changed"`) == 0 {
 		t.Error("no status of the Deployment was compared with the stored one")
 	}
-	t.Log(p.output.String()) //TMP
 }
 
 // An endState holds nothing that differs from run to run, such as a name or a time.

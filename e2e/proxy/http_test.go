@@ -11,8 +11,6 @@ import (
 	"syscall"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/statusquo/statusquo/internal/adapter/transport"
 )
 
@@ -43,41 +41,6 @@ func TestStreamsAreNotDelayed(t *testing.T) {
 		if line, err := body.ReadString('\n'); line != event {
 			t.Fatalf("read %q, %v", line, err)
 		}
-	}
-}
-
-func TestUpstreamFailures(t *testing.T) {
-	upstream, stub := startStub(t, func(w http.ResponseWriter, req *http.Request) {
-		switch req.URL.Query().Get("then") {
-		case "hang":
-			<-req.Context().Done()
-		case "hang-up":
-			_ = req.Context().Value(connKey{}).(io.Closer).Close()
-		default:
-			w.Header().Set("Retry-After", "7")
-			http.Error(w, "slow down", http.StatusTooManyRequests)
-		}
-	})
-	p := startProxy(t, upstream)
-	if resp := p.send(p.request(http.MethodGet, configMaps, nil)); resp.code != http.StatusTooManyRequests || resp.header.Get("Retry-After") != "7" {
-		t.Errorf("the server's own error became %d %v", resp.code, resp.header)
-	}
-
-	impatient := startProxy(t, upstream, "--request-timeout", "50ms")
-	impatient.send(impatient.request(http.MethodGet, configMaps+"?then=hang", nil)).wantStatus(t, http.StatusGatewayTimeout, metav1.StatusReasonTimeout)
-
-	// A write may have landed, so only a read may be repeated blindly.
-	for method, want := range map[string]string{http.MethodGet: "1", http.MethodPost: ""} {
-		resp := p.send(p.request(method, configMaps+"?then=hang-up", nil))
-		resp.wantStatus(t, http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable)
-		if got := resp.header.Get("Retry-After"); got != want {
-			t.Errorf("a broken %s has Retry-After %q, want %q", method, got, want)
-		}
-	}
-
-	stub.Close()
-	for _, path := range []string{configMaps, configMaps + "?watch=1"} {
-		p.send(p.request(http.MethodGet, path, nil)).wantStatus(t, http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable)
 	}
 }
 

@@ -161,16 +161,29 @@ func (p *proxy) writes(labels ...string) int {
 	return sumOf(p.t, http.DefaultClient, p.metricsURL, "statusquo_proxy_writes_total", labels...)
 }
 
-// sumOf adds up the series of a metric whose labels match every pattern.
-func sumOf(t testing.TB, c *http.Client, host, metric string, patterns ...string) (sum int) {
+// metric returns the value of a metric without labels, or "".
+func (p *proxy) metric(name string) string {
+	p.t.Helper()
+	_, rest, _ := strings.Cut(scrape(p.t, http.DefaultClient, p.metricsURL), "\n"+name+" ")
+	value, _, _ := strings.Cut(rest, "\n")
+	return value
+}
+
+func scrape(t testing.TB, c *http.Client, host string) string {
 	t.Helper()
 	resp, err := c.Get(host + "/metrics")
 	must(t, err)
 	defer func() { _ = resp.Body.Close() }()
 	text, err := io.ReadAll(resp.Body)
 	must(t, err)
+	return string(text)
+}
+
+// sumOf adds up the series of a metric whose labels match every pattern.
+func sumOf(t testing.TB, c *http.Client, host, metric string, patterns ...string) (sum int) {
+	t.Helper()
 series:
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(scrape(t, c, host)) {
 		labels, value, _ := strings.Cut(line, "} ")
 		if !strings.HasPrefix(labels, metric+"{") {
 			continue

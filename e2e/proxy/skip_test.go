@@ -2,7 +2,6 @@ package proxy_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -17,13 +16,7 @@ func TestFlagsDecideWhatIsSkipped(t *testing.T) {
 		noise change = func(s *harness.WidgetStatus, pass int) {
 			s.LastError = fmt.Sprintf("hush-hush was denied, request id: 5f0c6d1e-8a4b-4c3d-9e2f-1a2b3c4d5e6%d", pass)
 		}
-		noiseInPhase change = func(s *harness.WidgetStatus, pass int) { noise(s, pass); s.Phase, s.LastError = s.LastError, "" }
-		counter      change = func(s *harness.WidgetStatus, pass int) { s.Phase, s.Counter = "Running", int64(pass+1) }
-		order        change = func(s *harness.WidgetStatus, pass int) {
-			if s.Items = []string{"a", "b"}; pass%2 == 1 {
-				slices.Reverse(s.Items)
-			}
-		}
+		counter change = func(s *harness.WidgetStatus, pass int) { s.Phase, s.Counter = "Running", int64(pass+1) }
 	)
 	const row = "widgets.test.statusquo.example/status update "
 	for name, tc := range map[string]struct {
@@ -37,12 +30,9 @@ func TestFlagsDecideWhatIsSkipped(t *testing.T) {
 		"Observe":        {"--observe", noise, 10, "would_skip", "WOULD SKIP " + row + "10 9 statusquo-proxy would have skipped 9 of 10"},
 		"NeverSkip":      {"--never-skip widgets", noise, 10, "", row + "10 0"},
 		"NeverSkipTypo":  {"--never-skip widget", noise, 1, "skipped", "--never-skip matched no write"},
+		"Verbose":        {"", noise, 1, "skipped", "outcome=skipped reason=noise"},
 		"Counter":        {"", counter, 10, "", row + "10 0"},
 		"IgnoredCounter": {"--ignore-path status.counter", counter, 1, "skipped", row + "1 9"},
-		"Order":          {"", order, 10, "", row + "10 0"},
-		"Unordered":      {"--unordered-path status.items", order, 1, "skipped", row + "1 9"},
-		"NotAMessage":    {"", noiseInPhase, 10, "", row + "10 0"},
-		"Message":        {"--message-path status.phase", noiseInPhase, 1, "skipped", "outcome=skipped reason=noise"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -28,7 +28,7 @@ type connKey struct{}
 
 // startStub returns a kubeconfig for a server that handler plays. Like some
 // gateways, it serves the API under a path.
-func startStub(t *testing.T, handler http.HandlerFunc) (kubeconfig string, stub *httptest.Server) {
+func startStub(t testing.TB, handler http.HandlerFunc) (kubeconfig string, stub *httptest.Server) {
 	t.Helper()
 	stub = httptest.NewUnstartedServer(http.StripPrefix("/clusters/one", handler))
 	stub.EnableHTTP2 = true
@@ -81,6 +81,16 @@ func (p *proxy) trySend(req *http.Request) (response, error) {
 	}
 	p.t.Cleanup(func() { _ = resp.Body.Close() })
 	return response{resp.StatusCode, resp.Header, resp.Body}, nil
+}
+
+// textOf may be called from any goroutine.
+func (p *proxy) textOf(req *http.Request) (string, error) {
+	resp, err := p.trySend(req)
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(resp.body)
+	return string(text), err
 }
 
 func (r response) text(t *testing.T) string {

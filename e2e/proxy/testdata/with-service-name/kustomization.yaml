@@ -1,0 +1,5 @@
+resources:
+  - ../operator
+components:
+  - ../../../../deploy/sidecar
+  - ../../../../deploy/service-name
