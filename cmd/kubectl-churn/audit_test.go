@@ -58,6 +58,7 @@ func TestAuditLogAsUsersHaveIt(t *testing.T) {
 		"Rotated":        {"", newer, gzipped(t, older)},
 		"Twice":          {whole, gzipped(t, whole)},
 		"PowerShell":     {asUTF16(strings.ReplaceAll(whole, "\n", "\r\n"))},
+		"NoAPIVersion":   {strings.ReplaceAll(whole, `"apiVersion":"audit.k8s.io/v1",`, "")},
 		"NoFinalNewline": {"\n" + strings.TrimSpace(whole)},
 	} {
 		if got := runOnFiles(t, texts...); got != want {
@@ -67,10 +68,10 @@ func TestAuditLogAsUsersHaveIt(t *testing.T) {
 
 	zipped := gzipped(t, whole)
 	runOnFiles(t, zipped[:len(zipped)-100]).want(t, exitOK, "write requests", "cut off")
-	runOnFiles(t, whole[:len(whole)-100]).want(t, exitOK, "write requests", "is cut off and was left out")
-	runOnFiles(t, whole, lines[0][:40]).want(t, exitOK, "the last line, 1, is cut off")
-	runOnFiles(t, lines[0]+"oops\n"+whole).want(t, exitTrouble, "line 2: this is not valid JSON")
-	runOnFiles(t, whole[300:]).want(t, exitTrouble, "line 1: this is not valid JSON")
+	runOnFiles(t, whole[:len(whole)-100]).want(t, exitOK, "44 write requests", "cut off or malformed")
+	runOnFiles(t, whole, lines[0][:40]).want(t, exitOK, "44 write requests", "the last object is cut off")
+	runOnFiles(t, whole[300:]).want(t, exitOK, "44 write requests", "the first at line 1")
+	runOnFiles(t, "Permission Check Successful", whole).want(t, exitOK, "44 write requests", "was left out")
 	runOnFiles(t, whole, readFile(t, buckets)).want(t, exitTrouble, "read them one at a time")
 	runOnFiles(t, readFile(t, widgets), gzipped(t, readFile(t, buckets))).want(t, exitOK, "3 objects churned")
 }

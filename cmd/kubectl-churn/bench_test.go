@@ -58,18 +58,23 @@ func BenchmarkAuditLog(b *testing.B) {
 	}
 }
 
-// writeLog repeats a sample with new request ids and versions, in one namespace after another.
+// writeLog repeats a sample with new request ids, versions and times, in one namespace after another.
 func writeLog(b *testing.B, path, sample string, namespaces int) {
 	file, err := os.Create(path)
 	if err != nil {
 		b.Fatal(err)
 	}
+	const toMinutes = "2006-01-02T15:04"
+	_, stamp, _ := strings.Cut(sample, `"stageTimestamp":"`)
+	minute, err := time.Parse(toMinutes, stamp[:len(toMinutes)])
 	w := bufio.NewWriter(file)
 	for round, size := 1, 0; size < *logSize*1e6 && err == nil; round++ {
 		var n int
 		n, err = strings.NewReplacer(
 			`"auditID":"`, `"auditID":"`+strconv.Itoa(round),
 			`"resourceVersion":"`, `"resourceVersion":"`+strconv.Itoa(round),
+			// The sample lies within one minute.
+			minute.Format(toMinutes), minute.Add(time.Duration(round)*time.Minute).Format(toMinutes),
 			"test-1", "test-"+strconv.Itoa(round%namespaces),
 		).WriteString(w, sample)
 		size += n

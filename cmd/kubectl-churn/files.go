@@ -2,89 +2,47 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
-	"slices"
+	"sync"
 
 	"github.com/statusquo/statusquo/internal/diagnose"
 	"github.com/statusquo/statusquo/internal/diagnose/audit"
+	"github.com/statusquo/statusquo/internal/diagnose/auditlog"
 	"github.com/statusquo/statusquo/internal/diagnose/recording"
 	"github.com/statusquo/statusquo/internal/diagnose/render"
 )
 
-// readFiles reports on the files of -f: either audit logs or recordings.
+// A reading takes the files of -f, which are either audit logs or recordings.
+type reading struct {
+	analyzer *audit.Analyzer
+	tracker  *diagnose.Tracker
+	warnings warnings
+
+	// mu guards the rest, since Ctrl-C asks for a report while a file is being read.
+	mu sync.Mutex
+	// auditLog and recording name a file of that sort, if there has been one.
+	auditLog, recording string
+	// unreadable says why the first file of neither sort is none.
+	unreadable error
+}
+
+// readFiles reports on the files of -f.
 func readFiles(ctx context.Context, o *options, std stdio) (outcome, error) {
 	if o.duration > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, o.duration)
 		defer cancel()
 	}
-	var inputs []*input
-	for _, name := range o.filenames {
-		file, err := open(name, std.in)
-		if err != nil {
-			return outcome{}, err
-		}
-		defer func() { _ = file.Close() }()
-		if name == "-" {
-			name = "standard input"
-		}
-		in := &input{name: name, Reader: file}
-		if err := untilDone(ctx, in.identify); err != nil {
-			return outcome{}, fmt.Errorf("%s: %w", name, err)
-		}
-		if ctx.Err() != nil {
-			return outcome{}, fmt.Errorf("%s: nothing came to read", name)
-		}
-		inputs = append(inputs, in)
-	}
+	r := &reading{analyzer: audit.NewAnalyzer(), tracker: diagnose.NewTracker()}
+	defer func() { _ = r.analyzer.Close() }() // The report does not depend on it.
 
-	firstOf := func(f format) int { return slices.IndexFunc(inputs, func(in *input) bool { return in.format == f }) }
-	switch log, other := firstOf(formatAuditLog), firstOf(formatRecording); {
-	case log >= 0 && other >= 0:
-		return outcome{}, fmt.Errorf("%s is an audit log, but line 1 of %s is no audit Event; read them one at a time", inputs[log].name, inputs[other].name)
-	case log >= 0:
-		return readAuditLogs(ctx, inputs, std.err)
-	default:
-		return readRecordings(ctx, inputs, std.err)
-	}
-}
-
-func readAuditLogs(ctx context.Context, inputs []*input, terminal io.Writer) (outcome, error) {
-	// Decoding makes much garbage and keeps little. memoryLimit still bounds the heap.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
-
-	var warnings warnings
-	var logs []*audit.Log
-	for _, in := range inputs {
-		logs = append(logs, audit.NewLog(in.name, in, warnings.add))
-	}
-	analyzer := audit.NewAnalyzer()
-	stop := showProgress(terminal, func() string {
-		return "Reading: " + render.Count(analyzer.Requests(), "write request") + ". Ctrl-C reports."
-	})
-	err := untilDone(ctx, func() error { return audit.Merge(logs, analyzer.Observe) })
-	stop()
-	if err != nil {
-		return outcome{}, err
-	}
-	summary, report := analyzer.Report()
-	if summary.Requests == 0 {
-		warnings.add("The log holds no write request. Check that the audit policy logs create, update, patch and delete.")
-	}
-	report.Warnings = append(warnings.list(), report.Warnings...)
-	return outcome{Report: report, Audit: &summary}, nil
-}
-
-func readRecordings(ctx context.Context, inputs []*input, terminal io.Writer) (outcome, error) {
-	tracker := diagnose.NewTracker()
-	var warnings warnings
-	stop := showProgress(terminal, func() string { return "Reading: " + tally(tracker) })
+	stop := showProgress(std.err, r.progress)
 	err := untilDone(ctx, func() error {
-		for _, in := range inputs {
-			if err := recording.Read(in, tracker.Observe, func(w string) { warnings.add(in.name + ": " + w) }); err != nil {
-				return fmt.Errorf("%s: %w", in.name, err)
+		for _, name := range o.filenames {
+			if err := r.readFile(name, std.in); err != nil {
+				return err
 			}
 		}
 		return nil
@@ -93,16 +51,130 @@ func readRecordings(ctx context.Context, inputs []*input, terminal io.Writer) (o
 	if err != nil {
 		return outcome{}, err
 	}
+	stop = showProgress(std.err, func() string { return "Sorting what was read." })
+	defer stop()
+	return r.report()
+}
 
-	report := tracker.Report(diagnose.Criteria{Elapsed: tracker.Elapsed(), MinChanges: diagnose.ChurnsAfter})
-	switch changes, _ := tracker.Changes(); {
-	case changes == 0:
-		warnings.add("The recording holds no object in two versions. Record with --watch, and for longer.")
-	case !tracker.SawManagers():
-		warnings.add("The recording has no managedFields, so there are counts but no rates and no managers. To get those, add --show-managed-fields to kubectl get.")
-	case report.Seconds == 0 && len(report.Loops) > 0:
-		warnings.add("The times in managedFields hardly move, so there are counts but no rates. Record for longer, or watch the cluster without -f.")
+func (r *reading) progress() string {
+	if writes := r.analyzer.Writes(); writes > 0 {
+		return "Reading: " + render.Count(writes, "Event") + " of writes. Ctrl-C reports."
 	}
-	report.Warnings = warnings.list()
-	return outcome{Report: report, Watched: &scope{Kinds: tracker.Kinds(), where: "in the recording"}}, nil
+	return "Reading: " + tally(r.tracker)
+}
+
+func (r *reading) readFile(name string, stdin io.Reader) error {
+	file, err := open(name, stdin)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	if name == "-" {
+		name = "standard input"
+	}
+	in, err := newInput(file)
+	switch {
+	case err != nil:
+	case in.isRecording:
+		err = r.readRecording(name, in)
+	default:
+		err = r.readAuditLog(name, in)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+func (r *reading) readRecording(name string, in *input) error {
+	if err := r.note(&r.recording, name); err != nil {
+		return err
+	}
+	return recording.Read(in, r.tracker.Observe, func(warning string) { r.warnings.add(name + ": " + warning) })
+}
+
+func (r *reading) readAuditLog(name string, in *input) error {
+	result, err := auditlog.Read(in, func(e *auditlog.Event) error {
+		if err := r.note(&r.auditLog, name); err != nil {
+			return err
+		}
+		return r.analyzer.Observe(e)
+	})
+	if err != nil {
+		return err
+	}
+	if result.Events == 0 {
+		r.passOver(name, in, result)
+		return nil
+	}
+	for _, warning := range result.Warnings() {
+		r.warnings.add(name + ": " + warning)
+	}
+	return nil
+}
+
+// note sets r.auditLog or r.recording to a file's name.
+func (r *reading) note(sort *string, name string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	*sort = name
+	if r.auditLog != "" && r.recording != "" {
+		return fmt.Errorf("%s is an audit log and %s is a recording; read them one at a time", r.auditLog, r.recording)
+	}
+	return nil
+}
+
+// passOver notes a file that holds nothing to read. That is an error only if all
+// are such: an export has files of its own, and a log is empty after rotation.
+func (r *reading) passOver(name string, in *input, result auditlog.Result) {
+	cause := in.whyUnreadable(result)
+	if len(in.start) > 0 {
+		r.warnings.add(fmt.Sprintf("%s was left out: %v.", name, cause))
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.unreadable == nil {
+		r.unreadable = fmt.Errorf("%s: %w", name, cause)
+	}
+}
+
+func (r *reading) report() (outcome, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.auditLog != "":
+		return r.reportOnAuditLogs()
+	case r.recording != "":
+		return r.reportOnRecordings(), nil
+	case r.unreadable != nil:
+		return outcome{}, r.unreadable
+	default:
+		return outcome{}, errors.New("nothing came to read")
+	}
+}
+
+func (r *reading) reportOnAuditLogs() (outcome, error) {
+	summary, report, err := r.analyzer.Report()
+	if err != nil {
+		return outcome{}, err
+	}
+	if summary.Requests == 0 {
+		r.warnings.add("The log holds no write request. Check that the audit policy logs create, update, patch and delete, and that the export has whole Events.")
+	}
+	report.Warnings = append(r.warnings.list(), report.Warnings...)
+	return outcome{Report: report, Audit: &summary}, nil
+}
+
+func (r *reading) reportOnRecordings() outcome {
+	report := r.tracker.Report(diagnose.Criteria{Elapsed: r.tracker.Elapsed(), MinChanges: diagnose.ChurnsAfter})
+	switch changes, _ := r.tracker.Changes(); {
+	case changes == 0:
+		r.warnings.add("The recording holds no object in two versions. Record with --watch, and for longer.")
+	case !r.tracker.SawManagers():
+		r.warnings.add("The recording has no managedFields, so there are counts but no rates and no managers. To get those, add --show-managed-fields to kubectl get.")
+	case report.Seconds == 0 && len(report.Loops) > 0:
+		r.warnings.add("The times in managedFields hardly move, so there are counts but no rates. Record for longer, or watch the cluster without -f.")
+	}
+	report.Warnings = r.warnings.list()
+	return outcome{Report: report, Watched: &scope{Kinds: r.tracker.Kinds(), where: "in the recording"}}
 }

@@ -77,7 +77,6 @@ func TestRecordingsAndExitStatus(t *testing.T) {
 		"NoRateToJudge": {unmanaged, "--fail-above 60", exitTrouble, "gives no rate"},
 		"AnyChurn":      {unmanaged, "--fail-above 0", exitChurn, "changes 9 times"},
 		"NoWatch":       {whole[:strings.Index(whole, "\n}\n")+3], "--fail-above 0", exitOK, "Record with --watch"},
-		"CloudWatch":    {`{"timestamp":1,"message":"{\"kind\":\"Event\"}"}`, "", exitTrouble, "unwrap a cloud's audit log"},
 		"Table":         {"NAME AGE\na 1d\n", "", exitTrouble, "standard input: line 1: this is not a Kubernetes object"},
 	}
 	for name, tc := range cases {
@@ -85,6 +84,14 @@ func TestRecordingsAndExitStatus(t *testing.T) {
 			runWith(t.Context(), tc.stdin, strings.Fields("-f - "+tc.args)...).want(t, tc.status, tc.want)
 		})
 	}
+}
+
+func TestYAMLWithoutItsLastLineEndIsWhole(t *testing.T) {
+	whole := readFile(t, widgets)
+	if got, want := reportOn(t, strings.TrimSpace(whole)), reportOn(t, whole); got != want {
+		t.Errorf("got %+v\nwant %+v", got, want)
+	}
+	reportOn(t, whole[:len(whole)-3]).want(t, exitOK, "flip-flop", "is cut off and was left out")
 }
 
 func TestInterruptReportsAnOpenPipe(t *testing.T) {

@@ -4,32 +4,23 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
-	"strings"
+	"regexp"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/auditlog"
 	"github.com/statusquo/statusquo/internal/diagnose/recording"
 )
 
-type format int
-
-const (
-	// formatUnknown is a file that is empty, or ends in its first object, as an
-	// audit log may just after it has been rotated.
-	formatUnknown format = iota
-	formatAuditLog
-	formatRecording
-)
-
-// An input is one file of -f.
+// An input is one file of -f. It reads as plain UTF-8.
 type input struct {
 	io.Reader
-	name   string
-	format format
+	// start is the first text, which shows what sort of file it is.
+	start       []byte
+	isRecording bool
 }
 
 // open opens a file, or standard input for "-".
@@ -40,44 +31,67 @@ func open(name string, stdin io.Reader) (io.ReadCloser, error) {
 	return os.Open(name)
 }
 
-const gzipMagic = "\x1f\x8b"
-
-// identify sets the format by the kind of the first object. Afterwards in reads
-// plain UTF-8, from the start.
-func (in *input) identify() error {
-	buffered := bufio.NewReader(in.Reader)
-	in.Reader = buffered
-	// A failure to read shows again below.
-	if start, _ := buffered.Peek(len(gzipMagic)); string(start) == gzipMagic {
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return err
-		}
-		in.Reader = unzipped
-	}
-	text := recording.Text(in.Reader)
-
-	var start bytes.Buffer
-	in.Reader = io.MultiReader(&start, text)
-	source := io.TeeReader(io.LimitReader(text, recording.MaxObjectSize), &start)
-	isAuditLog, err := startsWithAuditEvent(source)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil
-	}
+func newInput(file io.Reader) (*input, error) {
+	unzipped, err := unzip(file)
 	if err != nil {
-		// An audit log whose first line is damaged, as tail -c leaves it, must not be read as YAML.
-		again := bufio.NewReader(io.MultiReader(strings.NewReader(start.String()), source))
-		_, _ = again.ReadBytes('\n')
-		isAuditLog, _ = startsWithAuditEvent(again)
+		return nil, err
 	}
-	if in.format = formatRecording; isAuditLog {
-		in.format = formatAuditLog
-	}
-	return nil
+	text := recording.Text(unzipped)
+	var start bytes.Buffer
+	isRecording := recording.Starts(io.TeeReader(text, &start))
+	return &input{Reader: io.MultiReader(bytes.NewReader(start.Bytes()), text), start: start.Bytes(), isRecording: isRecording}, nil
 }
 
-func startsWithAuditEvent(r io.Reader) (bool, error) {
-	var first metav1.TypeMeta
-	err := json.NewDecoder(r).Decode(&first)
-	return first.Kind == "Event" && strings.HasPrefix(first.APIVersion, "audit.k8s.io/"), err
+// unzip undoes gzip, if r has it. Firehose may compress what CloudWatch has compressed already.
+func unzip(r io.Reader) (io.Reader, error) {
+	const (
+		magic     = "\x1f\x8b"
+		maxLayers = 2
+	)
+	for range maxLayers {
+		buffered := bufio.NewReader(r)
+		// A failure to read shows again later.
+		if start, _ := buffered.Peek(len(magic)); string(start) != magic {
+			return buffered, nil
+		}
+		var err error
+		if r, err = gzip.NewReader(buffered); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// unreadableForms are exports that hold no audit Event in JSON, each known by its start.
+var unreadableForms = []struct {
+	start *regexp.Regexp
+	cause string
+}{
+	{regexp.MustCompile(`^(PK\x03\x04|BZh\d|PAR1|.7zXZ|\(./.)`), "this is an archive, or is compressed with something other than gzip; unpack it"},
+	{regexp.MustCompile(`\x00`), "this is binary, or UTF-16 without a byte order mark; save it as UTF-8"},
+	{regexp.MustCompile(`"H4sI`), "the records are gzipped and then in base64, as Kinesis gives them; pass them through base64 -d"},
+	{regexp.MustCompile(`(?m)^(insertId|protoPayload):`), "this is Cloud Logging's YAML; add --format=json to gcloud logging read"},
+	{regexp.MustCompile(`^.*\bprotoPayload\.\w`), "this is Cloud Logging's CSV; download the entries as JSON"},
+	{regexp.MustCompile(`^[^{\n]*\bAuditId\b`), "this is a table of Log Analytics as text; export it as JSON, as az monitor log-analytics query does"},
+	{regexp.MustCompile(`^"?@timestamp|"@(ptr|timestamp)"`), "no result holds a whole audit Event; ask for the field @message, and filter for the kube-apiserver-audit streams"},
+	{regexp.MustCompile(`"(logStreamName|logEvents|searchedLogStreams)"|"events": ?\[`), "no record holds an audit Event; read the log streams that start with kube-apiserver-audit"},
+	{regexp.MustCompile(`"protoPayload"`), `no entry is from a Kubernetes API server; filter for protoPayload.serviceName="k8s.io"`},
+	{regexp.MustCompile(`"operationName"|"PrimaryResult"`), "no record holds a whole audit Event; export the category kube-audit or kube-audit-admin, with all columns"},
+}
+
+// whyUnreadable names the cause for a file that is no recording, and in which no audit Event was found.
+func (in *input) whyUnreadable(result auditlog.Result) error {
+	if result.Damaged > 0 && auditlog.MayHoldRecord(in.start) {
+		return fmt.Errorf("line %d: this audit record is cut off or malformed, and so are all others", result.FirstDamaged)
+	}
+	for _, form := range unreadableForms {
+		if form.start.Match(in.start) {
+			return errors.New(form.cause)
+		}
+	}
+	// It may be a recording whose first object is damaged.
+	if err := recording.Read(bytes.NewReader(in.start), func(diagnose.Version) {}, func(string) {}); err != nil {
+		return err
+	}
+	return errors.New("the file holds no audit Event, and does not start with a Kubernetes object")
 }

@@ -7,6 +7,7 @@ import (
 	mathrand "math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -175,6 +176,9 @@ func TestEachRewriteEndsItsLoop(t *testing.T) {
 			}
 			return setPhase("Ready")(ctx, c, w)
 		}, setPhase("Ready")},
+		"RandomWords": {"Leave the part that varies out", editStatus(func(w *harness.Widget) {
+			w.Status.LastError = "denied, says " + strings.Map(func(r rune) rune { return 'a' + r%26 }, rand.Text()[:8])
+		}), editStatus(func(w *harness.Widget) { w.Status.LastError = "denied" })},
 		"GrowingList": {"Build it anew", editStatus(func(w *harness.Widget) { w.Status.Items = append(w.Status.Items, "synced") }),
 			editStatus(func(w *harness.Widget) { w.Status.Items = []string{"synced"} })},
 		"UnknownCount": {"keep it in a metric or in memory", setDetail("laps", func(w *harness.Widget) string {

@@ -47,6 +47,7 @@ rules:
 const (
 	managerAgent  = "manager/v0.0.0 (linux/amd64) kubernetes/$Format"
 	clientGoAgent = "issuer/v1.2.0 (linux/amd64) kubernetes/$Format"
+	kopfAgent     = "kopf/1.38.0"
 	pythonAgent   = "OpenAPI-Generator/33.1.0/python"
 )
 
@@ -73,6 +74,9 @@ func TestClusterAuditLog(t *testing.T) {
 	t.Cleanup(func() { must(t, c.Stop()) })
 
 	t.Run("Counts", c.testCounts)
+	t.Run("LastFinalizer", c.testLastFinalizer)
+	t.Run("FutileRequests", c.testFutileRequests)
+	t.Run("FightWithKubernetes", c.testFightWithKubernetes)
 	t.Run("Fixes", c.testFixes)
 }
 
@@ -115,11 +119,7 @@ func withAgent(config *rest.Config, agent string) *rest.Config {
 // testCounts sends requests whose results are known.
 func (c auditedCluster) testCounts(t *testing.T) {
 	env, ctx := c.New(t), t.Context()
-	as := func(agent string) client.Client {
-		c, err := client.New(withAgent(env.Config, agent), client.Options{Scheme: env.Scheme, Mapper: env.Mapper})
-		must(t, err)
-		return c
-	}
+	as := func(agent string) client.Client { return clientAs(t, env, env.Config, agent) }
 	installer, manager, clientGo, python := as("installer"), as(managerAgent), as(clientGoAgent), as(pythonAgent)
 	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: env.Namespace, Name: name} }
 	settings := &corev1.ConfigMap{ObjectMeta: named("settings"), Data: map[string]string{"color": "blue"}}
@@ -156,9 +156,9 @@ func (c auditedCluster) testCounts(t *testing.T) {
 	}
 	want := []string{
 		"update configmaps settings: 11 = 0 changed, 10 unchanged, 0 noise, 1 conflicts, 0 errors; " + diagnose.FixWrap,
-		"patch widgets.test.statusquo.example/status report: 5 = 1 changed, 0 unchanged, 4 noise, 0 conflicts, 0 errors; " + audit.FixProxy,
+		"patch widgets.test.statusquo.example/status report: 5 = 1 changed, 0 unchanged, 4 noise, 0 conflicts, 0 errors; " + diagnose.FixProxy,
 		"patch secrets login: 5 = 5 changed, 0 unchanged, 0 noise, 0 conflicts, 0 errors; ",
-		"update serviceaccounts worker: 5 = 0 changed, 4 unchanged, 0 noise, 0 conflicts, 0 errors; " + diagnose.FixWrapConfig,
+		"update serviceaccounts worker: 5 = 0 changed, 4 unchanged, 0 noise, 0 conflicts, 0 errors; " + diagnose.FixClientGo,
 		"update services web: 5 = 0 changed, 0 unchanged, 0 noise, 0 conflicts, 0 errors; ",
 		"update secrets login: 1 = 0 changed, 0 unchanged, 0 noise, 0 conflicts, 1 errors; ",
 		"patch configmaps settings: 1 = 0 changed, 0 unchanged, 0 noise, 0 conflicts, 0 errors; ",

@@ -3,7 +3,6 @@ package churn_test
 import (
 	"context"
 	_ "embed"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/statusquo/statusquo"
-	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
 	"github.com/statusquo/statusquo/e2e/internal/looping"
 	"github.com/statusquo/statusquo/internal/diagnose"
@@ -53,11 +51,7 @@ func scenes() map[string]scene {
 		"LastError":        {loops: one(looping.LastErrorWithEvents()), diagnosis: diagnose.NoisyMessage, wrap: plainWrap},
 		"RebuiltConditions": {loops: one(looping.RebuiltConditions()), diagnosis: diagnose.ReorderedList, path: "status.conditions",
 			wrap: plainWrap},
-		"ObserveRandomWords": {loops: one(looping.ObserveRandomWords()), diagnosis: diagnose.NoisyMessage,
-			wrap: func(mgr manager.Manager) manager.Manager {
-				mgr = statusquo.Wrap(mgr, statusquo.WithCleaner(cleanerr.New(cleanerr.WithPattern("noise", regexp.MustCompile(`Denied, says (.+)`)))))
-				return mgr
-			}},
+		"ObserveRandomWords": {loops: one(looping.ObserveRandomWords()), diagnosis: diagnose.NoisyMessage},
 		"Counter": {loops: one(looping.Counter()), diagnosis: diagnose.Counter,
 			wrap: func(mgr manager.Manager) manager.Manager {
 				mgr = statusquo.Wrap(mgr, statusquo.WithStatus(statuswriter.IgnorePaths("status.counter")))

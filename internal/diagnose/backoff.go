@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
 const (
@@ -51,8 +52,8 @@ func (f *field) isBackoff() bool {
 
 // pauseOf returns how far a change moved a time.
 func pauseOf(change fieldpath.Change) (pause time.Duration, ok bool) {
-	old, oldOK := timeOf(change.Old)
-	now, nowOK := timeOf(change.New)
+	old, oldOK := noise.ParseTime(change.Old)
+	now, nowOK := noise.ParseTime(change.New)
 	return now.Sub(old), oldOK && nowOK
 }
 

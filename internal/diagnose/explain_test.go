@@ -2,8 +2,8 @@ package diagnose
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode"
@@ -11,7 +11,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/statusquo/statusquo/cleanerr"
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
@@ -21,18 +20,39 @@ var (
 	secretKind = schema.GroupKind{Kind: "Secret"}
 )
 
-// changesAt returns the changes that take a path through values.
-func changesAt(t testing.TB, path string, op fieldpath.Op, values ...any) []fieldpath.Change {
+// explainValues returns the diagnosis of an object whose path goes through values.
+func explainValues(t testing.TB, kind schema.GroupKind, path string, values ...any) Finding {
 	t.Helper()
 	parsed, err := fieldpath.Parse(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var changes []fieldpath.Change
-	for i := 1; i < len(values); i++ {
-		changes = append(changes, fieldpath.Change{Path: parsed, Op: op, Old: values[i-1], New: values[i]})
+	for i := 1; i < len(parsed); i++ {
+		parsed[i].InList = parsed[i-1].Name == "conditions"
 	}
-	return changes
+	tracker := NewTracker()
+	for i, value := range values {
+		object := withValue(nest(parsed).(jsontree.Object), parsed, value)
+		object = withValue(object, fieldpath.Path{{Name: "metadata"}, {Name: "resourceVersion"}}, strconv.Itoa(11+i))
+		tracker.Observe(Version{Kind: kind, Object: object})
+	}
+	groups := tracker.Report(Criteria{MinChanges: 1}).Groups()
+	if len(groups) == 0 {
+		return Finding{}
+	}
+	return groups[0].Findings[0]
+}
+
+// nest returns the objects and lists on a path. An element has its key as its type.
+func nest(path fieldpath.Path) any {
+	if len(path) == 0 {
+		return nil
+	}
+	inner := nest(path[1:])
+	if path[0].InList {
+		return []any{jsontree.With(inner.(jsontree.Object), "type", path[0].Name)}
+	}
+	return jsontree.Object{path[0].Name: inner}
 }
 
 func each(format string, parts ...any) []any {
@@ -53,7 +73,6 @@ func TestExplain(t *testing.T) {
 		reason string
 		kind   schema.GroupKind
 		path   string
-		op     fieldpath.Op
 		values []any
 		want   Diagnosis
 		fix    string
@@ -67,35 +86,29 @@ func TestExplain(t *testing.T) {
 			path: message, values: append(each("denied, RequestID: %s", requestIDs...), "gone"), want: NoisyMessage, fix: FixWrap, rules: []string{"request-id"}},
 		"MessageByAnotherName": {reason: "Only the user can call this field a message.",
 			path: "status.detail", values: each("denied, RequestID: %s", requestIDs...), want: NoisyMessage, fix: `MessagePaths("status.detail")`, rules: []string{"request-id"}},
-		"UnknownWord": {reason: "The rule is anchored in the words before the noise.",
-			path: message, values: each("backend said no, ticket %s, sorry", "apple", "anvil", "pear"), want: NoisyMessage, fix: "`no, ticket ([\\w-]+)`"},
-		"UnknownWords": {reason: "Several words are bounded by what follows.",
-			path: message, values: each("trace (%s) failed", "red fox", "big owl", "old cat"), want: NoisyMessage, fix: "`trace \\((.+)\\) failed`"},
-		"NothingInCommon": {reason: "A rule without an anchor would mask every cause.",
-			path: "status.lastError", values: []any{"one thing", "another", "a third"}, want: NoisyMessage},
-		"CauseAmidNoise": {reason: "One rule for both stretches would mask the cause between them.",
-			path: "status.lastError", values: each("on host %s: AccessDenied, says %[1]s", "apple", "anvil", "pear"), want: NoisyMessage},
+		"UnknownWord": {reason: "Words are news to the library, so it has no cure.",
+			path: message, values: each("backend said no, ticket %s, sorry", "apple", "anvil", "pear"), want: NoisyMessage},
 		"CrossplaneStamp": {reason: "Crossplane needs these writes.",
 			path: createPending, values: seconds, want: RestampedTime, fix: FixWrap},
 		"TwoCauses": {reason: "Failures that take turns flip, whatever their ids.",
 			path: message, values: []any{"denied, RequestID: 4442587FB7D0A2F9", "gone, RequestID: 9F1C22AB07E3D648", "denied, RequestID: 0B7E55C1A9D2F380"},
 			want: FlipFlop},
 		"QuotesItself": {reason: "Wrap keeps a message that only wraps the stored one.",
-			path: message, values: []any{"no", `last time: "no"`, `last time: "last time: \"no\""`}, want: GrowingValue, fix: FixWrap},
+			path: "status.lastError", values: each("%sno", "", "last time: ", "last time: last time: ", "last time: last time: last time: "), want: GrowingValue, fix: FixWrap},
+		"EscapesItself": {reason: "Each level of quoting is another text to the library.",
+			path: "status.lastError", values: []any{"no", `last time: "no"`, `last time: "last time: \"no\""`}, want: GrowingValue},
 		"ConditionClock": {reason: "Wrap keeps a transition time.",
 			path: "status.conditions[Ready].lastTransitionTime", values: seconds, want: RestampedTime, fix: FixWrap},
 		"OtherTime": {reason: "Wrap ends the echo of a restamp, and people still get to read the time.",
 			path: "status.lastProcessedTime", values: seconds, want: RestampedTime, fix: FixWrap},
-		"Deadline": {reason: "A time in the future is data to Wrap, and an index may move.",
-			path: "status.nodes[3].next", values: each("2999-01-02T03:04:%02dZ", 1, 2, 3), want: RestampedTime, fix: `statuswriter.IgnorePaths("status.nodes[*].next")`},
+		"Deadline": {reason: "A time in the future is data to Wrap.",
+			path: "status.next", values: each("2999-01-02T03:04:%02dZ", 1, 2, 3), want: RestampedTime, fix: `statuswriter.IgnorePaths("status.next")`},
 		"CreateBackoff": {reason: "Five tries in 40 seconds are what Crossplane should do, and Wrap would change nothing.",
 			path: createPending, values: each("2026-01-02T03:04:%02dZ", 1, 3, 7, 15, 31), want: Backoff},
 		"LongestBackoff": {reason: "The pause stops growing at a minute.",
 			path: createPending, values: each("2026-01-02T03:%02d:00Z", 1, 2, 3, 4), want: Backoff},
 		"SlowLap": {reason: "In a large fleet a loop is slow for each object, but its pace is even.",
 			path: createPending, values: each("2026-01-02T03:04:%02dZ", 1, 9, 18, 26), want: RestampedTime, fix: FixWrap},
-		"ReadyReplicas": {reason: "A rolling update takes one Pod down and brings one up.",
-			path: "status.readyReplicas", values: []any{int64(3), int64(2), int64(3), int64(2)}, want: Progress},
 		"Scaling": {reason: "A Deployment scales its ReplicaSets step by step.",
 			path: "spec.replicas", values: []any{int64(1), int64(2), int64(3)}, want: Progress},
 		"Phases": {reason: "A state machine gets somewhere.",
@@ -109,9 +122,9 @@ func TestExplain(t *testing.T) {
 		"ChangingReason": {reason: "Nothing in a condition may be ignored.",
 			path: "status.conditions[Ready].reason", values: []any{"A", "B", "C"}, want: ChangingValue},
 		"OwnVersion": {reason: "Wrap ends the echo of a copied resourceVersion.",
-			path: "status.observedResourceVersion", values: []any{"11", "12", "13"}, want: Counter, fix: FixWrap},
-		"CopyOfAnObject": {reason: "Ignoring the copy would leave the loop on the original running.",
-			path: "status.atProvider.manifest.metadata.resourceVersion", values: []any{"11", "12", "13"}, want: Counter, fix: FixWrapConfig},
+			path: "status.observedResourceVersion", values: []any{"10", "11", "12"}, want: Counter, fix: FixWrap},
+		"OtherVersion": {reason: "Another object's is news to the library.",
+			path: "status.sourceResourceVersion", values: []any{"71", "72", "73"}, want: Counter, fix: "IgnorePaths"},
 		"Nonce": {reason: "A predicate would hide the loop from the brake, and leave the writes.",
 			path: "data.nonce", values: []any{"x", "y", "z"}, want: ChangingValue},
 		"EpochAnnotation": {reason: "Wrap ends the echo of a restamp outside status too.",
@@ -124,9 +137,9 @@ func TestExplain(t *testing.T) {
 			path: "status.conditions[Ready].lastHeartbeatTime", values: seconds, want: RestampedTime, fix: FixWrap},
 		"Lease": {reason: "Leases are renewed more often.", kind: leaseKind, path: "spec.renewTime", values: seconds, want: Heartbeat},
 		"ReorderedConditions": {reason: "Wrap ignores the order of conditions.",
-			path: "status.conditions", op: fieldpath.Reordered, values: lists, want: ReorderedList, fix: FixWrap},
+			path: "status.conditions", values: lists, want: ReorderedList, fix: FixWrap},
 		"ReorderedItems": {reason: "Two orders that take turns are still a matter of order.",
-			path: "status.items", op: fieldpath.Reordered, values: lists, want: ReorderedList, fix: `UnorderedPaths("status.items")`},
+			path: "status.items", values: lists, want: ReorderedList, fix: `UnorderedPaths("status.items")`},
 		"AppendedConditions": {reason: "Conditions must still be written.",
 			path: "status.conditions", values: []any{[]any{"a"}, []any{"a", "a"}}, want: GrowingValue},
 		"Countdown": {reason: "Either way is counting.",
@@ -142,7 +155,7 @@ func TestExplain(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			got := Explain(tc.kind, nil, nil, changesAt(t, tc.path, tc.op, tc.values...))
+			got := explainValues(t, tc.kind, tc.path, tc.values...)
 			if got.Diagnosis != tc.want || !strings.Contains(got.Fix, tc.fix) || (tc.fix == "") != (got.Fix == "") || !slices.Equal(got.Rules, tc.rules) {
 				t.Errorf("got %s, rules %q, fix %s\nwant %s, rules %q, a fix with %s\n%s", got.Diagnosis, got.Rules, got.Fix, tc.want, tc.rules, tc.fix, tc.reason)
 			}
@@ -150,25 +163,6 @@ func TestExplain(t *testing.T) {
 				t.Errorf("incomplete finding: %+v", got)
 			}
 		})
-	}
-}
-
-func TestExplainSuggestsNoRuleForWhatIsLearnt(t *testing.T) {
-	texts := each("instance %s failed: no capacity", "i-0c81f27a5b", "i-07e5b90d1c", "i-0a3d68c2f7", "i-0f49e1b7a2")
-	changes := changesAt(t, "status.message", fieldpath.Replaced, texts...)
-	for phase, learnt := range map[string]bool{"Failed": true, "Running": false} {
-		latest := map[string]any{"status": map[string]any{"phase": phase, "message": texts[len(texts)-1]}}
-		if got := Explain(widgetKind, nil, latest, changes); (got.Fix == FixWrap) != learnt {
-			t.Errorf("In phase %s the fix is %q", phase, got.Fix)
-		}
-	}
-}
-
-func TestExplainUsesTheCallersCleaner(t *testing.T) {
-	cleaner := cleanerr.New(cleanerr.WithPattern("ticket", regexp.MustCompile(`ticket (\w+)`)))
-	got := Explain(widgetKind, cleaner, nil, changesAt(t, "status.message", fieldpath.Replaced, each("ticket %s", "apple", "pear")...))
-	if !slices.Equal(got.Rules, []string{"ticket"}) {
-		t.Errorf("rules = %q, want the caller's", got.Rules)
 	}
 }
 
@@ -186,15 +180,15 @@ func TestExplainHidesSecrets(t *testing.T) {
 		"Data":           {secretKind, "data.password", passwords},
 		"StringData":     {widgetKind, "spec.stringData.password", passwords},
 		"LastApplied":    {secretKind, applied, each(`{"data":{"password":"%s"}}`, passwords...)},
-		"SuggestedRule":  {secretKind, "status.message", passwords},
+		"Message":        {secretKind, "status.message", passwords},
 		"EmbeddedObject": {widgetKind, "spec.manifests", []any{embedded("hunter a"), embedded("hunter b")}},
-		"EmbeddedLeaf":   {widgetKind, "spec.manifest.data.password", passwords},
+		"EmbeddedLeaf":   {widgetKind, "spec.manifest", []any{embedded("hunter a").([]any)[0], embedded("hunter b").([]any)[0]}},
 		"EmbeddedJSON":   {widgetKind, applied, each(`{"spec":{"data":{"password":"%s"},"kind":"Secret"}}`, passwords...)},
 		"EmbeddedYAML":   {widgetKind, "data[all.yaml]", each("kind: Secret\nstringData:\n  password: %s\n", passwords...)},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			got := Explain(tc.kind, nil, nil, changesAt(t, tc.path, fieldpath.Replaced, tc.values...))
+			got := explainValues(t, tc.kind, tc.path, tc.values...)
 			if text := fmt.Sprintf("%+v", got); strings.Contains(text, "hunter") || got.After != hidden {
 				t.Errorf("the finding shows a value: %s", text)
 			}
@@ -236,7 +230,7 @@ func FuzzExplain(f *testing.F) {
 	f.Add("trace `a` \x1b", "trace `b` \x1b", "trace `c` \x1b")
 	f.Add(strings.Repeat("界", 90)+"é", strings.Repeat("界", 90)+"è", "\xc3")
 	f.Fuzz(func(t *testing.T, a, b, c string) {
-		got := Explain(widgetKind, nil, nil, changesAt(t, "status.message", fieldpath.Replaced, a, b, c))
+		got := explainValues(t, widgetKind, "status.message", a, b, c)
 		for _, text := range []string{got.Before, got.After, got.Fix, got.Advice} {
 			if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
 				t.Errorf("%q is not safe to print", text)

@@ -1,11 +1,11 @@
 // Package diagnose names the cause of a loop. It is the one analysis behind
-// kubectl churn, statusquotest and the brake's log.
+// kubectl churn and statusquotest.
 //
-// [Explain] diagnoses one field. A [Tracker] takes successive versions of many
-// objects and makes a [Report]. All text in either result is safe to print: it
-// holds no control character and no value of a Secret.
+// A [Tracker] takes successive versions of many objects and makes a [Report]. All
+// text in that is safe to print: it holds no control character and no value of a Secret.
 //
-// Every wrapped controller links this package, so it does no I/O and imports no client.
+// A fix is offered only where package noise, by which the library itself goes,
+// says that it works, and in the form that the writer's [Client] can use.
 package diagnose
 
 // A Diagnosis is a kind of churn. The values are part of kubectl churn's JSON output.
@@ -49,8 +49,7 @@ type Finding struct {
 	Diagnosis Diagnosis `json:"diagnosis"`
 	// Changes is how often the field changed.
 	Changes int `json:"changes"`
-	// Managers are the field managers that wrote it, sorted by name. Only a
-	// [Tracker] knows them.
+	// Managers are the field managers that wrote it, sorted by name.
 	Managers []string `json:"managers,omitempty"`
 	// Rules are the cleanerr rules that mask all that differs in a noisy message.
 	Rules []string `json:"rules,omitempty"`
@@ -59,7 +58,7 @@ type Finding struct {
 	After  string `json:"after"`
 	// Advice says what to do, in any language.
 	Advice string `json:"advice"`
-	// Fix is a line of Go that ends the loop. It is empty where only a change to
-	// the controller's logic would, as for a flip-flop, and for what is no loop.
+	// Fix is a line of Go, or a command, that ends the loop. It is empty where only a
+	// change to the controller's logic would, as for a flip-flop, and for what is no loop.
 	Fix string `json:"fix,omitempty"`
 }

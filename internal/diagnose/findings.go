@@ -5,10 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/statusquo/statusquo/internal/fieldpath"
-	"github.com/statusquo/statusquo/internal/normalize"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
 const (
@@ -33,10 +31,9 @@ var causeFirst = []Diagnosis{
 func (h *history) findings(minChanges int) []Finding {
 	steps := h.steps()
 	explain := func(p *pathHistory, path fieldpath.Path) Finding {
-		f := p.field(h.kind)
-		f.path, f.written, f.stalled = path, h.written, p.turns > changesPerStep*steps
-		f.applied = slices.ContainsFunc(h.entries, managedEntry.isApply)
-		f.failing = reportsFailure(h.last, p.path(), p.recent.last().New)
+		f := h.field(p)
+		f.path = path
+		f.stalled = p.turns > changesPerStep*steps
 		return f.explain()
 	}
 
@@ -84,7 +81,7 @@ func compareFindings(a, b Finding) int {
 func (h *history) steps() (steps int) {
 	for _, p := range h.paths {
 		if p.namedAsProgress {
-			f := p.field(h.kind)
+			f := h.field(p)
 			if f.stalled = true; f.isProgress() {
 				steps = max(steps, p.count)
 			}
@@ -105,13 +102,13 @@ func (h *history) churning(minChanges, steps int) []*pathHistory {
 		}
 		if count >= minChanges && (!p.isNewKeys() || count >= minNewKeys) {
 			repeated = append(repeated, p)
-			if p.field(h.kind).isBackoff() {
+			if h.field(p).isBackoff() {
 				tries = max(tries, p.count)
 			}
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(repeated), func(p *pathHistory) bool {
-		return slices.ContainsFunc(repeated, p.follows) || p.followsTries(h.kind, tries)
+		return slices.ContainsFunc(repeated, p.follows) || h.field(p).followsTries(tries)
 	})
 }
 
@@ -126,20 +123,21 @@ func (p *pathHistory) follows(cause *pathHistory) bool {
 		return causePath.Under(path[:metadata]) && embeddedMetadata(causePath, serverMetadata...) < 0
 	case p.isNewKeys():
 		return len(causePath) == len(path) && causePath.Under(parent) && cause.count >= p.count
-	case name == normalize.ObservedGeneration:
-		return causePath[0].Name != "status" && causePath[0].Name != "metadata"
-	case normalize.IsClock(name) || name == "reason" || name == "message":
+	case name == noise.ObservedGeneration:
+		// A Deployment's generation also follows its annotations.
+		return causePath[0].Name != "status"
+	case noise.IsClock(name) || name == "reason" || name == "message":
 		return len(causePath) == len(path) && causePath.Under(parent.Field("status")) && cause.count >= p.count
 	default:
 		return false
 	}
 }
 
-// followsTries reports whether p is how each of so many tries, made with a
+// followsTries reports whether the field is how each of so many tries, made with a
 // backoff, reports its start and its failure.
-func (p *pathHistory) followsTries(kind schema.GroupKind, tries int) bool {
-	f := p.field(kind)
-	return tries > 0 && p.count <= 2*(tries+1) && (f.inConditions() || f.isMessage() || f.isCreateAnnotation()) && !f.isBackoff()
+func (f *field) followsTries(tries int) bool {
+	reportsTry := f.inConditions() || f.isMessage() || f.isCreateAnnotation()
+	return tries > 0 && f.count <= 2*(tries+1) && reportsTry && !f.isBackoff()
 }
 
 // anyElement returns path with each step into a list made a wildcard.

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
-	"github.com/statusquo/statusquo/internal/normalize"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
 var leaseKind = schema.GroupKind{Group: "coordination.k8s.io", Kind: "Lease"}
@@ -30,7 +30,7 @@ func (f *field) isHeartbeat() bool {
 	case f.kind == leaseKind && name == "renewTime":
 		return f.changes.advancesBy(FastestLease)
 	default:
-		return (normalize.IsHeartbeat(name) || name == "renewTime") && f.changes.advancesBy(FastestHeartbeat)
+		return (noise.IsHeartbeat(name) || name == "renewTime") && f.changes.advancesBy(FastestHeartbeat)
 	}
 }
 

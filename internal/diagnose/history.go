@@ -23,12 +23,22 @@ const (
 // serverMetadata is what the server changes along with any other field.
 var serverMetadata = []string{"resourceVersion", "generation", "managedFields"}
 
+// WithoutServerMetadata returns a shallow copy of an object without the fields that every write moves.
+func WithoutServerMetadata(object jsontree.Object) jsontree.Object {
+	return jsontree.Strip(object, serverMetadata...)
+}
+
 // A history is the recent past of one object.
 type history struct {
 	kind schema.GroupKind
 	// last is the last full version, without its serverMetadata, or nil.
 	last    jsontree.Object
+	version string
 	entries managedFields
+	// agents holds the user agents of the managers, where an audit log shows them.
+	agents map[string]string
+	// lastWriter is the manager that was last seen to write, or "".
+	lastWriter string
 	// written is the latest time in the last version's managedFields.
 	written time.Time
 	paths   map[string]*pathHistory
@@ -53,6 +63,14 @@ type pathHistory struct {
 	withProgress int
 	// mutations counts the changes that the writer did not ask for.
 	mutations int
+	// anonymousRemovals counts the removals whose writer is not recorded.
+	anonymousRemovals int
+	// ownVersions counts the changes to the resourceVersion that the object had before.
+	ownVersions int
+	// bypassesStatus is set if the last change is known not to have come through /status.
+	bypassesStatus bool
+	// firstAt and lastAt are when the path changed, or zero if that is unknown.
+	firstAt, lastAt time.Time
 }
 
 // add takes the object's next version. The one before it had oldUID.
@@ -60,20 +78,26 @@ func (h *history) add(v Version, oldUID string) {
 	entries := readManagedFields(v.Object, h.entries)
 	var next jsontree.Object
 	if !v.MetadataOnly {
-		next = jsontree.Strip(v.Object, serverMetadata...)
+		next = WithoutServerMetadata(v.Object)
 	}
+	h.noteAgent(v.Write, entries)
+	h.lastWriter = h.lastWriterOf(v.Write, entries)
 	switch uid := v.meta("uid"); {
 	case uid != oldUID:
 		h.compared++
 		h.record(fieldpath.Change{Path: uidPath, Old: oldUID, New: uid}, entries.managers())
 	case h.last != nil && next != nil:
 		h.compared++
-		h.compare(next, entries, v.RepeatedRequest)
+		h.compare(next, entries, v.Write)
 	}
-	h.last, h.entries, h.written = next, entries, entries.latest()
+	h.last = next
+	h.version = v.ResourceVersion()
+	h.entries = entries
+	h.written = entries.latest()
 }
 
-func (h *history) compare(next jsontree.Object, entries managedFields, repeatedRequest bool) {
+// compare records what differs in the next version. write is nil if it is not known.
+func (h *history) compare(next jsontree.Object, entries managedFields, write *Write) {
 	changes := fieldpath.Diff(h.last, next)
 	if len(changes) == 0 {
 		h.record(entries.changeSince(h.entries))
@@ -88,12 +112,23 @@ func (h *history) compare(next jsontree.Object, entries managedFields, repeatedR
 		if change.Path[len(change.Path)-1].Any {
 			actual = changes[indexOfSibling(changes, fieldpath.Added, change.Path)]
 		}
-		writers, unowned := entries.writers(actual, next)
+		owners, unowned := entries.writers(actual, next)
+		writers := owners.managers()
+		if len(writers) == 0 && !unowned && write != nil {
+			writers = h.managersOf(write)
+		}
 		p := h.record(change, writers)
+		p.noteWrite(write, owners, entries.latest())
 		p.secret = p.secret || leadsInto(h.last, change.Path, isSecretObject) || leadsInto(next, change.Path, isSecretObject)
 		p.copied = change.Path[0].Name == "status" && leadsInto(next, change.Path, isWholeObject)
-		if unowned || repeatedRequest {
+		if unowned || (write != nil && write.Repeats) {
 			p.mutations++
+		}
+		if change.Op == fieldpath.Removed && len(writers) == 0 {
+			p.anonymousRemovals++
+		}
+		if version, isText := change.New.(string); isText && version == h.version {
+			p.ownVersions++
 		}
 		changed = append(changed, p)
 	}
@@ -164,11 +199,51 @@ func (p *pathHistory) path() fieldpath.Path { return p.recent[0].Path }
 // isNewKeys reports whether the path is one that [newKeys] made.
 func (p *pathHistory) isNewKeys() bool { return p.path()[len(p.path())-1].Any }
 
-func (p *pathHistory) field(kind schema.GroupKind) *field {
-	f := newField(kind, p.recent)
-	f.count, f.turns = p.count, p.turns
-	f.managers, f.secret, f.copied, f.mutated = p.managers(), f.secret || p.secret, p.copied, 2*p.mutations > p.count
-	return f
+// noteWrite keeps when and how the path last changed. Without the write, that
+// comes from managedFields: the path's owners, and the latest time of all.
+func (p *pathHistory) noteWrite(write *Write, owners managedFields, latest time.Time) {
+	if write != nil {
+		p.lastAt = write.Time
+		p.bypassesStatus = !write.ToStatus
+	} else {
+		p.lastAt = latest
+		p.bypassesStatus = len(owners) > 0 && owners[0].subresource != "status"
+	}
+	if p.firstAt.IsZero() {
+		p.firstAt = p.lastAt
+	}
+}
+
+// pause returns the mean time between the path's changes, or 0 if that is unknown.
+func (p *pathHistory) pause() time.Duration {
+	if p.count < 2 || p.firstAt.IsZero() {
+		return 0
+	}
+	// The times in managedFields have whole seconds.
+	return (p.lastAt.Sub(p.firstAt) + time.Second) / time.Duration(p.count-1)
+}
+
+func (h *history) field(p *pathHistory) *field {
+	return &field{
+		kind:             h.kind,
+		path:             p.path(),
+		changes:          p.recent,
+		latest:           h.last,
+		count:            p.count,
+		turns:            p.turns,
+		written:          p.lastAt,
+		pause:            p.pause(),
+		managers:         p.managers(),
+		possibleRemovers: h.possibleRemovers(p),
+		clientOf:         h.clientOf,
+		client:           h.clientToAdvise(p),
+		secret:           p.secret || isSecret(h.kind, p.recent),
+		copied:           p.copied,
+		holdsOwnVersion:  2*p.ownVersions > p.count,
+		bypassesStatus:   p.bypassesStatus,
+		applied:          slices.ContainsFunc(h.entries, managedEntry.isApply),
+		mutated:          2*p.mutations > p.count,
+	}
 }
 
 // managers returns the path's writers by name, without any that seldom wrote it.

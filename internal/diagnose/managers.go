@@ -12,6 +12,7 @@ import (
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
 // bytesPerFieldsByte is about how much memory a parsed set takes for each byte of its JSON.
@@ -58,7 +59,7 @@ func readManagedFields(o jsontree.Object, previous managedFields) managedFields 
 			manager: jsontree.String(raw, "manager"), operation: jsontree.String(raw, "operation"),
 			subresource: jsontree.String(raw, "subresource"), fieldsDigest: jsontree.Hash(raw["fieldsV1"]),
 		}
-		entry.time, _ = timeOf(raw["time"])
+		entry.time, _ = noise.ParseTime(raw["time"])
 		before, known := previous.entryOf(entry)
 		entry.stamped = !known || !before.time.Equal(entry.time)
 		if known && before.fieldsDigest == entry.fieldsDigest {
@@ -106,14 +107,14 @@ func (m managedFields) where(keep func(managedEntry) bool) managedFields {
 	return slices.DeleteFunc(slices.Clone(m), func(entry managedEntry) bool { return !keep(entry) })
 }
 
-// writers returns the managers that made a change which led to the object now.
+// writers returns the entries of those who made a change which led to the object now.
 //
 // Whoever changes a value takes it over, so its owner wrote it. The times alone
 // would not tell: they count whole seconds, and a loop is faster. A new value
 // that is unowned was set by admission, which runs after ownership is worked out.
-func (m managedFields) writers(change fieldpath.Change, now jsontree.Object) (managers []string, unowned bool) {
+func (m managedFields) writers(change fieldpath.Change, now jsontree.Object) (writers managedFields, unowned bool) {
 	if change.Op == fieldpath.Removed {
-		return m.where(managedEntry.isStamped).managers(), false
+		return m.where(managedEntry.isStamped), false
 	}
 	var owners managedFields
 	deepest := 1
@@ -129,10 +130,10 @@ func (m managedFields) writers(change fieldpath.Change, now jsontree.Object) (ma
 		return nil, len(m) > 0 && !slices.ContainsFunc(m, func(entry managedEntry) bool { return entry.unreadable })
 	}
 	if stamped := owners.where(managedEntry.isStamped); len(stamped) > 0 {
-		return stamped.managers(), false
+		return stamped, false
 	}
 	latest := owners.latest()
-	return owners.where(func(entry managedEntry) bool { return entry.time.Equal(latest) }).managers(), false
+	return owners.where(func(entry managedEntry) bool { return entry.time.Equal(latest) }), false
 }
 
 // changeSince describes a version in which only managedFields can have changed.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
+	"github.com/statusquo/statusquo/internal/masking"
 )
 
 // By its values alone, a count of finished work looks just like a count of
@@ -43,7 +44,7 @@ func (f *field) isProgress() bool {
 	switch {
 	case f.isMessage():
 		_, text, _ := texts(f.changes.last())
-		return f.countsInText() && (!f.failing || fraction.MatchString(text))
+		return f.countsInText() && (fraction.MatchString(text) || !f.isFailure())
 	case !f.isNamedAsProgress() || f.changes.mostly(isReorder) || f.changes.mostly(isNewTime):
 		return false
 	case f.changes.flips(f.normalized):
@@ -77,6 +78,9 @@ func (f *field) isNamedAsProgress() bool {
 	}
 }
 
+// certain returns text without the noise that is sure, so that the digits of a request id count for nothing.
+func certain(text string) string { return (*masking.Cleaner)(nil).Certain(text) }
+
 // countsInText reports whether a message differs only in a number that moves one
 // way, as in "3 of 10 nodes upgraded". A count of tries is no progress.
 func (f *field) countsInText() bool {
@@ -86,7 +90,7 @@ func (f *field) countsInText() bool {
 		if !ok || hasWord(now, passWords) {
 			continue
 		}
-		old, now = f.certain(old), f.certain(now)
+		old, now = certain(old), certain(now)
 		if !slices.Equal(digits.Split(old, -1), digits.Split(now, -1)) {
 			continue
 		}

@@ -50,8 +50,8 @@ type Object struct {
 	PerMinute float64 `json:"perMinute,omitempty"`
 }
 
-// ChurnsAfter is how often one path must change to be churning, for the brake,
-// the plugin and the test helper alike.
+// ChurnsAfter is how often one path must change to be churning, for the plugin
+// and the test helper alike.
 const ChurnsAfter = 3
 
 // Criteria say what goes into a [Report].
@@ -73,14 +73,12 @@ func (t *Tracker) Report(c Criteria) Report {
 		Seconds: roundToTenths(c.Elapsed.Seconds()),
 		Loops:   []Group{}, Heartbeats: []Group{}, Progress: []Group{}, Retries: []Group{}, Warnings: []string{},
 	}
+	report.OtherChanged = t.finished.otherChanged
 	indexes := map[string]int{}
 	for _, key := range t.ranked(c.Only) {
 		o := t.objects[key]
-		var findings []Finding
-		if o.history != nil {
-			findings = o.history.findings(c.MinChanges)
-		}
-		if len(findings) == 0 && !o.isUnexplained(c.MinChanges) {
+		findings := o.findings(c.MinChanges)
+		if len(findings) == 0 && o.finished == nil && !o.isUnexplained(c.MinChanges) {
 			report.OtherChanged++
 			continue
 		}

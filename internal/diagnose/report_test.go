@@ -157,11 +157,11 @@ func TestWrapIsAdvisedOnlyForTextThatItSkips(t *testing.T) {
 		want           Diagnosis
 		fix            string
 	}{
-		"RandomIDInAFailure": {"Wrap learns it.", "False", each("instance %s failed", instances...), NoisyMessage, FixWrap},
-		"RandomIDInSuccess":  {"Nothing is learnt from a healthy condition.", "True", each("runs on %s", instances...), NoisyMessage, "`on i-("},
-		"DoubtfulMask":       {"A generated name is masked only once it is learnt.", "True", each("served by pod %s", pods...), NoisyMessage, "WithPattern"},
+		"RandomIDInAFailure": {"It is of class B.", "False", each("instance %s failed", instances...), NoisyMessage, FixWrap},
+		"RandomIDInSuccess":  {"In a healthy condition it is news.", "True", each("runs on %s", instances...), NoisyMessage, ""},
+		"DoubtfulMask":       {"So is a generated name.", "True", each("served by pod %s", pods...), NoisyMessage, ""},
 		"Fraction":           {"Not ready yet, but on the way.", "False", each("%d of 9 nodes are up", numbers...), Progress, ""},
-		"SerialNumber":       {"It is a loop, but a rule might hide progress.", "False", each("batch %d failed", numbers...), NoisyMessage, ""},
+		"SerialNumber":       {"It is a loop, but a small number is news.", "False", each("batch %d failed", numbers...), NoisyMessage, ""},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

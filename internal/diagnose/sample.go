@@ -22,9 +22,6 @@ const (
 
 // samples returns the two values of a change, fit to print.
 func samples(change fieldpath.Change) (before, after string) {
-	if isUnseen(change) {
-		return notShown, notShown
-	}
 	before, after = show(change.Old), show(change.New)
 	switch change.Op {
 	case fieldpath.Added:

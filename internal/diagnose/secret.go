@@ -25,12 +25,6 @@ func isSecret(kind schema.GroupKind, changes []fieldpath.Change) bool {
 		slices.ContainsFunc(changes, func(change fieldpath.Change) bool { return holdsSecret(change.Old) || holdsSecret(change.New) })
 }
 
-// mayLeadIntoSecret is for a caller who does not have the object: a data field
-// deep within one may be that of an embedded Secret.
-func mayLeadIntoSecret(path fieldpath.Path) bool {
-	return slices.ContainsFunc(path[min(2, len(path)):], func(step fieldpath.Step) bool { return step.Name == "data" })
-}
-
 // holdsSecret reports whether v embeds a Secret, as kinds that deploy manifests do.
 func holdsSecret(v any) bool {
 	switch v := v.(type) {

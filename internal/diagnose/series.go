@@ -9,6 +9,7 @@ import (
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
 // A series is the successive changes of one path, oldest first.
@@ -58,16 +59,6 @@ func (s series) counts() bool {
 	return true
 }
 
-// turns returns how often the path holds a number that changes direction.
-func (s series) turns() (turns int) {
-	for i := 1; i < len(s); i++ {
-		if isTurn(s[i-1], s[i]) {
-			turns++
-		}
-	}
-	return turns
-}
-
 // grows reports whether the path holds a text or a list that keeps getting longer.
 func (s series) grows() bool {
 	return s.mostly(func(change fieldpath.Change) bool {
@@ -107,13 +98,9 @@ func riseOf(change fieldpath.Change) (rise float64, ok bool) {
 	return now - old, oldOK && nowOK
 }
 
-func isUnseen(change fieldpath.Change) bool {
-	return change.Op == fieldpath.Replaced && change.Old == nil && change.New == nil
-}
-
 func isNewTime(change fieldpath.Change) bool {
-	_, oldOK := timeOf(change.Old)
-	_, nowOK := timeOf(change.New)
+	_, oldOK := noise.ParseTime(change.Old)
+	_, nowOK := noise.ParseTime(change.New)
 	return oldOK && nowOK
 }
 
@@ -160,34 +147,4 @@ func amount(v any) (float64, bool) {
 	}
 	n, err := strconv.ParseFloat(match[1], 64)
 	return n, err == nil
-}
-
-// timeLayouts are how Go, Java, Python and date(1) print the time.
-var timeLayouts = []string{
-	time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", time.DateTime, "2006-01-02 15:04:05Z07:00",
-	"2006-01-02 15:04:05 -0700 MST", time.RFC1123, time.RFC1123Z, time.UnixDate,
-}
-
-// timeOf reads a time in one of the usual layouts, or counted from the Unix epoch.
-func timeOf(v any) (time.Time, bool) {
-	if n, ok := number(v); ok {
-		// From 2020 to 2049, in seconds down to nanoseconds.
-		for unit := 1.0; unit <= 1e9; unit *= 1000 {
-			if seconds := n / unit; seconds > 1.58e9 && seconds < 2.5e9 {
-				return time.Unix(0, int64(seconds*1e9)), true
-			}
-		}
-		return time.Time{}, false
-	}
-	text, _ := v.(string)
-	if strings.Count(text, ":") < 2 {
-		return time.Time{}, false // Most text is turned away here, at less cost than by each layout.
-	}
-	text, _, _ = strings.Cut(text, " m=") // Go's monotonic clock.
-	for _, layout := range timeLayouts {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, true
-		}
-	}
-	return time.Time{}, false
 }

@@ -22,9 +22,8 @@ type Version struct {
 	Modified bool
 	// Deleted is set for the last state of an object that is gone.
 	Deleted bool
-	// RepeatedRequest is set if the write that made this version is known to have
-	// had the same body as its writer's last one.
-	RepeatedRequest bool
+	// Write is the request that made this version, or nil if that is not known.
+	Write *Write
 }
 
 // Key returns the key of v's object, which it keeps if it is deleted and created
@@ -53,6 +52,7 @@ type Tracker struct {
 	followed     map[*object]struct{}
 	used, budget int
 	clock        writeClock
+	finished     finishedObjects
 }
 
 type object struct {
@@ -62,11 +62,30 @@ type object struct {
 	// history is nil while the object is only counted.
 	history *history
 	size    int
+	// finished is set, in place of history, once the object gets no more versions.
+	finished *sharedFindings
+}
+
+// findings returns the object's diagnosis, if it has one.
+func (o *object) findings(minChanges int) []Finding {
+	switch {
+	case o.finished != nil:
+		return o.finished.findings
+	case o.history != nil:
+		return o.history.findings(minChanges)
+	default:
+		return nil
+	}
 }
 
 // NewTracker returns a Tracker that has seen nothing.
 func NewTracker() *Tracker {
-	return &Tracker{objects: map[ledger.Key]*object{}, followed: map[*object]struct{}{}, budget: defaultBudget}
+	return &Tracker{
+		objects:  map[ledger.Key]*object{},
+		followed: map[*object]struct{}{},
+		budget:   defaultBudget,
+		finished: finishedObjects{alike: map[string]*sharedFindings{}},
+	}
 }
 
 // Observe takes an object's next version. One that it has just seen counts for nothing.
@@ -80,7 +99,8 @@ func (t *Tracker) Observe(v Version) {
 		o = &object{kind: v.Kind, uid: v.meta("uid")}
 		t.objects[key] = o
 	}
-	if v.Deleted || known && o.resourceVersion == v.ResourceVersion() {
+	isRepeat := known && o.resourceVersion == v.ResourceVersion()
+	if v.Deleted || isRepeat || o.finished != nil {
 		return
 	}
 	oldUID := o.uid
@@ -91,7 +111,7 @@ func (t *Tracker) Observe(v Version) {
 	}
 
 	if o.history == nil && (changed || !v.MetadataOnly) && t.admits(o) {
-		o.history = &history{kind: v.Kind, paths: map[string]*pathHistory{}}
+		o.history = &history{kind: v.Kind, paths: map[string]*pathHistory{}, agents: map[string]string{}}
 		t.followed[o] = struct{}{}
 	}
 	if o.history == nil {
@@ -121,16 +141,6 @@ func (t *Tracker) Restart() {
 		t.resize(o)
 	}
 	t.clock = writeClock{}
-}
-
-// Forget drops all that t knows of an object, to make room.
-func (t *Tracker) Forget(key ledger.Key) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if o := t.objects[key]; o != nil {
-		t.unfollow(o)
-		delete(t.objects, key)
-	}
 }
 
 // Kinds returns the kinds that t has seen, sorted and safe to print.

@@ -50,3 +50,22 @@ func embeddedMetadata(path fieldpath.Path, fields ...string) int {
 	}
 	return -1
 }
+
+// withValue returns tree with a value at path. It shares memory with tree, which it does not change.
+func withValue(tree jsontree.Object, path fieldpath.Path, value any) jsontree.Object {
+	object, _ := replace(tree, path, value).(jsontree.Object)
+	return object
+}
+
+// replace keeps of a list on the way only the element that path leads into.
+func replace(v any, path fieldpath.Path, value any) any {
+	if len(path) == 0 {
+		return value
+	}
+	child := replace(descend(v, path[0]), path[1:], value)
+	if path[0].InList {
+		return []any{child}
+	}
+	object, _ := v.(jsontree.Object)
+	return jsontree.With(object, path[0].Name, child)
+}

@@ -1,68 +1,82 @@
 package audit
 
 import (
-	"regexp"
+	"slices"
+	"time"
 
 	"github.com/statusquo/statusquo/internal/diagnose"
 )
 
-// FixProxy is the fix for a client that cannot import this module. Unlike the
-// others it is a program, and no line of Go.
-const FixProxy = "statusquo-proxy"
+// refresh is the time after which the library sends a write again by default, needless or not.
+const refresh = 15 * time.Minute
 
-// A user agent is all that the log shows of how a client is built.
-var (
-	// Some distributions build all of Kubernetes into one binary.
-	kubernetesAgent = regexp.MustCompile(`^(kube-(apiserver|controller-manager|scheduler|proxy)|kubelet|k3s|kubelite|hyperkube)/`)
-	kubectlAgent    = regexp.MustCompile(`^kubectl[./]`)
-	helmAgent       = regexp.MustCompile(`^[Hh]elm/`)
-	// client-go starts with the name of the binary. Kubebuilder calls that "manager".
-	managerAgent = regexp.MustCompile(`^(manager/|provider[-/]|crossplane)|controller-runtime`)
-	goAgent      = regexp.MustCompile(`\((linux|darwin|windows)/\w+\)|^Go-http-client/`)
-)
-
-// advise says how to stop those of w's requests that this module would skip.
-// racing is set if w writes some object more often than a sign of life needs.
-func (w *writer) advise(racing bool) (advice, fix string) {
-	if w.resource == leases {
-		return "A Lease is written more than twice a second. Renew it on a timer, and not on each pass or in a retry without a pause.", ""
-	}
-	if w.skippable(racing) < diagnose.ChurnsAfter {
-		return "", ""
-	}
-	const orProxy = " If you cannot rebuild it, run it behind statusquo-proxy."
+// isSkippable reports whether the library would have saved a write, given a copy of its object.
+func isSkippable(w write, r result) bool {
+	isJudged := w.Writer.Verb == "update" || w.Writer.Verb == "patch"
 	switch {
-	case kubernetesAgent.MatchString(w.userAgent):
-		return "This client is part of Kubernetes. Look for another writer of the same objects that keeps waking it.", ""
-	case kubectlAgent.MatchString(w.userAgent):
-		return "A script runs kubectl over and over. Make it compare first, as kubectl diff does.", ""
-	case helmAgent.MatchString(w.userAgent):
-		return "Something runs Helm over and over. Make it upgrade a release only when the chart or the values have changed.", ""
-	case managerAgent.MatchString(w.userAgent):
-		return "This looks like a controller-runtime manager, and Wrap skips such writes. For a client that is built from a config of its own, use WrapConfig." + orProxy,
-			diagnose.FixWrap
-	case goAgent.MatchString(w.userAgent):
-		return "This is a Go client. Build it from a wrapped config, which skips such writes to objects that it watches or has just read. " +
-			"With a controller-runtime manager, use Wrap." + orProxy, diagnose.FixWrapConfig
+	case !isJudged || w.Patch == touch || w.pause() >= refresh:
+		return false
+	case w.Writer.Subresource == "status":
+		return r == unchanged || r == deferrable
+	case w.Writer.Subresource == "":
+		// Only the server knows what such a request does, so it must have accepted the same
+		// one before. An update may still differ in the resourceVersion and status that it has read.
+		return r == unchanged && (w.repeats() || w.SentVersion != "")
 	default:
-		return "The user agent is not client-go's. Run the client behind statusquo-proxy, which skips such writes to objects that it watches or has just read.", FixProxy
+		return false
 	}
 }
 
-// skippable returns how many of w's requests are of a sort that this module skips.
-func (w *writer) skippable(racing bool) int32 {
+// advise says how to stop w's needless requests, if it makes enough of them.
+func (w *writer) advise(logged reads) (advice, fix string) {
+	client := diagnose.ClientOf(w.UserAgent)
 	switch {
-	case w.verb != "update" && w.verb != "patch":
-		return 0
-	case w.subresource == "":
-		// Noise is taken out only of a write to the status subresource.
-		return w.tally[unchanged]
-	case w.subresource != "status":
-		return 0
-	case racing:
-		return w.tally[unchanged] + w.tally[noise] + w.tally[heartbeat]
+	case w.Resource == leases:
+		return "A Lease is written more than twice a second. Renew it on a timer, and not on each pass or in a retry without a pause.", ""
+	case w.keepsGetting(absent):
+		return "It keeps deleting an object that is not there. Delete only what a cache or a watch shows to exist.", ""
+	case w.Verb == "create" && w.keepsGetting(conflict):
+		return "It keeps creating an object that is there already. Create only what a cache or a watch shows to be missing.", ""
+	case w.skippable >= diagnose.ChurnsAfter:
+		return w.adviseOnSkips(client, logged)
+	case int(w.tally[unchanged]) >= diagnose.ChurnsAfter && client.TakesAdvice():
+		return "statusquo would send these too. Compare with the stored object, and write only if something differs.", ""
 	default:
-		// A heartbeat is sent once it is due.
-		return w.tally[unchanged] + w.tally[noise]
+		return "", ""
+	}
+}
+
+// keepsGetting reports whether w gets one result for the same object over and over.
+func (w *writer) keepsGetting(r result) bool {
+	return slices.ContainsFunc(w.busiest, func(o objectTally) bool { return o.name != "" && o.tally[r] >= diagnose.ChurnsAfter })
+}
+
+func (w *writer) adviseOnSkips(client diagnose.Client, logged reads) (advice, fix string) {
+	const orProxy = " If you cannot rebuild it, run it behind statusquo-proxy."
+	switch client {
+	case diagnose.Kubernetes:
+		return "This client is part of Kubernetes. Look for another writer of the same objects that keeps waking it.", ""
+	case diagnose.Kubectl:
+		return "A script runs kubectl over and over. Make it compare first, as kubectl diff does.", ""
+	case diagnose.Helm:
+		return "Something runs Helm over and over. Make it upgrade a release only when the chart or the values have changed.", ""
+	case diagnose.ControllerRuntime:
+		return "This looks like a controller-runtime manager, and Wrap skips such writes. " +
+			"For a client that is built from a config of its own, use WrapConfig." + orProxy, client.Fix(diagnose.Option{})
+	case diagnose.ClientGo:
+		advice = "This is a Go client, and a wrapped config skips such writes. With a controller-runtime manager, use Wrap." + orProxy
+	default:
+		advice = "This client is not built on client-go. Run it behind statusquo-proxy, which skips such writes."
+	}
+
+	trust := diagnose.TrustFor(w.pauses / time.Duration(w.skippable))
+	switch {
+	case logged.includes(w.writerKey):
+		return advice, client.Fix(diagnose.Option{})
+	case logged.areLogged():
+		return advice + " The log shows it neither watch nor get these objects, so the last response must stand in for them. " +
+			"A change by others then goes unrepaired for that long.", client.Fix(trust)
+	default:
+		return advice + " If it neither watches nor gets these objects, add " + trust.SpelledFor(client) + ".", client.Fix(diagnose.Option{})
 	}
 }

@@ -1,192 +1,185 @@
+// Package audit ranks the writers in an API server's audit log. A watch cannot
+// see a request that changes nothing, but the log has every one.
+//
+// An [Analyzer] takes the Events in any order, and any number of times each. It
+// sorts them twice, on disk if they are many: by request, to keep one Event of
+// each, and then by object and time. So it judges one object after another, and
+// its report depends only on which Events it was given.
+//
+// No error and no result quotes a body, a URL or an error message from the log,
+// since any of them may hold a Secret's values.
 package audit
 
 import (
-	"maps"
+	"errors"
+	"fmt"
 	"net/http"
-	"slices"
 	"sync"
-	"time"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/auditlog"
+	"github.com/statusquo/statusquo/internal/diagnose/spill"
 	"github.com/statusquo/statusquo/internal/jsontree"
-	"github.com/statusquo/statusquo/internal/ledger"
 )
 
-// These bound the memory that a log of any length takes.
-const (
-	maxObjects = 60_000
-	maxWriters = 30_000
-	// otherClients is the user of the writers that there was no room for.
-	otherClients = "(other clients)"
-)
-
-// longestRotation is the most time between two files that still continue each other.
-const longestRotation = time.Minute
-
-// An Analyzer counts write requests by writer and object. It is safe for concurrent use.
+// An Analyzer counts write requests by writer and object. It is safe for
+// concurrent use, and must be closed.
 type Analyzer struct {
-	mu      sync.Mutex
-	stages  stages
-	writers map[writerKey]*writer
-	objects map[ledger.Key]*object
-	// tracker diagnoses the objects in the bodies.
-	tracker *diagnose.Tracker
+	mu sync.Mutex
+	// isDone is set once no more Events are taken.
+	isDone bool
 
-	// first and last are the times of all events, those of reads included.
-	first, last time.Time
-	// uncovered is the time between files, of which nothing is known. Rates leave it out.
-	uncovered time.Duration
-	requests  int
+	events    *spill.Sorter[request]
+	bodies    spill.Buffer
+	writes    int
 	hasBodies bool
-	// pruned is set once an object had to be forgotten.
-	pruned bool
+	period    period
+	reads     reads
 }
 
-// A writerKey is one client's use of one verb on one resource.
-type writerKey struct {
-	user, impersonatedUser, userAgent string
-	verb                              string
-	dryRun                            bool
-	resource                          schema.GroupResource
-	subresource                       string
-}
-
-type writer struct {
-	writerKey
-	tally
-	errorCodes map[int]int
-}
-
-type object struct {
-	requests int
-	shares   []share
-	state    objectState
-}
-
-// A share is what one writer did to one object.
-type share struct {
-	writer *writer
-	tally
-	// lastBody is the digest of the writer's last successful request, or 0.
-	lastBody jsontree.Digest
-}
+var errDone = errors.New("the report has been made")
 
 // NewAnalyzer returns an Analyzer that has seen nothing.
 func NewAnalyzer() *Analyzer {
-	return &Analyzer{writers: map[writerKey]*writer{}, objects: map[ledger.Key]*object{}, tracker: diagnose.NewTracker()}
+	return &Analyzer{events: spill.NewSorter(byIdentity), period: period{}}
 }
 
-// Observe takes the log's next event. It may change the event, and keep it.
-func (a *Analyzer) Observe(e *Event) {
+// Observe takes one Event of the log.
+func (a *Analyzer) Observe(e *auditlog.Event) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.isDone {
+		return errDone
+	}
 	// Not the time of the request: a watch that ends now began long before the log did.
-	if at := e.time(); !at.IsZero() {
-		if gap := at.Sub(a.last); e.followsGap && !a.last.IsZero() && gap > longestRotation {
-			a.uncovered += gap
-		}
-		if a.first.IsZero() || at.Before(a.first) {
-			a.first = at
-		}
-		if at.After(a.last) {
-			a.last = at
+	a.period.add(e.Time())
+	if !isWrite(e) {
+		a.reads.add(e)
+		return nil
+	}
+	a.writes++
+	a.hasBodies = a.hasBodies || e.RequestObject != nil || e.ResponseObject != nil
+
+	r := newRequest(e)
+	body := e.ResponseObject
+	if r.StoredVersion == "" && r.SentVersion != "" {
+		body = e.RequestObject
+	}
+	if r.Code < http.StatusBadRequest && holdsDiagnosedObject(r.Writer) {
+		r.Object = extent{Offset: a.bodies.Len(), Length: int64(len(body))}
+		if _, err := a.bodies.Write(body); err != nil {
+			return err
 		}
 	}
-	if e.isWrite() {
-		a.stages.add(e, a.count)
-	}
+	return a.events.Add(r, r.size())
 }
 
-// Requests returns how many write requests a has counted.
-func (a *Analyzer) Requests() int {
+// Writes returns how many Events of write requests a has taken.
+func (a *Analyzer) Writes() int {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.requests
+	return a.writes
 }
 
-func (a *Analyzer) count(e *Event) {
-	w, o := a.writerOf(e), a.objectOf(e.key())
-	s := o.shareOf(w)
-	a.hasBodies = a.hasBodies || len(e.RequestObject)+len(e.ResponseObject) > 0
+// Report ranks the writers, and diagnoses the objects whose bodies are in the log.
+// It can be called once, and after that a takes no more Events.
+func (a *Analyzer) Report() (Summary, diagnose.Report, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.isDone = true
 
-	result := unknown
-	switch code := e.ResponseStatus.Code; {
-	case code == http.StatusConflict:
-		result = conflict
-	case code >= http.StatusBadRequest:
-		result = failed
-		if w.errorCodes == nil {
-			w.errorCodes = map[int]int{}
+	requests := spill.NewSorter(byObject)
+	defer func() { _ = requests.Close() }() // It was only read.
+	bodiesLeftOut, err := a.keepOneEventEach(requests)
+	if err != nil {
+		return Summary{}, diagnose.Report{}, err
+	}
+	writers := newRanking()
+	tracker := diagnose.NewTracker()
+	if err := a.replay(requests, writers, tracker); err != nil {
+		return Summary{}, diagnose.Report{}, err
+	}
+
+	elapsed, gaps := a.period.length()
+	summary := writers.summary(elapsed, a.reads)
+	summary.HasBodies = a.hasBodies
+	report := tracker.Report(diagnose.Criteria{Elapsed: elapsed, MinChanges: diagnose.ChurnsAfter})
+	if bodiesLeftOut > 0 {
+		report.Warnings = append(report.Warnings, fmt.Sprintf(
+			"Requests whose bodies were too large for the log are counted, but what they changed may be unknown: %d.", bodiesLeftOut))
+	}
+	if gaps > 0 {
+		report.Warnings = append(report.Warnings, fmt.Sprintf("Gaps of over an hour without an Event are left out of the rates: %d.", gaps))
+	}
+	return summary, report, nil
+}
+
+// keepOneEventEach adds the most detailed Event of each request to requests.
+func (a *Analyzer) keepOneEventEach(requests *spill.Sorter[request]) (bodiesLeftOut int, err error) {
+	var previous *request
+	err = a.events.Drain(func(r *request) error {
+		if previous != nil && compareIdentities(previous, r) == 0 {
+			return nil
 		}
-		w.errorCodes[code]++
-	case e.isLastStage() && !w.dryRun:
-		result = a.resultOf(e, o, s)
-	}
-	a.requests++
-	o.requests++
-	w.tally[result]++
-	s.tally[result]++
-}
-
-func (a *Analyzer) writerOf(e *Event) *writer {
-	key := writerKey{
-		user: e.User.Username, impersonatedUser: e.ImpersonatedUser.Username, userAgent: e.UserAgent,
-		verb: e.Verb, dryRun: e.isDryRun(), resource: e.key().Resource, subresource: e.ObjectRef.Subresource,
-	}
-	if a.writers[key] == nil && len(a.writers) >= maxWriters {
-		key.user, key.impersonatedUser, key.userAgent = otherClients, "", ""
-	}
-	if a.writers[key] == nil {
-		a.writers[key] = &writer{writerKey: key}
-	}
-	return a.writers[key]
-}
-
-func (a *Analyzer) objectOf(key ledger.Key) *object {
-	o := a.objects[key]
-	if o == nil {
-		if len(a.objects) >= maxObjects {
-			a.prune()
+		previous = r
+		if r.BodyLeftOut {
+			bodiesLeftOut++
 		}
-		o = &object{}
-		a.objects[key] = o
-	}
-	return o
+		return requests.Add(r, r.size())
+	})
+	return bodiesLeftOut, errors.Join(err, a.events.Close())
 }
 
-// prune forgets the quarter of the objects with the fewest requests. As a rule
-// these are Events and Pods, which are written a few times under a new name.
-func (a *Analyzer) prune() {
-	var counts []int
-	for o := range maps.Values(a.objects) {
-		counts = append(counts, o.requests)
-	}
-	slices.Sort(counts)
-	left := len(counts) / 4
-	most := counts[left]
-	// Of the objects with exactly that count, only some need go.
-	fewer, _ := slices.BinarySearch(counts, most)
-	left -= fewer
-	for key, o := range a.objects {
-		if o.requests == most {
-			left--
+// replay judges the requests for one object after another.
+func (a *Analyzer) replay(requests *spill.Sorter[request], writers *ranking, tracker *diagnose.Tracker) error {
+	var current *object
+	inStoredOrder := reorder{visit: func(r *request) error {
+		if current != nil && compareObjects(current.first, r) != 0 {
+			current.finish(writers)
+			current = nil
 		}
-		if o.requests < most || o.requests == most && left >= 0 {
-			if o.state.trackedAs != nil {
-				a.tracker.Forget(*o.state.trackedAs)
-			}
-			delete(a.objects, key)
+		if current == nil {
+			current = newObject(r, tracker)
 		}
+		body, err := a.bodyOf(r)
+		if err != nil {
+			return err
+		}
+		current.count(r, writers.writerOf(r.Writer), body)
+		return nil
+	}}
+	if err := requests.Drain(inStoredOrder.add); err != nil {
+		return err
 	}
-	a.pruned = true
+	if err := inStoredOrder.flush(); err != nil {
+		return err
+	}
+	if current != nil {
+		current.finish(writers)
+	}
+	return nil
 }
 
-func (o *object) shareOf(w *writer) *share {
-	i := slices.IndexFunc(o.shares, func(s share) bool { return s.writer == w })
-	if i < 0 {
-		i, o.shares = len(o.shares), append(o.shares, share{writer: w})
+// bodyOf returns the Object of a request, or nil.
+func (a *Analyzer) bodyOf(r *request) (jsontree.Object, error) {
+	if r.Object.Length == 0 {
+		return nil, nil
 	}
-	return &o.shares[i]
+	text := make([]byte, r.Object.Length)
+	if _, err := a.bodies.ReadAt(text, r.Object.Offset); err != nil {
+		return nil, err
+	}
+	var body jsontree.Object
+	if auditlog.Unmarshal(text, &body) != nil {
+		return nil, nil // What is no object shows nothing.
+	}
+	return body, nil
+}
+
+// Close removes a's temporary files.
+func (a *Analyzer) Close() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.isDone = true
+	return errors.Join(a.events.Close(), a.bodies.Close())
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,10 +14,11 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/statusquo/statusquo/internal/diagnose"
+	"github.com/statusquo/statusquo/internal/diagnose/auditlog"
 )
 
-// A request is one line of a log. The zero value is a successful update of the ConfigMap "a".
-type request struct {
+// An entry is one line of a log. The zero value is a successful update of the ConfigMap "a".
+type entry struct {
 	id, stage, verb, query, agent string
 	resource, subresource, name   string
 	code                          int
@@ -26,7 +27,7 @@ type request struct {
 
 var start = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 
-func (r request) line(second int) string {
+func (r entry) line(second int) string {
 	resource, group, _ := strings.Cut(cmp.Or(r.resource, "configmaps"), ".")
 	event := map[string]any{
 		"kind": "Event", "apiVersion": "audit.k8s.io/v1", "auditID": cmp.Or(r.id, strconv.Itoa(second)),
@@ -48,7 +49,7 @@ func (r request) line(second int) string {
 }
 
 // logOf returns a log with ten seconds between its lines.
-func logOf(requests ...request) string {
+func logOf(requests ...entry) string {
 	var b strings.Builder
 	for i, r := range requests {
 		b.WriteString(r.line(10 * i))
@@ -60,77 +61,108 @@ func stored(version int, status string) string {
 	return fmt.Sprintf(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","resourceVersion":"%d"},"status":{%s}}`, version, status)
 }
 
-func patched(version int, status string) request {
-	return request{verb: "patch", response: stored(version, status)}
+func terminating(version int, finalizers string) string {
+	return strings.Replace(stored(version, ""), `"name":"a"`,
+		`"name":"a","deletionTimestamp":"2026-01-02T03:04:05Z","deletionGracePeriodSeconds":0,"finalizers":[`+finalizers+`]`, 1)
 }
 
-func analyze(texts ...string) (summary Summary, report diagnose.Report, warnings []string, err error) {
-	var logs []*Log
-	for i, text := range texts {
-		logs = append(logs, NewLog("log"+strconv.Itoa(i), strings.NewReader(text), func(w string) { warnings = append(warnings, w) }))
-	}
+func patched(version int, status string) entry {
+	return entry{verb: "patch", response: stored(version, status)}
+}
+
+func analyze(t *testing.T, texts ...string) (Summary, diagnose.Report) {
+	t.Helper()
 	a := NewAnalyzer()
-	err = Merge(logs, a.Observe)
-	summary, report = a.Report()
-	return summary, report, warnings, err
+	defer func() { _ = a.Close() }()
+	for _, text := range texts {
+		if result, err := auditlog.Read(strings.NewReader(text), a.Observe); err != nil || result.Damaged > 0 {
+			t.Fatalf("got %+v, error %v", result, err)
+		}
+	}
+	summary, report, err := a.Report()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return summary, report
 }
 
 func TestCounts(t *testing.T) {
 	const denied = `"message":"denied, RequestID: 4442587FB7D0A2F`
 	cases := map[string]struct {
 		reason   string
-		requests []request
+		requests []entry
 		want     Counts
 	}{
-		"Stages": {"A request counts once, whichever of its stages were logged.", []request{
+		"Stages": {"A request counts once, whichever of its stages were logged.", []entry{
 			{id: "all", stage: "RequestReceived"}, {id: "all", stage: "ResponseStarted"}, {id: "first", stage: "RequestReceived"},
 			{id: "all", code: 409}, {id: "last"}, {id: "panic", stage: "RequestReceived"}, {id: "panic", stage: "Panic", code: 500},
 		}, Counts{Requests: 4, Conflicts: 1, Errors: 1}},
-		"NoWrites": {"Reads, reviews and execs store nothing.", []request{
+		"NoWrites": {"Reads, reviews and execs store nothing.", []entry{
 			{verb: "get"}, {verb: "create", resource: "tokenreviews.authentication.k8s.io"}, {verb: "create", resource: "pods", subresource: "exec"},
 		}, Counts{}},
-		"Update": {"An update that gets its own resourceVersion back changed nothing.", []request{
+		"Update": {"An update that gets its own resourceVersion back changed nothing.", []entry{
 			{request: stored(1, ""), response: stored(1, "")}, {request: stored(1, `"n":1`), response: stored(2, `"n":1`)},
 		}, Counts{Requests: 2, Unchanged: 1, Changed: 1}},
 		"Patch": {"The first patch has nothing to be compared with.",
-			[]request{patched(1, ""), patched(1, ""), patched(2, `"n":1`), patched(2, `"n":1`)}, Counts{Requests: 4, Unchanged: 2, Changed: 1}},
-		"Noise": {"A request id, a time and an order are noise. A new cause is not.", []request{
+			[]entry{patched(1, ""), patched(1, ""), patched(2, `"n":1`), patched(2, `"n":1`)}, Counts{Requests: 4, Unchanged: 2, Changed: 1}},
+		"Noise": {"A request id, a time and an order are noise. A new cause is not.", []entry{
 			patched(1, denied+`1","at":"2026-01-02T03:04:05Z","l":[1,2]`), patched(2, denied+`2","at":"2026-01-02T03:04:05Z","l":[1,2]`),
-			patched(3, denied+`2","at":"2026-01-02T03:04:06Z","l":[2,1]`), patched(4, `"message":"gone","at":"2026-01-02T03:04:06Z","l":[2,1]`),
+			patched(3, denied+`2","at":"2026-01-02T03:04:25Z","l":[2,1]`), patched(4, `"message":"gone","at":"2026-01-02T03:04:25Z","l":[2,1]`),
 		}, Counts{Requests: 4, Noise: 2, Changed: 1}},
-		"DryRun": {"A dry run's response is not what is stored.", []request{
+		"LastFinalizer": {"The object is gone, though the response has the old resourceVersion.", []entry{
+			{verb: "delete", response: terminating(2, `"a"`)}, {verb: "patch", request: `{"metadata":{"finalizers":null}}`, response: terminating(2, "")},
+		}, Counts{Requests: 2, Changed: 1}},
+		"LastFinalizerByUpdate": {"So it is after an update, at either level.", []entry{
+			{request: terminating(2, ""), response: terminating(2, "")}, {name: "b", request: terminating(3, "")},
+		}, Counts{Requests: 2, Changed: 2}},
+		"FinalizersAtLevelRequest": {"Each may be for a new object of that name.", []entry{
+			{verb: "patch", request: `{"metadata":{"finalizers":null}}`}, {verb: "patch", request: `{"metadata":{"finalizers":null}}`},
+		}, Counts{Requests: 2}},
+		"DeleteAtOnce": {"The response is the object as it was.",
+			[]entry{patched(1, ""), {verb: "delete", response: stored(1, "")}}, Counts{Requests: 2, Changed: 1}},
+		"DeleteAgain": {"A second delete of an object that waits for its finalizer does nothing.", []entry{
+			patched(1, ""), {verb: "delete", response: terminating(2, `"a"`)}, {verb: "delete", response: terminating(2, `"a"`)},
+		}, Counts{Requests: 3, Changed: 1, Unchanged: 1}},
+		"DeleteAbsent": {"It is an error of its own sort.",
+			[]entry{{verb: "delete", code: 404}, {verb: "patch", code: 404}}, Counts{Requests: 2, Errors: 2, Absent: 1}},
+		"UnmarkedDryRun": {"GKE does not log the query.",
+			[]entry{patched(1, ""), patched(1, `"n":1`), patched(1, "")}, Counts{Requests: 3, Unchanged: 1}},
+		"BodyLeftOut": {"The same placeholder twice is not the same patch.", []entry{
+			{verb: "patch", request: `"skipped-too-big-size-object"`}, {verb: "patch", request: `"skipped-too-big-size-object"`},
+		}, Counts{Requests: 2}},
+		"DryRun": {"A dry run's response is not what is stored.", []entry{
 			patched(1, ""), {verb: "patch", query: "dryRun=All", response: stored(1, `"n":1`)}, patched(1, ""),
 		}, Counts{Requests: 3, Unchanged: 1}},
 		"WriteWithoutBody": {"It is not known which of the last two made the change.",
-			[]request{patched(1, ""), {verb: "patch"}, patched(2, `"n":1`)}, Counts{Requests: 3}},
+			[]entry{patched(1, ""), {verb: "patch"}, patched(2, `"n":1`)}, Counts{Requests: 3}},
 		"OutOfOrder": {"An older response must not pass for the present.",
-			[]request{patched(5, ""), patched(4, `"n":1`), patched(5, "")}, Counts{Requests: 3, Unchanged: 1}},
+			[]entry{patched(5, ""), patched(4, `"n":1`), patched(5, "")}, Counts{Requests: 3, Unchanged: 1}},
 		"UpdatesAtLevelRequest": {"An update succeeds with the same resourceVersion only if the last one changed nothing.",
-			[]request{{request: stored(1, "")}, {request: stored(1, "")}, {request: stored(1, "")}}, Counts{Requests: 3, Unchanged: 2}},
-		"PatchesAtLevelRequest": {"A merge patch does nothing the second time. A JSON patch may.", []request{
+			[]entry{{request: stored(1, "")}, {request: stored(1, "")}, {request: stored(1, "")}}, Counts{Requests: 3, Unchanged: 2}},
+		"PatchesAtLevelRequest": {"A merge patch does nothing the second time. A JSON patch may.", []entry{
 			{verb: "patch", request: `{"a":1}`}, {verb: "patch", request: `{"a":1}`}, {verb: "patch", request: `[{}]`}, {verb: "patch", request: `[{}]`},
 		}, Counts{Requests: 4, Unchanged: 1}},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			summary, _, _, err := analyze(logOf(tc.requests...))
-			if summary.PerMinute = 0; err != nil || summary.Counts != tc.want {
-				t.Errorf("got %+v, error %v\nwant %+v\n%s", summary.Counts, err, tc.want, tc.reason)
+			summary, _ := analyze(t, logOf(tc.requests...))
+			if summary.PerMinute = 0; summary.Counts != tc.want {
+				t.Errorf("got %+v\nwant %+v\n%s", summary.Counts, tc.want, tc.reason)
 			}
 		})
 	}
 }
 
 func TestLevelRequestCreditsTheUpdateBefore(t *testing.T) {
-	var requests []request
+	var requests []entry
 	for i := range 4 {
 		message := `"message":"denied, RequestID: 4442587FB7D0A2F%d","n":%d`
 		requests = append(requests,
-			request{agent: "idle", request: stored(2*i+1, fmt.Sprintf(message, i, i))},
-			request{agent: "busy", request: stored(2*i+1, fmt.Sprintf(message, i, i+1))},
-			request{agent: "noisy", request: stored(2*i+2, fmt.Sprintf(message, i+1, i+1))})
+			entry{agent: "idle", request: stored(2*i+1, fmt.Sprintf(message, i, i))},
+			entry{agent: "busy", request: stored(2*i+1, fmt.Sprintf(message, i, i+1))},
+			entry{agent: "noisy", request: stored(2*i+2, fmt.Sprintf(message, i+1, i+1))})
 	}
-	summary, _, _, _ := analyze(logOf(requests...))
+	summary, _ := analyze(t, logOf(requests...))
 	got := map[string]Counts{}
 	for _, w := range summary.Writers {
 		if w.Objects[0].Counts != w.Counts {
@@ -146,61 +178,105 @@ func TestLevelRequestCreditsTheUpdateBefore(t *testing.T) {
 	}
 }
 
-func TestFilesMayComeInAnyOrderAndOverlap(t *testing.T) {
-	lines := slices.Collect(strings.Lines(logOf(
-		patched(1, ""), request{id: "split", stage: "RequestReceived", verb: "patch"},
-		request{id: "split", verb: "patch", response: stored(1, "")}, patched(2, `"n":1`), patched(2, `"n":1`))))
-	whole, _, _, _ := analyze(strings.Join(lines, ""))
-	parts, _, _, err := analyze(strings.Join(lines[2:], ""), "", strings.Join(lines[:2], ""), strings.Join(lines[1:4], ""))
-	if diff := gocmp.Diff(whole, parts); diff != "" || err != nil || whole.Requests != 4 || whole.PerMinute != 6 {
-		t.Errorf("error %v, counts %+v, (-whole +parts):\n%s", err, whole.Counts, diff)
+func TestOrderAndCopiesMakeNoDifference(t *testing.T) {
+	requests := []entry{{id: "split", stage: "RequestReceived", verb: "create", name: "unknown"}, {id: "split", verb: "create", response: stored(8, "")}}
+	for i := range 6 {
+		requests = append(requests, patched(9+i, fmt.Sprintf(`"attempts":%d`, i)), entry{name: "b", request: stored(1, ""), response: stored(1, "")})
+	}
+	for name, pause := range map[string]int{"Timed": 10, "InOneSecond": 0} {
+		var lines []string
+		for i, r := range requests {
+			r.id = cmp.Or(r.id, strconv.Itoa(100-i))
+			lines = append(lines, r.line(i*pause))
+		}
+		want, wantReport := analyze(t, lines...)
+		if want.Requests != 13 || want.Changed != 7 || want.Unchanged != 6 || len(wantReport.Loops) != 1 {
+			t.Fatalf("%s: got %+v and %+v", name, want.Counts, wantReport)
+		}
+		// One copy has lost its bodies.
+		lines = append(lines, entry{id: "98", verb: "patch", response: `"skipped-too-big-size-object"`}.line(2*pause))
+		for seed := range uint64(20) {
+			mixed := slices.Concat(lines, lines[seed%10:])
+			rand.New(rand.NewPCG(seed, 0)).Shuffle(len(mixed), func(i, j int) { mixed[i], mixed[j] = mixed[j], mixed[i] })
+			got, report := analyze(t, mixed...)
+			if diff := gocmp.Diff(want, got) + gocmp.Diff(wantReport, report); diff != "" {
+				t.Fatalf("%s, seed %d (-in order +shuffled):\n%s", name, seed, diff)
+			}
+		}
 	}
 }
 
-func TestRatesLeaveOutTheTimeBetweenFiles(t *testing.T) {
-	const day = 24 * 60 * 60
-	file := func(seconds ...int) (text string) {
-		for _, second := range seconds {
-			text += request{}.line(second)
+func TestAServersClockMayBeAhead(t *testing.T) {
+	logWith := func(skew int) (log string) {
+		for i := range 10 {
+			r := patched(i+1, fmt.Sprintf(`"on":%t`, i%2 == 0))
+			r.id = strconv.Itoa(i)
+			log += r.line(i+skew*(i%2)) + entry{id: "conflict" + r.id, code: 409}.line(i)
 		}
-		return text
+		return log + entry{verb: "get"}.line(60)
 	}
+	want, wantReport := analyze(t, logWith(0))
+	got, report := analyze(t, logWith(4))
+	if diff := gocmp.Diff(want, got) + gocmp.Diff(wantReport, report); diff != "" || want.Changed != 9 {
+		t.Errorf("%d changes (-same clocks +skewed):\n%s", want.Changed, diff)
+	}
+}
+
+func TestRepeatedAppendIsNoWebhook(t *testing.T) {
+	var requests []entry
+	for i := range 5 {
+		r := patched(i+1, `"log":"`+strings.Repeat("x", i+1)+`"`)
+		r.request = `[{"op":"add","path":"/status/queue/-","value":"x"}]`
+		requests = append(requests, r)
+	}
+	_, report := analyze(t, logOf(requests...))
+	if got := report.Loops[0].Findings[0]; strings.Contains(got.Advice, "webhook") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestRatesLeaveOutLongSilences(t *testing.T) {
+	const hour, day = 60 * 60, 24 * 60 * 60
 	cases := map[string]struct {
-		reason  string
-		files   []string
-		seconds float64
+		reason   string
+		times    []int
+		seconds  float64
+		warnings int
 	}{
-		"Apart":   {"Nothing is known of the day between.", []string{file(day, day+30), file(0, 60)}, 90},
-		"Rotated": {"One file continues the other.", []string{file(0, 60), file(70, 100)}, 100},
-		"Quiet":   {"A file covers its quiet hours too.", []string{file(0, day)}, day},
-		"Covered": {"Another server's log covers the time between.", []string{file(0, day), file(10, 20), file(5000, 5010)}, day},
+		"Apart":    {"Nothing is known of the day between.", []int{day, day + 30, 0, 60}, 90, 1},
+		"Filtered": {"A log of one slow poller still covers its time.", []int{0, hour - 1, 2*hour - 2}, 2*hour - 2, 0},
 	}
 	for name, tc := range cases {
-		if _, report, _, _ := analyze(tc.files...); report.Seconds != tc.seconds {
-			t.Errorf("%s: got %g seconds, want %g\n%s", name, report.Seconds, tc.seconds, tc.reason)
+		var lines []string
+		for _, second := range tc.times {
+			lines = append(lines, entry{}.line(second))
+		}
+		if _, report := analyze(t, lines...); report.Seconds != tc.seconds || len(report.Warnings) != tc.warnings {
+			t.Errorf("%s: got %g seconds and %q, want %g\n%s", name, report.Seconds, report.Warnings, tc.seconds, tc.reason)
 		}
 	}
 }
 
 func TestHeartbeatsAreApart(t *testing.T) {
-	var requests []request
+	var requests []entry
 	for i := range 4 {
-		beat := patched(i+1, fmt.Sprintf(`"lastHeartbeatTime":"2026-01-02T03:04:%d0Z"`, i))
-		requests = append(requests, beat, request{resource: "leases.coordination.k8s.io"}, request{resource: "pods"},
-			request{verb: "patch", resource: "nodes", subresource: "status", agent: "kubelet/v1.34.0"})
+		beat := patched(i+1, fmt.Sprintf(`"lastHeartbeatTime":%q`, start.Add(time.Duration(i)*40*time.Second).Format(time.RFC3339)))
+		beat.subresource = "status"
+		requests = append(requests, beat, entry{resource: "leases.coordination.k8s.io"}, entry{resource: "pods"},
+			entry{verb: "patch", resource: "nodes", subresource: "status", agent: "kubelet/v1.34.0"})
 	}
-	summary, _, _, _ := analyze(logOf(requests...))
+	summary, _ := analyze(t, logOf(requests...))
 	if len(summary.Heartbeats) != 3 || len(summary.Writers) != 1 || summary.Writers[0].Resource != "pods" {
 		t.Errorf("want only pods among the writers: %+v", summary)
 	}
 }
 
 func TestRacingHeartbeatIsAWriter(t *testing.T) {
-	lease := request{resource: "leases.coordination.k8s.io"}
-	node := request{verb: "patch", resource: "nodes", subresource: "status", agent: "kubelet/v1.34.0"}
+	lease := entry{resource: "leases.coordination.k8s.io"}
+	node := entry{verb: "patch", resource: "nodes", subresource: "status", agent: "kubelet/v1.34.0"}
 	cases := map[string]struct {
 		reason             string
-		request            request
+		request            entry
 		perSecond, objects int
 		isHeartbeat        bool
 	}{
@@ -216,39 +292,73 @@ func TestRacingHeartbeatIsAWriter(t *testing.T) {
 				tc.request.id, tc.request.name = strconv.Itoa(i), strconv.Itoa(i%tc.objects)
 				log.WriteString(tc.request.line(i / tc.perSecond))
 			}
-			if summary, _, _, _ := analyze(log.String()); (len(summary.Heartbeats) == 1) != tc.isHeartbeat {
+			if summary, _ := analyze(t, log.String()); (len(summary.Heartbeats) == 1) != tc.isHeartbeat {
 				t.Errorf("got %+v\n%s", summary, tc.reason)
 			}
 		})
 	}
 }
 
-func TestFixFitsTheClient(t *testing.T) {
-	for agent, want := range map[string]string{
-		"manager/v0.0.0 (linux/amd64) kubernetes/$Format":                        diagnose.FixWrap,
-		"crossplane-kubernetes-provider/v0.0.0 (linux/arm64) kubernetes/$Format": diagnose.FixWrap,
-		"cert-manager-issuers/v1.18.0 (linux/amd64) cert-manager/abc":            diagnose.FixWrapConfig,
-		"OpenAPI-Generator/33.1.0/python":                                        FixProxy,
-		"kube-controller-manager/v1.34.0 (linux/amd64) kubernetes/abc":           "",
-		"k3s/v1.30.0+k3s1 (linux/amd64) kubernetes/abc":                          "",
-		"Helm/3.14.0": "",
-		"helm-controller/v0.0.0 (linux/amd64) kubernetes/$Format": diagnose.FixWrapConfig,
-		"kubectl/v1.34.0 (linux/amd64) kubernetes/abc":            "",
-	} {
-		noOp := request{agent: agent, request: stored(1, ""), response: stored(1, "")}
-		summary, _, _, _ := analyze(logOf(noOp, noOp, noOp))
-		if got := summary.Writers[0]; got.Fix != want || got.Advice == "" {
-			t.Errorf("%s: fix %q and advice %q, want the fix %q", agent, got.Fix, got.Advice, want)
+func TestAdviceOnNeedlessRequests(t *testing.T) {
+	const (
+		kopf     = "kopf/1.38.0"
+		clientGo = "issuer/v1.2.0 (linux/amd64) kubernetes/$Format"
+	)
+	noOp := func(agent string) entry {
+		return entry{agent: agent, request: stored(1, ""), response: stored(1, "")}
+	}
+	patch := func(body string) entry {
+		return entry{agent: kopf, verb: "patch", request: body, response: stored(1, "")}
+	}
+	often := func(r entry, others ...entry) []entry { return append(others, r, r, r, r, r) }
+	cases := map[string]struct {
+		requests    []entry
+		advice, fix string
+	}{
+		"Manager":    {often(noOp("manager/v0.0.0 (linux/amd64)")), "Wrap skips", diagnose.FixWrap},
+		"ClientGo":   {often(noOp(clientGo)), "dependent.TrustFor(1*time.Minute)", diagnose.FixClientGo},
+		"Kubernetes": {often(noOp("kube-controller-manager/v1.34.0 (linux/amd64)")), "part of Kubernetes", ""},
+		"Helm":       {often(noOp("Helm/3.14.0")), "runs Helm", ""},
+		"Kubectl":    {often(noOp("kubectl/v1.34.0 (linux/amd64)")), "kubectl diff", ""},
+		"NoReads":    {often(noOp(kopf)), "add --trust-for 1m", diagnose.FixProxy},
+		"Watches":    {often(noOp(kopf), entry{verb: "watch"}), "skips such writes", diagnose.FixProxy},
+		"WatchesNot": {often(noOp(kopf), entry{verb: "watch", resource: "pods"}), "unrepaired", diagnose.FixProxy + " --trust-for 1m"},
+		"Touch":      {often(patch(`{"metadata":{"uid":"u"}}`)), "would send these too", ""},
+		"OtherBodies": {[]entry{patch(`{"a":1}`), patch(`{"a":2}`), patch(`{"a":3}`), patch(`{"a":4}`)},
+			"would send these too", ""},
+		"Scale":   {often(entry{agent: kopf, subresource: "scale", request: stored(1, ""), response: stored(1, "")}), "would send these too", ""},
+		"Absent":  {often(entry{verb: "delete", code: 404}), "not there", ""},
+		"Present": {often(entry{verb: "create", code: 409}), "there already", ""},
+	}
+	for name, tc := range cases {
+		summary, _ := analyze(t, logOf(tc.requests...))
+		if got := summary.Writers[0]; got.Fix != tc.fix || !strings.Contains(got.Advice, tc.advice) {
+			t.Errorf("%s: fix %q and advice %q, want %q and %q", name, got.Fix, got.Advice, tc.fix, tc.advice)
 		}
 	}
 }
 
-func TestRestampIsDiagnosedButNotPromisedASkip(t *testing.T) {
-	var requests []request
-	for i := range 5 {
-		requests = append(requests, patched(i+1, fmt.Sprintf(`"lastSyncTime":"2026-01-02T03:04:%02dZ"`, i)))
+func TestWhoRemovesAFieldIsNamed(t *testing.T) {
+	const version = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","resourceVersion":"%d","annotations":{%s}}}`
+	var requests []entry
+	for i := range 4 {
+		requests = append(requests,
+			entry{agent: "kopf/1.38.0", response: fmt.Sprintf(version, 2*i+1, "")},
+			entry{agent: "kube-controller-manager/v1.34.0", response: fmt.Sprintf(version, 2*i+2, `"revision":"1"`)})
 	}
-	summary, report, _, _ := analyze(logOf(requests...))
+	_, report := analyze(t, logOf(requests...))
+	got := report.Loops[0].Findings[0]
+	if !slices.Equal(got.Managers, []string{"kopf", "kube-controller-manager"}) || !strings.Contains(got.Advice, "Make kopf leave") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestRestampIsDiagnosedButNotPromisedASkip(t *testing.T) {
+	var requests []entry
+	for i := range 5 {
+		requests = append(requests, patched(i+1, fmt.Sprintf(`"lastSyncTime":"2026-01-02T03:04:%d5Z"`, i)))
+	}
+	summary, report := analyze(t, logOf(requests...))
 	if w := summary.Writers[0]; w.Noise != 4 || w.Fix != "" || report.Loops[0].Findings[0].Diagnosis != diagnose.RestampedTime {
 		t.Errorf("got %+v\nand %+v", w, report)
 	}
@@ -262,26 +372,26 @@ func TestOnlyWhatWrapSkipsIsPromisedASkip(t *testing.T) {
 		reason, subresource, status, message string
 		ids                                  []string
 		noise                                int
-		// writerFix is the client's, and objectFix is part of the one in the object's diagnosis.
+		// writerFix is the client's, and objectFix is the one in the object's diagnosis.
 		writerFix, objectFix string
 	}{
 		"Certain":  {"A request id is masked at once.", "status", "False", "denied, RequestID: %s", requestIDs, 4, diagnose.FixWrap, diagnose.FixWrap},
-		"Doubtful": {"A generated name in a healthy condition is news.", "status", "True", "pod backup-%s completed", pods, 0, "", "WithPattern"},
-		"Learnt": {"Only the diagnosis has the texts to learn from.", "status", "False", "instance i-0%s failed",
-			[]string{"fdafd346edadb4b5", "7c1e98b2a4f6d3e0", "b93a7e51c28f04d6", "e46d2c89b17a53f8", "5a8f31d7e9c62b40"}, 0, "", diagnose.FixWrap},
-		"MainResource": {"Such a write is skipped only if it changes nothing.", "", "False", "denied, RequestID: %s", requestIDs, 4, "", ""},
+		"Doubtful": {"A generated name in a healthy condition is news.", "status", "True", "pod backup-%s completed", pods, 0, "", ""},
+		"RandomID": {"It is deferred from the third try, which here makes only two.", "status", "False", "instance i-0%s failed",
+			[]string{"fdafd346edadb4b5", "7c1e98b2a4f6d3e0", "b93a7e51c28f04d6", "e46d2c89b17a53f8", "5a8f31d7e9c62b40"}, 4, "", diagnose.FixWrap},
+		"MainResource": {"Such a write is sent, but the brake holds its event.", "", "False", "denied, RequestID: %s", requestIDs, 4, "", diagnose.FixWrap},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			var requests []request
+			var requests []entry
 			for i, id := range tc.ids {
 				r := patched(i+1, fmt.Sprintf(condition, tc.status, fmt.Sprintf(tc.message, id)))
 				r.agent, r.subresource = "manager/v0.0.0", tc.subresource
 				requests = append(requests, r)
 			}
-			summary, report, _, _ := analyze(logOf(requests...))
+			summary, report := analyze(t, logOf(requests...))
 			w, objectFix := summary.Writers[0], report.Loops[0].Findings[0].Fix
-			if w.Noise != tc.noise || w.Fix != tc.writerFix || !strings.Contains(objectFix, tc.objectFix) {
+			if w.Noise != tc.noise || w.Fix != tc.writerFix || objectFix != tc.objectFix {
 				t.Errorf("got %+v\nand the object's fix %q\n%s", w, objectFix, tc.reason)
 			}
 		})
@@ -289,73 +399,54 @@ func TestOnlyWhatWrapSkipsIsPromisedASkip(t *testing.T) {
 }
 
 func TestRepeatedRequestThatChangesTheObjectNamesAWebhook(t *testing.T) {
-	var requests []request
+	var requests []entry
 	for i, nonce := range []string{"a", "b", "c", "d", "e"} {
-		requests = append(requests, request{verb: "patch", request: `{"status":{"nonce":"mine"}}`, response: stored(i+1, `"nonce":"`+nonce+`"`)})
+		requests = append(requests, entry{verb: "patch", request: `{"status":{"nonce":"mine"}}`, response: stored(i+1, `"nonce":"`+nonce+`"`)})
 	}
-	_, report, _, _ := analyze(logOf(requests...))
+	_, report := analyze(t, logOf(requests...))
 	if got := report.Loops[0].Findings[0]; !strings.Contains(got.Advice, "mutating webhook") {
 		t.Errorf("got %+v", got)
 	}
 }
 
-func TestBadLines(t *testing.T) {
-	good := request{request: `{"data":{"password":"hunter"}}`}.line(0)
-	for name, tc := range map[string]struct{ text, want string }{
-		"CutInTheMiddle": {good + good[:len(good)/2] + "\n" + good, "log0: line 2: the JSON is incomplete"},
-		"Joined":         {good + strings.TrimSpace(good) + good, "log0: line 2: this is not valid JSON"},
-		"Text":           {good + "\nhunter\n", "log0: line 3: this is not valid JSON"},
-		"OtherKind":      {good + `{"apiVersion":"v1","kind":"Event","hunter":1}`, "log0: line 2: this is not an Event of audit.k8s.io/v1"},
-		"WrongType":      {good + strings.Replace(good, `"code":200`, `"code":"hunter"`, 1), "log0: line 2: this is not an Event"},
-		"BrokenBody":     {good + strings.Replace(good, `"hunter"`, `hunter`, 1) + good, "log0: line 2: this is not valid JSON"},
-	} {
-		if _, _, _, err := analyze(tc.text); err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "hunter") {
-			t.Errorf("%s: error = %v, want one with %q", name, err, tc.want)
-		}
-	}
-}
-
-func TestLastLineCutOffAtEveryByte(t *testing.T) {
-	last := patched(1, `"message":"é \" \u00e9","n":1.5e3,"b":true`).line(1)
-	for at := 1; at < len(last)-1; at++ {
-		summary, _, warnings, err := analyze(request{}.line(0) + last[:at])
-		if summary.Requests != 1 || len(warnings) != 1 || err != nil {
-			t.Errorf("ending in %q: %d requests, warnings %q, error %v", last[max(0, at-20):at], summary.Requests, warnings, err)
-		}
-	}
-}
-
-func TestHugeListIsLeftOut(t *testing.T) {
-	list := request{verb: "list", response: `"` + strings.Repeat("x", maxLineSize) + `"`}
-	summary, _, warnings, err := analyze(logOf(request{}, list, request{}))
-	if summary.Requests != 2 || len(warnings) != 1 || err != nil {
-		t.Errorf("%d requests, warnings %q, error %v", summary.Requests, warnings, err)
-	}
-}
-
-func TestMemoryIsBounded(t *testing.T) {
+func TestEveryObjectOfALargeLogIsCounted(t *testing.T) {
+	// It takes several runs to sort this.
+	const total = 60_000
 	a := NewAnalyzer()
-	const total = 2 * maxObjects
+	defer func() { _ = a.Close() }()
 	for i := range total {
-		// No request is ever complete, and every tenth is for one object.
-		e := &Event{AuditID: strconv.Itoa(i), Stage: "RequestReceived", Verb: "create"}
-		e.ObjectRef.Resource, e.ObjectRef.Name = "events", "hot"
+		e := &auditlog.Event{AuditID: strconv.Itoa(i), Verb: "create", ObjectRef: auditlog.ObjectRef{Resource: "events", Name: "hot"}}
 		if i%10 > 0 {
 			e.ObjectRef.Name = e.AuditID
 		}
-		a.Observe(e)
+		if err := a.Observe(e); err != nil {
+			t.Fatal(err)
+		}
 	}
-	if waiting := len(a.stages.recent) + len(a.stages.older); waiting > 2*generationSize || len(a.objects) > maxObjects {
-		t.Errorf("%d requests and %d objects are kept", waiting, len(a.objects))
+	summary, _, err := a.Report()
+	if err != nil {
+		t.Fatal(err)
 	}
-	summary, report := a.Report()
-	if w := summary.Writers[0]; w.Requests != total || w.Objects[0].Requests != total/10 || len(report.Warnings) != 1 {
-		t.Errorf("%d requests, the busiest object %+v, warnings %q", w.Requests, w.Objects[0], report.Warnings)
+	if w := summary.Writers[0]; w.Requests != total || w.Objects[0].Requests != total/10 || w.ObjectCount != total*9/10+1 || len(w.Objects) != listedObjects {
+		t.Errorf("%d requests for %d objects, the busiest %+v", w.Requests, w.ObjectCount, w.Objects[0])
+	}
+}
+
+func TestListedObjectsAreBounded(t *testing.T) {
+	r := newRanking()
+	for object := range listedObjects {
+		for user := range 2 * maxListed / listedObjects {
+			r.add(r.writerOf(writerKey{User: strconv.Itoa(user)}), objectTally{name: strconv.Itoa(object), tally: tally{changed: 1}})
+		}
+		r.makeRoom()
+	}
+	if w := r.writerOf(writerKey{User: "0"}); len(w.busiest) != listedObjects/2 || w.objectCount != listedObjects {
+		t.Errorf("a writer lists %d of %d objects", len(w.busiest), w.objectCount)
 	}
 }
 
 func TestSummaryIsSafeToPrint(t *testing.T) {
-	summary, _, _, _ := analyze(logOf(request{agent: "a\x1b", resource: "r\x1b.g\x1b", subresource: "s\x1b", name: "n\x1b"}))
+	summary, _ := analyze(t, logOf(entry{agent: "a\x1b", resource: "r\x1b.g\x1b", subresource: "s\x1b", name: "n\x1b"}))
 	if text := fmt.Sprintf("%+v", summary); strings.Contains(text, "\x1b") || strings.Count(text, `\x1b`) != 5 {
 		t.Errorf("summary = %q", text)
 	}
@@ -365,13 +456,15 @@ func Example() {
 	const line = `{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"%d","stage":"ResponseComplete","verb":"patch",` +
 		`"user":{"username":"operator"},"objectRef":{"resource":"pods","subresource":"status","name":"web"},` +
 		`"responseObject":{"metadata":{"resourceVersion":"7"}}}` + "\n"
-	var log io.Reader = strings.NewReader(fmt.Sprintf(line, 1) + fmt.Sprintf(line, 2))
-
 	analyzer := NewAnalyzer()
-	if err := Merge([]*Log{NewLog("audit.log", log, func(string) {})}, analyzer.Observe); err != nil {
+	defer func() { _ = analyzer.Close() }()
+	if _, err := auditlog.Read(strings.NewReader(fmt.Sprintf(line, 2)+fmt.Sprintf(line, 1)), analyzer.Observe); err != nil {
 		panic(err)
 	}
-	summary, _ := analyzer.Report()
+	summary, _, err := analyzer.Report()
+	if err != nil {
+		panic(err)
+	}
 	w := summary.Writers[0]
 	fmt.Println(w.User, w.Verb, w.Target(), w.Requests, "requests,", w.Unchanged, "unchanged")
 	// Output: operator patch pods/status 2 requests, 1 unchanged

@@ -1,13 +1,12 @@
 package audit
 
 import (
-	"bytes"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"slices"
 
 	"github.com/statusquo/statusquo/internal/diagnose"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
+	"github.com/statusquo/statusquo/internal/noise"
 )
 
 // A result is what became of a write request.
@@ -18,173 +17,158 @@ const (
 	unknown result = iota
 	changed
 	unchanged
-	// noise changed only what the status writer skips without having to learn it.
-	noise
-	// heartbeat is noise in which the time of a heartbeat is new.
+	// deferrable changed only noise, of a sort and at a pace that the library defers.
+	deferrable
+	// heartbeat changed other noise, among it the time of a heartbeat.
 	heartbeat
-	// restamp changed only other times, or the order of a list. It would still be sent.
-	restamp
+	// otherNoise changed only noise, and would still be sent.
+	otherNoise
 	conflict
+	// absent is a delete of an object that is not there.
+	absent
 	failed
 )
 
 // A tally counts requests by their result.
 type tally [failed + 1]int32
 
-// An objectState is what the last successful write to an object showed of it.
-type objectState struct {
-	// body is the digest of the request, or 0.
-	body jsontree.Digest
-	// resourceVersion is that of the response or, if pending is set, of the request.
-	resourceVersion string
-	// pending is set for an update that was logged without its response.
-	pending *pendingUpdate
-	// content is zero if the whole object was not there to see.
-	content diagnose.Fingerprint
-	// trackedAs is the object's key in the tracker, if it is there.
-	trackedAs *ledger.Key
+func (t tally) total() int {
+	total := 0
+	for _, n := range t {
+		total += int(n)
+	}
+	return total
 }
 
-// A pendingUpdate is counted as unknown until the object's next update shows what it did.
-type pendingUpdate struct {
-	writer *writer
-	// ifStored is its result if it made a new version.
-	ifStored result
+func (t *tally) add(other tally) {
+	for result, n := range other {
+		t[result] += n
+	}
 }
 
-var (
-	leases = schema.GroupResource{Group: "coordination.k8s.io", Resource: "leases"}
-	// undiagnosed resources are meant to change all the time, and make up much of a log.
-	undiagnosed = map[schema.GroupResource]bool{leases: true, {Resource: "events"}: true, {Group: "events.k8s.io", Resource: "events"}: true}
-)
-
-// resultOf says what a successful write did. The server gives an object a new
-// resourceVersion if, and only if, a write changes it.
-func (a *Analyzer) resultOf(e *Event, o *object, s *share) result {
+// judge says what a write did, and updates o.state. content is the whole object in
+// the request's Object, or nil. The server gives an object a new resourceVersion if,
+// and only if, a write changes it and it stays.
+func (o *object) judge(w write, content jsontree.Object) result {
 	before := o.state
-	o.state = objectState{trackedAs: before.trackedAs}
-	if len(e.RequestObject) > 0 {
-		o.state.body = jsontree.HashBytes(e.RequestObject)
-	}
-	repeated := o.state.body != 0 && o.state.body == s.lastBody
-	s.lastBody = o.state.body
-	if len(e.RequestObject)+len(e.ResponseObject) == 0 {
-		return unknown
-	}
-	if e.ObjectRef.Name == "" {
-		return changed // A create with a generated name, or a deletecollection.
-	}
-
-	var requested string
-	if e.Verb == "update" {
-		requested = resourceVersionOf(e.RequestObject)
-	}
-	now := resourceVersionOf(e.ResponseObject)
+	o.state = state{sent: w.Sent}
+	hasBody := w.Sent != 0 || w.StoredVersion != "" || w.Object.Length > 0
 	switch {
-	case now == "" && requested == "":
-		return resultWithoutVersion(e, before.body == o.state.body)
-	case now == "":
-		o.state.resourceVersion = requested
-		a.followUpdate(e, o, s.writer, before)
+	case !hasBody:
 		return unknown
-	}
-
-	o.state.resourceVersion = now
-	comparable := before.resourceVersion != "" && before.pending == nil
-	switch {
-	case comparable && now == before.resourceVersion:
-		o.state.content = before.content
+	case w.Name == "":
+		return changed // It is a create with a generated name, or a deletecollection.
+	case isGone(w, content):
+		return changed
+	case w.StoredVersion != "":
+		return o.judgeByResponse(w, content, before)
+	case w.SentVersion != "":
+		o.followUpdate(w, content, before)
+		return unknown
+	case w.Writer.Verb != "update" && w.Writer.Verb != "patch":
+		return changed
+	case w.Sent == before.sent && w.Patch != mayAct:
 		return unchanged
-	case comparable && ledger.AtLeast(before.resourceVersion, now):
-		// Requests that overlap are not always logged in the order in which they were stored.
-		o.state = before
-		return unknown
-	}
-
-	a.inspect(e, e.ResponseObject, repeated, &o.state)
-	switch {
-	case now == requested:
-		return unchanged
-	case !comparable && (e.Verb == "patch" || e.Verb == "update" && requested == ""):
-		return unknown
 	default:
-		return compare(before.content, o.state.content)
+		return unknown
 	}
+}
+
+// isGone reports whether a write removed its object, as one does that takes off the
+// last finalizer. The response then has the old resourceVersion.
+func isGone(w write, content jsontree.Object) bool {
+	metadata := jsontree.Child(content, "metadata")
+	if metadata["deletionTimestamp"] == nil {
+		return w.Writer.Verb == "delete"
+	}
+	return jsontree.IsZero(metadata["finalizers"]) && jsontree.IsZero(metadata["deletionGracePeriodSeconds"])
+}
+
+func (o *object) judgeByResponse(w write, content jsontree.Object, before state) result {
+	o.state.version = w.StoredVersion
+	isComparable := before.version != "" && before.pending == nil
+	if isComparable && ledger.AtLeast(before.version, w.StoredVersion) {
+		o.state = before
+		// A request may be logged too late even for a reorder to put it in its place.
+		wasLoggedLate := w.StoredVersion != before.version
+		if wasLoggedLate || isDryRunOf(before.content, content) {
+			return unknown
+		}
+		o.state.sent = w.Sent
+		return unchanged
+	}
+
+	o.state.content = content
+	if w.StoredVersion == w.SentVersion {
+		o.track(content, nil)
+		return unchanged
+	}
+	if w.Writer.Verb != "delete" {
+		o.track(content, w.describe())
+	}
+	mayBeNoOp := w.Writer.Verb != "create" && w.SentVersion == ""
+	if mayBeNoOp && !isComparable {
+		return unknown
+	}
+	return o.compare(w, before)
+}
+
+// isDryRunOf reports whether a response with the stored resourceVersion differs from
+// what is stored. GKE's log does not say which requests are dry runs.
+func isDryRunOf(stored, response jsontree.Object) bool {
+	if stored == nil || response == nil || stored["apiVersion"] != response["apiVersion"] {
+		return false
+	}
+	return !jsontree.Equal(jsontree.Strip(stored, "managedFields"), jsontree.Strip(response, "managedFields"))
 }
 
 // followUpdate takes an update at the level Request. Its resourceVersion shows
 // what the update before it did, which may be another client's: it succeeds with
 // the same resourceVersion only if that one changed nothing.
-func (a *Analyzer) followUpdate(e *Event, o *object, w *writer, before objectState) {
-	switch previous := before.pending; {
-	case previous == nil:
-	case o.state.resourceVersion == before.resourceVersion:
-		o.recount(previous.writer, unchanged)
-	case ledger.AtLeast(before.resourceVersion, o.state.resourceVersion):
-		o.state = before // This one was logged late.
-		return
-	default:
-		o.recount(previous.writer, previous.ifStored)
+func (o *object) followUpdate(w write, content jsontree.Object, before state) {
+	if earlier := before.pending; earlier != nil {
+		outcome := earlier.ifStored
+		if w.SentVersion == before.version {
+			outcome = unchanged
+		} else if ledger.AtLeast(before.version, w.SentVersion) {
+			o.state = before // This one was logged late.
+			return
+		}
+		o.shares[earlier.writer].tally[unknown]--
+		o.record(earlier.write, outcome)
 	}
-	if o.state.body == before.body {
-		o.state.content = before.content
-	} else {
-		a.inspect(e, e.RequestObject, false, &o.state)
-	}
-	o.state.pending = &pendingUpdate{writer: w, ifStored: compare(before.content, o.state.content)}
+	o.state.version = w.SentVersion
+	o.state.content = content
+	o.track(content, w.describe())
+	o.state.pending = &pendingUpdate{write: w, ifStored: o.compare(w, before)}
 }
 
-// recount gives a result to one of w's requests for o that was counted as unknown.
-func (o *object) recount(w *writer, r result) {
-	for _, t := range []*tally{&w.tally, &o.shareOf(w).tally} {
-		t[unknown]--
-		t[r]++
-	}
-}
-
-// resultWithoutVersion judges by the request alone. sameBody is set if it repeats
-// the last write to the object.
-func resultWithoutVersion(e *Event, sameBody bool) result {
-	switch {
-	case e.Verb != "update" && e.Verb != "patch":
+// compare tells a change from noise, for a write that led from before to o.state.
+func (o *object) compare(w write, before state) result {
+	if before.content == nil || o.state.content == nil {
 		return changed
-	case sameBody && bytes.HasPrefix(e.RequestObject, []byte("{")):
-		// A JSON patch, which is a list, may add an element each time.
-		return unchanged
-	default:
-		return unknown
 	}
-}
-
-// inspect passes a new version to the tracker, and keeps its fingerprint in state.
-func (a *Analyzer) inspect(e *Event, body []byte, repeated bool, state *objectState) {
-	if subresource := e.ObjectRef.Subresource; subresource != "" && subresource != "status" || e.Verb == "delete" || undiagnosed[e.key().Resource] {
-		return
-	}
-	object := objectOf(body)
-	kind := schema.FromAPIVersionAndKind(jsontree.String(object, "apiVersion"), jsontree.String(object, "kind")).GroupKind()
-	// A client may ask for a Table, or for metadata alone. Without its kind, a Secret would not be known as one.
-	if kind.Group != e.ObjectRef.APIGroup || kind.Kind == "" {
-		return
-	}
-	version := diagnose.Version{Kind: kind, Object: object, RepeatedRequest: repeated}
-	if state.trackedAs == nil {
-		key := version.Key()
-		state.trackedAs = &key
-	}
-	state.content = diagnose.FingerprintOf(object)
-	a.tracker.Observe(version)
-}
-
-func compare(before, after diagnose.Fingerprint) result {
-	switch {
-	case before == diagnose.Fingerprint{} || before.WithoutRestamps != after.WithoutRestamps:
+	differences, news := new(noise.Rules).CompareAnywhere(
+		diagnose.WithoutServerMetadata(before.content), diagnose.WithoutServerMetadata(o.state.content), w.time(), before.version)
+	if len(news) > 0 || slices.ContainsFunc(differences, isInSpec) {
 		return changed
-	case before.Normalized != after.Normalized:
-		return restamp
-	case before.Heartbeats != after.Heartbeats:
+	}
+	o.state.noisyWrites = before.noisyWrites + 1
+
+	isSent := func(d noise.Difference) bool { return !diagnose.IsDeferred(d.Class, o.state.noisyWrites, w.pause()) }
+	switch {
+	case w.Writer.Subresource == "status" && !slices.ContainsFunc(differences, isSent):
+		return deferrable
+	case slices.ContainsFunc(differences, isHeartbeat):
 		return heartbeat
 	default:
-		return noise
+		return otherNoise
 	}
 }
+
+// isInSpec reports whether a difference lies where a new time or order may be an instruction.
+func isInSpec(d noise.Difference) bool {
+	return d.Path[0].Name != "status" && d.Path[0].Name != "metadata"
+}
+
+func isHeartbeat(d noise.Difference) bool { return noise.IsHeartbeat(d.Path[len(d.Path)-1].Name) }

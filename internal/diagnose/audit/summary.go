@@ -2,8 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,9 +10,6 @@ import (
 
 	"github.com/statusquo/statusquo/internal/diagnose"
 )
-
-// listedObjects is how many of a writer's objects a [Summary] names.
-const listedObjects = 100
 
 // A Summary ranks the writers in a log. Its JSON form is part of kubectl churn's
 // output, and all its text is safe to print.
@@ -37,11 +32,13 @@ type Counts struct {
 	PerMinute float64 `json:"perMinute,omitempty"`
 	Changed   int     `json:"changed"`
 	Unchanged int     `json:"unchanged"`
-	// Noise changed only times, the order of a list, or text that is masked.
+	// Noise changed only what package noise takes for that, in status or metadata.
 	Noise int `json:"noise"`
 	// Conflicts were refused with 409, and Errors with any other code.
 	Conflicts int `json:"conflicts"`
 	Errors    int `json:"errors"`
+	// Absent are those of the Errors that deleted an object which was not there.
+	Absent int `json:"absent,omitempty"`
 }
 
 // A Writer is one client's use of one verb on one resource.
@@ -89,56 +86,34 @@ func (w Writer) Churn(o Object) int {
 	return o.Requests - o.Changed
 }
 
-// Report ranks the writers so far, and diagnoses the objects whose bodies are in the log.
-func (a *Analyzer) Report() (Summary, diagnose.Report) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.stages.flush(a.count)
-	elapsed := a.last.Sub(a.first) - a.uncovered
-	if elapsed < time.Second {
-		elapsed = 0
-	}
-
-	objects := map[*writer][]Object{}
-	for key, o := range a.objects {
-		for _, s := range o.shares {
-			objects[s.writer] = append(objects[s.writer], Object{Namespace: key.Namespace, Name: key.Name, Counts: s.counts(elapsed)})
-		}
-	}
-	summary := Summary{HasBodies: a.hasBodies, Writers: []Writer{}, Heartbeats: []Writer{}}
+func (r *ranking) summary(elapsed time.Duration, logged reads) Summary {
+	summary := Summary{Writers: []Writer{}, Heartbeats: []Writer{}}
 	var total tally
-	for _, w := range a.writers {
-		for result, n := range w.tally {
-			total[result] += n
-		}
-		described := w.describe(objects[w], elapsed)
-		racing := w.isRacing(described.Objects, elapsed)
-		if w.isHeartbeat() && !racing {
+	for _, w := range r.writers {
+		total.add(w.tally)
+		described := w.describe(elapsed)
+		if w.isHeartbeat() && !w.isRacing(elapsed) {
 			summary.Heartbeats = append(summary.Heartbeats, described)
-		} else {
-			described.Advice, described.Fix = w.advise(racing)
-			summary.Writers = append(summary.Writers, described)
+			continue
 		}
+		described.Advice, described.Fix = w.advise(logged)
+		summary.Writers = append(summary.Writers, described)
 	}
 	summary.Counts = total.counts(elapsed)
 	slices.SortFunc(summary.Writers, compareWriters)
 	slices.SortFunc(summary.Heartbeats, compareWriters)
-
-	report := a.tracker.Report(diagnose.Criteria{Elapsed: elapsed, MinChanges: diagnose.ChurnsAfter})
-	if a.pruned {
-		report.Warnings = append(report.Warnings, fmt.Sprintf(
-			"The log names over %d objects, so those with the fewest requests were forgotten. Each writer's count of requests is still exact.", maxObjects))
-	}
-	return summary, report
+	return summary
 }
 
 func (t tally) counts(elapsed time.Duration) Counts {
 	c := Counts{
-		Changed: int(t[changed]), Unchanged: int(t[unchanged]), Noise: int(t[noise] + t[heartbeat] + t[restamp]),
-		Conflicts: int(t[conflict]), Errors: int(t[failed]),
-	}
-	for _, n := range t {
-		c.Requests += int(n)
+		Requests:  t.total(),
+		Changed:   int(t[changed]),
+		Unchanged: int(t[unchanged]),
+		Noise:     int(t[deferrable] + t[heartbeat] + t[otherNoise]),
+		Conflicts: int(t[conflict]),
+		Errors:    int(t[failed] + t[absent]),
+		Absent:    int(t[absent]),
 	}
 	if c.Requests > 0 {
 		c.PerMinute = diagnose.PerMinute(c.Requests, elapsed)
@@ -146,40 +121,46 @@ func (t tally) counts(elapsed time.Duration) Counts {
 	return c
 }
 
-func (w *writer) describe(objects []Object, elapsed time.Duration) Writer {
-	slices.SortFunc(objects, func(a, b Object) int {
-		return cmp.Or(cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	listed := []Object{}
-	for _, o := range objects[:min(len(objects), listedObjects)] {
-		listed = append(listed, Object{Namespace: diagnose.Escape(o.Namespace), Name: diagnose.Escape(o.Name), Counts: o.Counts})
+func (w *writer) describe(elapsed time.Duration) Writer {
+	objects := make([]Object, len(w.busiest))
+	for i, o := range w.busiest {
+		objects[i] = Object{Namespace: diagnose.Escape(o.namespace), Name: diagnose.Escape(o.name), Counts: o.counts(elapsed)}
 	}
 	return Writer{
-		User: diagnose.Escape(w.user), ImpersonatedUser: diagnose.Escape(w.impersonatedUser), UserAgent: diagnose.Escape(w.userAgent),
-		Verb: w.verb, DryRun: w.dryRun,
-		APIGroup: diagnose.Escape(w.resource.Group), Resource: diagnose.Escape(w.resource.Resource), Subresource: diagnose.Escape(w.subresource),
-		Counts: w.counts(elapsed), ErrorCodes: maps.Clone(w.errorCodes), Objects: listed, ObjectCount: len(objects),
+		User:             diagnose.Escape(w.User),
+		ImpersonatedUser: diagnose.Escape(w.ImpersonatedUser),
+		UserAgent:        diagnose.Escape(w.UserAgent),
+		Verb:             w.Verb,
+		DryRun:           w.DryRun,
+		APIGroup:         diagnose.Escape(w.Resource.Group),
+		Resource:         diagnose.Escape(w.Resource.Resource),
+		Subresource:      diagnose.Escape(w.Subresource),
+		Counts:           w.counts(elapsed),
+		ErrorCodes:       w.errorCodes,
+		Objects:          objects,
+		ObjectCount:      w.objectCount,
 	}
 }
 
 // isHeartbeat reports whether w writes to show that it is alive, if its pace is left aside.
 func (w *writer) isHeartbeat() bool {
-	isNodeStatus := w.resource == schema.GroupResource{Resource: "nodes"} && w.subresource == "status"
-	if w.resource == leases || isNodeStatus && (strings.HasPrefix(w.user, "system:node:") || strings.HasPrefix(w.userAgent, "kubelet/")) {
+	isNodeStatus := w.Resource == schema.GroupResource{Resource: "nodes"} && w.Subresource == "status"
+	isKubelet := strings.HasPrefix(w.User, "system:node:") || strings.HasPrefix(w.UserAgent, "kubelet/")
+	if w.Resource == leases || (isNodeStatus && isKubelet) {
 		return true
 	}
-	return 2*int(w.tally[heartbeat]) >= w.counts(0).Requests
+	return 2*int(w.tally[heartbeat]) >= w.total()
 }
 
 // isRacing reports whether w writes some object more often than a sign of life needs.
-func (w *writer) isRacing(objects []Object, elapsed time.Duration) bool {
+func (w *writer) isRacing(elapsed time.Duration) bool {
 	fastest := diagnose.FastestHeartbeat
-	if w.resource == leases {
+	if w.Resource == leases {
 		fastest = diagnose.FastestLease
 	}
-	return elapsed > 0 && slices.ContainsFunc(objects, func(o Object) bool {
+	return elapsed > 0 && slices.ContainsFunc(w.busiest, func(o objectTally) bool {
 		// There is one pause fewer than there are requests.
-		return o.Name != "" && o.Requests >= diagnose.ChurnsAfter && time.Duration(o.Requests-1)*fastest > elapsed
+		return o.name != "" && o.total() >= diagnose.ChurnsAfter && time.Duration(o.total()-1)*fastest > elapsed
 	})
 }
 
@@ -187,6 +168,14 @@ func compareWriters(a, b Writer) int {
 	if a.Requests != b.Requests {
 		return cmp.Compare(b.Requests, a.Requests)
 	}
-	return cmp.Or(cmp.Compare(a.User, b.User), cmp.Compare(a.ImpersonatedUser, b.ImpersonatedUser), cmp.Compare(a.UserAgent, b.UserAgent),
+	order := cmp.Or(cmp.Compare(a.User, b.User), cmp.Compare(a.ImpersonatedUser, b.ImpersonatedUser), cmp.Compare(a.UserAgent, b.UserAgent),
 		cmp.Compare(a.Target(), b.Target()), cmp.Compare(a.Verb, b.Verb))
+	switch {
+	case order != 0 || a.DryRun == b.DryRun:
+		return order
+	case a.DryRun:
+		return 1
+	default:
+		return -1
+	}
 }

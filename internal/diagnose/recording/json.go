@@ -70,6 +70,9 @@ type meter struct {
 	reader      io.Reader
 	read, limit int64
 	lines       int
+	// last is the last byte that was read.
+	last     byte
+	hasEnded bool
 	// err is the failure that ended the input early, if any.
 	err error
 }
@@ -83,7 +86,12 @@ func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.reader.Read(p[:min(int64(len(p)), m.limit-m.read, 4096)])
 	m.read += int64(n)
 	m.lines += countLines(p[:n])
-	if err != nil && !errors.Is(err, io.EOF) {
+	if n > 0 {
+		m.last = p[n-1]
+	}
+	if errors.Is(err, io.EOF) {
+		m.hasEnded = true
+	} else if err != nil {
 		m.err = err
 	}
 	return n, err

@@ -5,13 +5,16 @@ package recording
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/statusquo/statusquo/internal/diagnose"
@@ -25,8 +28,7 @@ const MaxObjectSize = 16 << 20
 var (
 	errTooLarge = fmt.Errorf("an object is larger than the limit of %d MiB", MaxObjectSize>>20)
 	errCutOff   = errors.New("the last object is cut off")
-	errNoObject = errors.New("this is not a Kubernetes object or an audit Event; " +
-		"record with kubectl get KIND --watch -o json, or unwrap a cloud's audit log to one audit.k8s.io/v1 Event on each line")
+	errNoObject = errors.New("this is not a Kubernetes object or an audit Event; record with kubectl get KIND --watch -o json")
 )
 
 // A decoder returns one document after another, with the line that it starts
@@ -41,7 +43,7 @@ func Text(r io.Reader) io.Reader {
 }
 
 // Read passes each object in r to observe, as soon as it is complete. A last
-// JSON object that is cut off, or a watch that failed, goes to warn. Anything
+// object that is cut off, or a watch that failed, goes to warn. Anything
 // else is an error that names its line.
 func Read(r io.Reader, observe func(diagnose.Version), warn func(string)) error {
 	documents, err := newDecoder(bufio.NewReader(Text(r)))
@@ -75,23 +77,61 @@ func Read(r io.Reader, observe func(diagnose.Version), warn func(string)) error 
 	}
 }
 
+// yamlStart finds a key at the top of a Kubernetes object, or of a watch event, in YAML.
+var yamlStart = regexp.MustCompile(`(?m)^(- )?(apiVersion|kind|object):\s`)
+
+// Starts reports whether the UTF-8 in r starts as a recording does. It reads about one object.
+func Starts(r io.Reader) bool {
+	text := bufio.NewReader(io.LimitReader(r, MaxObjectSize))
+	first, _ := firstCharacter(text) // The error shows again when r is read.
+	if first != '{' && first != '[' {
+		start, _ := text.Peek(text.Size())
+		return yamlStart.Match(start)
+	}
+	decoder := json.NewDecoder(text)
+	if first == '[' {
+		_, _ = decoder.Token()
+	}
+	var document struct {
+		metav1.TypeMeta
+		Object metav1.TypeMeta
+		// AuditID marks an audit Event, even if a log pipeline has dropped its apiVersion.
+		AuditID string
+	}
+	if decoder.Decode(&document) != nil || document.AuditID != "" {
+		return false
+	}
+	isObject := func(t metav1.TypeMeta) bool { return t.Kind != "" && !strings.HasPrefix(t.APIVersion, "audit.k8s.io/") }
+	return isObject(document.TypeMeta) || isObject(document.Object)
+}
+
 // newDecoder picks the format by the first character that is not blank.
 func newDecoder(r *bufio.Reader) (decoder, error) {
+	switch first, err := firstCharacter(r); {
+	case err != nil:
+		return nil, err
+	case first == '{' || first == '[':
+		return newJSONDecoder(r), nil
+	default:
+		return newYAMLDecoder(r), nil
+	}
+}
+
+// firstCharacter returns the first one that is not blank, or 0, and leaves it in r.
+func firstCharacter(r *bufio.Reader) (byte, error) {
 	for n := 1; n <= r.Size(); n++ {
 		start, err := r.Peek(n)
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
-		if c := start[n-1]; c == '{' || c == '[' {
-			return newJSONDecoder(r), nil
-		} else if !strings.ContainsRune(" \t\r\n", rune(c)) {
-			break
+		if c := start[n-1]; !strings.ContainsRune(" \t\r\n", rune(c)) {
+			return c, nil
 		}
 	}
-	return newYAMLDecoder(r), nil
+	return 0, nil
 }
 
 // versionsOf unpacks an object, a List, a watch event of either, or an array of any of these.
@@ -129,7 +169,7 @@ func versionsOf(value any) ([]diagnose.Version, error) {
 		v.Kind = schema.FromAPIVersionAndKind(jsontree.String(object, "apiVersion"), jsontree.String(object, "kind")).GroupKind()
 		switch {
 		case v.Kind.Group == "audit.k8s.io":
-			return nil, errors.New("an audit log must hold one Event on each line, as the API server writes it, and nothing else")
+			return nil, errors.New("this is of audit.k8s.io, but no Event in JSON; pass the log as JSON, and apart from recordings")
 		case v.Kind.Kind == "":
 			return nil, errNoObject
 		case v.Key().Name == "":

@@ -3,6 +3,7 @@ package recording
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -117,6 +118,24 @@ func TestJSONCutOffAtEveryByte(t *testing.T) {
 	}
 }
 
+func TestYAMLCutOffAtEveryByte(t *testing.T) {
+	for _, form := range []string{"YAML", "YAMLEvents"} {
+		text := forms[form]
+		for at := strings.LastIndex(text, "---") + 1; at < len(text)-1; at++ {
+			cut := text[:at]
+			versions, warnings, err := read(strings.NewReader(cut))
+			isLeftOut := versions == "12" && len(warnings) == 1
+			// These end as a whole recording might.
+			seemsWhole := slices.ContainsFunc([]string{"\n-", "\n--", "\n---", "type: One"}, func(end string) bool {
+				return strings.HasSuffix(strings.TrimSpace(cut), end)
+			})
+			if err != nil || len(versions) < 2 || (!isLeftOut && !seemsWhole) {
+				t.Errorf("%s ending in %q: got versions %q, warnings %q, error %v", form, cut[len(cut)-30:], versions, warnings, err)
+			}
+		}
+	}
+}
+
 func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {
 	huge := strings.Repeat("x", MaxObjectSize)
 	cases := map[string]struct{ text, want string }{
@@ -124,8 +143,8 @@ func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {
 		"Table":         {"NAME   AGE\nhunter 1d\n", "line 1: this is not a Kubernetes object"},
 		"OtherJSON":     {asJSON(1) + `{"hunter":1}`, "line 7: this is not a Kubernetes object"},
 		"OtherArray":    {`["hunter"]`, "line 1: this is not a Kubernetes object"},
-		"CutOffYAML":    {inYAML(asJSON(1)) + "---\nkind: Secret\ndata: \"hunter", "line 14: this is neither JSON nor valid YAML, or it is cut off"},
-		"AuditArray":    {`[{"apiVersion":"audit.k8s.io/v1","kind":"Event"}]`, "one Event on each line"},
+		"BadYAML":       {inYAML(asJSON(1)) + "---\nkind: Secret\ndata: \"hunter\n---\n" + forms["YAML"], "this is neither JSON nor valid YAML"},
+		"AuditArray":    {`[{"apiVersion":"audit.k8s.io/v1","kind":"Event"}]`, "pass the log as JSON"},
 		"MixedInStderr": {asJSON(1) + "\nWarning: hunter\n" + asJSON(2), "line 8: this is not valid JSON"},
 		"BrokenJSON":    {asJSON(1) + strings.Replace(asJSON(2), `"Secret"`, "hunter", 1), "line 9: this is not valid JSON"},
 		"BrokenYAML":    {"a: 1\nb: hunter: 2\n---\n" + forms["YAML"], "line 2: this is neither"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,9 +75,7 @@ func (p *page) writer(rank int, w audit.Writer) {
 	if w.Advice != "" {
 		p.paragraph(label("fix"), w.Advice)
 	}
-	if w.Fix != "" && w.Fix != audit.FixProxy {
-		p.code(label("in Go"), w.Fix)
-	}
+	p.fix(w.Fix)
 }
 
 // heartbeatWriters gives one line to each verb and resource, since every node is a client of its own.
@@ -118,9 +117,11 @@ func requestsOf(c audit.Counts) string {
 func resultsOf(c audit.Counts, errorCodes map[int]int) string {
 	var codes []string
 	for _, code := range slices.Sorted(maps.Keys(errorCodes)) {
-		codes = append(codes, strconv.Itoa(code))
+		if isNamedApart := code == http.StatusNotFound && c.Absent > 0; !isNamedApart {
+			codes = append(codes, strconv.Itoa(code))
+		}
 	}
-	failures := Count(c.Errors, "error")
+	failures := Count(c.Errors-c.Absent, "error")
 	if len(codes) > 0 {
 		failures += " (HTTP " + strings.Join(codes, ", ") + ")"
 	}
@@ -134,6 +135,7 @@ func resultsOf(c audit.Counts, errorCodes map[int]int) string {
 	add(c.Noise, fmt.Sprintf("%d changed only noise", c.Noise))
 	add(c.Changed, fmt.Sprintf("%d made a change", c.Changed))
 	add(c.Conflicts, Count(c.Conflicts, "conflict"))
-	add(c.Errors, failures)
+	add(c.Absent, fmt.Sprintf("%d found nothing to delete", c.Absent))
+	add(c.Errors-c.Absent, failures)
 	return strings.Join(parts, ", ")
 }

@@ -159,8 +159,18 @@ func (p *page) finding(f diagnose.Finding, earlier []diagnose.Finding) {
 		}
 	}
 	p.paragraph(label("fix"), f.Advice)
-	if f.Fix != "" {
-		p.code(label("in Go"), f.Fix)
+	p.fix(f.Fix)
+}
+
+// fix prints a line of Go or a command, if there is one.
+func (p *page) fix(fix string) {
+	switch {
+	case fix == "":
+	case diagnose.IsCommand(fix):
+		// It stays on one line, so that it can be copied.
+		p.line(label("run") + fix + " -- COMMAND")
+	default:
+		p.code(label("in Go"), fix)
 	}
 }
 
