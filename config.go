@@ -21,7 +21,7 @@ import (
 //
 // A write is judged against the object as that client last received it. It is skipped only
 // if an open watch has delivered the object, or the client has just read it. So build the
-// informers from the same wrapped config.
+// informers from the same wrapped config. The comment on clientgo.WrapConfig has the details.
 //
 // The options of the brake and of Events have no effect here. If cfg is wrapped already,
 // opts replace its options. STATUSQUO_MODE applies as it does to [Wrap].

@@ -134,7 +134,9 @@ const (
 	StatusSkipping
 	// DependentSkipping skips writes to objects.
 	DependentSkipping
-	// EventFolding gives a Warning that repeats but for noise its first text.
+	// EventFolding gives a Warning that repeats but for noise its first text. A repeat has
+	// the same object, source, reason, action and related object. A manager keeps a first
+	// text for at least 30 minutes after its last repeat, within 32 MB.
 	EventFolding
 	// Brake delays the reconciles that a controller's own churn starts.
 	Brake

@@ -5,6 +5,10 @@
 // matters more, so the words around a value decide, and not its shape alone: 0xc000123456 is a pointer but 0x80131904
 // is an error code, and "after 30.0012s" was measured but "timeout of 30s" was configured.
 //
+// What names a thing or was configured stays: addresses and the server's port, error codes, digests and image tags,
+// expiry and scheduled times, timeouts and limits, round figures such as "after 30s", and a UUID in a path or after a
+// noun such as volume. Labels match in any case and with any separator, as in "request id" and "requestId".
+//
 // The default rules and the text of their masks may improve between releases. Compare messages with [Equal], and do
 // not parse masks. cleanerr does not redact secrets.
 package cleanerr

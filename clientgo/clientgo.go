@@ -27,9 +27,24 @@ import (
 // nothing, and send one that changes only noise late. That holds for clientsets, dynamic
 // clients and controller-runtime clients, of any cluster.
 //
-// A write is judged against the object as that client last received it. It is skipped only
-// if an open watch has delivered the object, or the client has just read it. So build the
-// informers from the same wrapped config.
+// A write is judged against the object as that client last received it. The controller must
+// also be able to learn of a change by someone else, so one of these must hold:
+//   - An open watch has delivered the object, or continues the list that did. The watch comes
+//     from the same call of WrapConfig or carries the same token, and has been read within
+//     10 seconds. So build the informers from the same wrapped config.
+//   - The client has got the object within the last second, without asking for a
+//     resourceVersion, and has not tried to write it since.
+//
+// The write must also go to the same place as the same user. So it must agree with the read in:
+//   - headers, except those for encoding, the connection and tracing. After a token is
+//     replaced, one write to each object is sent.
+//   - query parameters, except the API's own.
+//   - context values that a transport beneath has looked up, except those for cancellation,
+//     logging and tracing. If one holds a pointer or a map, nothing is skipped.
+//
+// A write is always sent if it is in CBOR, is over 4 MiB, or is in protobuf with a field that
+// the program's k8s.io/api does not know. A skipped write still takes a token from client-go's
+// rate limiter, and brings no warnings from the server.
 //
 // If cfg is wrapped already, opts replace its options.
 func WrapConfig(cfg *rest.Config, opts ...Option) *rest.Config {

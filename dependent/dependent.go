@@ -29,7 +29,9 @@ import (
 //
 // Nothing is masked. A skip fills in the caller's object as a real write would,
 // less what the cache leaves out. A typed apply configuration receives the response
-// on every release of controller-runtime, so build a new one for each apply.
+// on every release of controller-runtime, so build a new one for each apply. After a skip
+// that was judged by a typed cache, an unstructured object may lack the server's nulls,
+// or spell a value as the Go type does.
 //
 // The promises of package statuswriter hold here too, and statuswriter.Force
 // forces a write. After a restart, each write is sent once more.

@@ -35,6 +35,9 @@ func ForKind(kind schema.GroupKind, opts ...Option) Option {
 //	status.conditions[Ready].reason
 //	status.nodes[*].lastSeen
 //	status.details[example.com/attempt]
+//
+// Fields go by their JSON names. Put a key with spaces or brackets in double quotes.
+// A path that matches nothing is not reported, so check yours with [Diff].
 func IgnorePaths(paths ...string) Option {
 	patterns := parsePaths("IgnorePaths", paths)
 	for _, pattern := range patterns {

@@ -14,6 +14,25 @@
 //
 // The environment variable STATUSQUO_MODE, if "off" or "observe", overrides the
 // options. It is read when a writer is built.
+//
+// # Deferred writes
+//
+// One request is kept for each object and writer, which is a field manager in one
+// controller. That writer's next status write replaces it.
+//   - It is sent after four times the gap between the last two tries, and at least 3 seconds.
+//     The wait never shrinks while the noise goes on.
+//   - It is sent sooner if this process is about to cancel it, by a patch of other fields
+//     of status or by a write of the object that holds its values.
+//   - It goes out with the caller's verb, options, identity and context values, and with a
+//     resourceVersion as its guard. After a passing error it is tried again, for an hour.
+//   - It causes no Conflict in this process: a write that was prepared before it went out
+//     is given the new resourceVersion.
+//   - It is dropped if someone else writes status, the object is deleted, or the manager stops.
+//
+// # Long messages
+//
+// If the server refuses a status for its size, the long messages are cut to end in
+// "... [truncated]", and the write is sent again in the same call. A JSON patch is never cut.
 package statuswriter
 
 import (

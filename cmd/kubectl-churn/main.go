@@ -1,5 +1,3 @@
-// Command kubectl-churn finds objects that change over and over, and names the
-// field, the writer and the fix. On the PATH, it is the plugin kubectl churn.
 package main
 
 import (

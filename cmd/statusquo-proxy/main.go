@@ -1,5 +1,3 @@
-// Command statusquo-proxy skips the needless writes of a controller in any language.
-// It is a reverse proxy on loopback, in front of the transport of package clientgo.
 package main
 
 import (
