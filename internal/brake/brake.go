@@ -60,7 +60,7 @@ type Brake struct {
 	running map[uint64]*Pass
 	// objects holds what recent passes have written.
 	objects map[ledger.Key]*object
-	// news holds when each topic last had an event that explains a pass.
+	// news holds when something last happened to each topic.
 	news    map[topic]time.Time
 	reports *reporter
 }
@@ -104,7 +104,7 @@ func (b *Brake) sweep() {
 	}
 	b.requests = without(b.requests, func(r *request) bool { return r.hasExpired(now) })
 	b.objects = without(b.objects, func(o *object) bool { return o.hasExpired(now) })
-	b.news = without(b.news, func(at time.Time) bool { return now.Sub(at) > longestPause })
+	b.news = without(b.news, func(at time.Time) bool { return now.Sub(at) > rememberNews })
 }
 
 func (b *Brake) stop() {

@@ -31,10 +31,14 @@
 // a kind of which the last pass got only other objects, by name. A change that this
 // process makes outside any pass, as a callback does, counts as an echo here.
 //
-// After 30 unasked passes (the budget), they are a second apart, doubling up to
-// MaxDelay. The count starts again with progress, an event that explains a pass, the
-// request's own timer, or 10 seconds without an unasked pass. Any add during the wait
-// ends it. It also doubles the request's budget, since a loop adds only once for each pass.
+// An unasked pass continues a series if it comes within a second of the last pass, or if
+// this process has since tried to write the request's object outside any pass, as upjet's
+// callbacks do. Any other starts a new series, so a slower channel source never waits.
+//
+// After 30 in a series (the budget), they are a second apart, doubling up to MaxDelay.
+// The count also starts again with progress, an event that explains a pass, or the
+// request's own timer. Any add during the wait ends it. It also doubles the request's
+// budget, since a loop adds only once for each pass.
 //
 // # Rule 3: no request runs flat out for ever
 //
@@ -51,5 +55,5 @@
 // did read, was turned away by a rate limiter such as Crossplane's, and ends no series.
 //
 // Rules 2 and 3 delay a pass by returning RequeueAfter in its place. That may displace a
-// timer in the work queue, which the next pass then sets again.
+// timer in the work queue, which the next pass that is not retried sets again.
 package brake

@@ -2,6 +2,7 @@ package brake_test
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -349,11 +350,19 @@ func TestPollKeepsItsPace(t *testing.T) {
 }
 
 func TestChannelSourceKeepsItsPace(t *testing.T) {
-	for _, period := range []time.Duration{50 * time.Millisecond, 3 * time.Second, 15 * time.Second} {
+	// A quick source looks like a callback until an event cuts a wait short. Each time, that doubles its budget.
+	for period, mostLate := range map[time.Duration]int{
+		50 * time.Millisecond:  3,
+		900 * time.Millisecond: 6,
+		time.Second:            0,
+		3 * time.Second:        0,
+		15 * time.Second:       0,
+	} {
 		t.Run(period.String(), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				const events = 400
-				r := start(t, setup{pass: doesNothing})
+				r := start(t, setup{pass: writesStatus(func(job *Job) { job.Status["phase"] = "Ready" })})
+				time.Sleep(time.Second) // The first pass writes, and its echo starts a second.
 				late := 0
 				for range events {
 					before := r.passes.Load()
@@ -364,9 +373,8 @@ func TestChannelSourceKeepsItsPace(t *testing.T) {
 					}
 					time.Sleep(period)
 				}
-				// It looks like a callback until an event cuts a wait short. Each time, that doubles its budget.
-				if t.Logf("%d of %d events were late", late, events); late > 6 || len(r.logged()) > 0 {
-					t.Errorf("The log has %q", r.logged())
+				if t.Logf("%d of %d events were late", late, events); late > mostLate || len(r.logged()) > 0 {
+					t.Errorf("Want at most %d, and nothing logged. The log has %q", mostLate, r.logged())
 				}
 			})
 		})
@@ -434,25 +442,36 @@ func TestEchoesThatStartNoPassStayPrompt(t *testing.T) {
 }
 
 func TestDelayKeepsTheControllersTimer(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := start(t, setup{plainQueue: true, pass: func(_ context.Context, r *rig, _ *Job) (reconcile.Result, error) {
-			if r.passes.Load() == 1 {
-				return reconcile.Result{RequeueAfter: time.Hour}, nil
-			}
-			if r.passes.Load() < 35 {
-				time.AfterFunc(latency, r.signal)
-			}
-			return reconcile.Result{}, nil
-		}})
-		r.signal()
-		time.Sleep(time.Hour - time.Second)
-		if r.metric("statusquo_delayed_requests_total", r.name) == 0 {
-			t.Fatal("No pass was delayed")
-		}
-		if passes := r.passesIn(2 * time.Second); passes != 1 {
-			t.Errorf("The timer started %d passes", passes)
-		}
-	})
+	const lastDelayed = 35
+	for name, failure := range map[string]error{
+		"Success":       nil,
+		"Error":         errors.New("denied"),
+		"TerminalError": reconcile.TerminalError(errors.New("invalid")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := start(t, setup{plainQueue: true, pass: func(_ context.Context, r *rig, _ *Job) (reconcile.Result, error) {
+					switch passes := r.passes.Load(); {
+					case passes == 1:
+						return reconcile.Result{RequeueAfter: time.Hour}, nil
+					case passes < lastDelayed:
+						time.AfterFunc(latency, r.signal)
+					case passes == lastDelayed:
+						return reconcile.Result{}, failure
+					}
+					return reconcile.Result{}, nil
+				}})
+				r.signal()
+				time.Sleep(time.Hour - time.Second)
+				if r.metric("statusquo_delayed_requests_total", r.name) == 0 {
+					t.Fatal("No pass was delayed")
+				}
+				if passes := r.passesIn(2 * time.Second); passes != 1 {
+					t.Errorf("The timer started %d passes", passes)
+				}
+			})
+		})
+	}
 }
 
 func TestBackoffTakesOverFromTheRateLimit(t *testing.T) {

@@ -1,6 +1,7 @@
 package brake_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -198,14 +199,14 @@ func testFleet(t *testing.T, p pass, isAllBraked bool) {
 
 // perpetualDiff does what upjet does: each pass starts an update in the cloud, whose
 // callback changes status and adds to the queue. The next pass changes status back.
-func perpetualDiff(poll time.Duration) pass {
+func perpetualDiff(poll, update time.Duration) pass {
 	var updating atomic.Bool
 	return func(ctx context.Context, r *rig, job *Job) (reconcile.Result, error) {
 		if job.Name != r.name {
 			return reconcile.Result{}, nil
 		}
 		if updating.CompareAndSwap(false, true) {
-			time.AfterFunc(300*time.Millisecond, func() {
+			time.AfterFunc(update, func() {
 				if stored := r.job(); stored != nil {
 					_, _ = writesStatus(func(job *Job) { job.Status["async"] = "Finished" })(context.Background(), r, stored.clone())
 				}
@@ -221,6 +222,7 @@ func TestPerpetualDiffGetsOneUpdateInMaxDelay(t *testing.T) {
 	for name, tc := range map[string]struct {
 		setup       setup
 		poll        time.Duration
+		update      time.Duration
 		neighbours  int
 		least, most int
 	}{
@@ -229,12 +231,13 @@ func TestPerpetualDiffGetsOneUpdateInMaxDelay(t *testing.T) {
 		"PlainQueue":  {setup: setup{plainQueue: true}, poll: time.Hour, least: 9, most: 11},
 		"Limiter":     {setup: setup{before: limiter}, poll: time.Hour, least: 9, most: 11},
 		"Neighbours":  {poll: time.Hour, neighbours: 500, least: 9, most: 11},
+		"SlowCloud":   {poll: time.Hour, update: 5 * time.Second, least: 9, most: 11},
 		"ShortPoll":   {poll: 20 * time.Second, least: 14, most: 16},
 		"OwnMaxDelay": {setup: setup{opts: []statusquo.Option{statusquo.WithBrake(statusquo.BrakeForKind(jobGVK.GroupKind(), statusquo.MaxDelay(time.Minute)))}}, poll: time.Hour, least: 4, most: 6},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				tc.setup.pass = perpetualDiff(tc.poll)
+				tc.setup.pass = perpetualDiff(tc.poll, cmp.Or(tc.update, 300*time.Millisecond))
 				tc.setup.filter = specOnly
 				r := start(t, tc.setup)
 				for i := range tc.neighbours {
@@ -246,7 +249,7 @@ func TestPerpetualDiffGetsOneUpdateInMaxDelay(t *testing.T) {
 						time.Sleep(200 * time.Millisecond)
 					}
 				}()
-				time.Sleep(2 * time.Minute)
+				time.Sleep(2*time.Minute + 30*tc.update)
 				if passes := r.passesIn(5 * time.Minute); passes < tc.least || passes > tc.most {
 					t.Errorf("Got %d passes in five minutes, want %d to %d", passes, tc.least, tc.most)
 				}

@@ -8,7 +8,11 @@ import (
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
-// A topic stands for an object or a whole resource, as the handlers of one controller see it.
+// rememberNews is how long a request may wait in the queue, and its pass still be explained.
+const rememberNews = 10 * time.Second
+
+// A topic is a hash that stands for the events of an object or of a whole resource, as the
+// handlers of one controller see them, or for the writes to an object that no pass has made.
 type topic uint64
 
 var seed = maphash.MakeSeed()
@@ -16,14 +20,19 @@ var seed = maphash.MakeSeed()
 // topicOf takes a nil controller for the handlers that are not known to be any controller's.
 func topicOf(c *Controller, key ledger.Key) topic {
 	type seenBy struct {
-		controller uint64
+		controller *Controller
 		key        ledger.Key
 	}
-	of := seenBy{key: key}
-	if c != nil {
-		of.controller = c.id
+	return topic(maphash.Comparable(seed, seenBy{c, key}))
+}
+
+func callbackTopic(key ledger.Key) topic { return topic(maphash.Comparable(seed, key)) }
+
+// noteCallback records that a write, sent or not, was made outside any pass.
+func (b *Brake) noteCallback(key ledger.Key) {
+	if !b.off && len(b.news) < maxRecords {
+		b.news[callbackTopic(key)] = time.Now()
 	}
-	return topic(maphash.Comparable(seed, of))
 }
 
 // noteNews records an event that explains the next pass of whichever requests it concerns.
@@ -54,10 +63,8 @@ func (p *Pass) topics() []topic {
 	return topics
 }
 
-// hasNews reports whether an event that concerns r has come since its last pass began.
-func (r *request) hasNews() bool {
-	return slices.ContainsFunc(r.topics, func(t topic) bool {
-		at, found := r.controller.brake.news[t]
-		return found && !at.Before(r.began)
-	})
+// hasHeardOf reports whether something has happened to t since the last pass of r began.
+func (r *request) hasHeardOf(t topic) bool {
+	at, found := r.controller.brake.news[t]
+	return found && !at.Before(r.began)
 }

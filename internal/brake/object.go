@@ -128,15 +128,16 @@ func (b *Brake) objectFor(p *Pass, key ledger.Key) *object {
 
 // Skipping notes a write that is not sent now. One that is deferred keeps a series going.
 func (b *Brake) Skipping(ctx context.Context, key ledger.Key, deferred bool) {
-	if !deferred {
-		return
-	}
 	id := ledger.ReconcileOf(ctx).ID
 	b.mu.Lock()
 	defer b.mu.Unlock()
 
 	p := b.passOf(id, key)
 	if p == nil {
+		b.noteCallback(key)
+		return
+	}
+	if !deferred {
 		return
 	}
 	p.wrote = true
@@ -163,6 +164,8 @@ func (b *Brake) Sending(ctx context.Context, key ledger.Key) func(ledger.Outcome
 		p.wrote = true
 		w.pass = p.id
 		o = b.objectFor(p, key)
+	} else if !w.isLate {
+		b.noteCallback(key)
 	}
 	if o == nil {
 		return nil

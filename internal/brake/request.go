@@ -1,6 +1,7 @@
 package brake
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -68,7 +69,7 @@ const (
 // causeOfPass returns the cause of a pass that would begin now.
 func (r *request) causeOfPass(now time.Time) cause {
 	switch {
-	case r.hasNews():
+	case slices.ContainsFunc(r.topics, r.hasHeardOf):
 		return byNews
 	case r.echoes.wereJustDelivered(now):
 		return byHeldEcho

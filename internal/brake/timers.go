@@ -33,12 +33,13 @@ func (t *timers) passBegins(now time.Time) {
 
 // passEnds notes a pass's result. It returns its RequeueAfter, or that of a displaced timer that comes first.
 func (t *timers) passEnds(now time.Time, result Result) time.Duration {
-	wasDisplaced := t.displaced
-	t.displaced = false
 	t.latest = time.Time{}
 	if result.Retries {
+		// A timer cannot be set beside a retry, so a displaced one waits for the pass that succeeds.
 		return result.RequeueAfter
 	}
+	wasDisplaced := t.displaced
+	t.displaced = false
 	if result.RequeueAfter > 0 {
 		t.latest = now.Add(result.RequeueAfter)
 		if t.earliest.IsZero() || t.latest.Before(t.earliest) {

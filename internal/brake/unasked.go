@@ -4,8 +4,6 @@ import "time"
 
 const (
 	firstSpacing = time.Second
-	// longestPause is the longest time between two unasked passes of one series.
-	longestPause = 10 * time.Second
 	// maxDoublings raises the budget to about where the third rule begins.
 	maxDoublings = 5
 	// waitsBeforeReport tells a loop from a steady outside source, whose next add cuts the second wait short.
@@ -45,6 +43,9 @@ func (r *request) waitIfUnasked(now time.Time, cause cause) time.Duration {
 		return 0
 	}
 
+	if !r.mayBeCalledBack(now) {
+		u.startAfresh()
+	}
 	wait := u.add(now, b.limits(r.controller.subjectKind()))
 	if wait == 0 {
 		return 0
@@ -60,11 +61,15 @@ func (r *request) waitIfUnasked(now time.Time, cause cause) time.Duration {
 	return wait
 }
 
+// mayBeCalledBack reports whether the last pass may have caused an unasked one that
+// would begin now. Without a sign of that, it is more likely an event of a channel source.
+func (r *request) mayBeCalledBack(now time.Time) bool {
+	followsAtOnce := now.Sub(r.ended) < firstSpacing
+	return followsAtOnce || r.hasHeardOf(callbackTopic(r.subject()))
+}
+
 // add counts an unasked pass, and returns how long it must wait.
 func (u *unasked) add(now time.Time, limits Limits) time.Duration {
-	if now.Sub(u.last) > longestPause {
-		u.startAfresh()
-	}
 	u.count++
 	if u.count > limits.Budget<<u.doublings {
 		u.spacing = min(max(2*u.spacing, firstSpacing), limits.MaxDelay)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -119,9 +120,15 @@ func (r *brakedReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 	asked := brake.Result{Retries: true}
 	defer r.guard(func() {
 		requeueAfter := pass.End(asked)
-		if err == nil && requeueAfter > 0 {
-			result.RequeueAfter = requeueAfter
+		if requeueAfter == asked.RequeueAfter {
+			return
 		}
+		if err != nil {
+			// The controller would only log this terminal error, and ignore the displaced timer beside it.
+			log.FromContext(ctx).Error(err, "Reconciler error")
+			err = nil
+		}
+		result = reconcile.Result{RequeueAfter: requeueAfter}
 	})
 	result, err = r.next.Reconcile(ctx, req)
 	asked = askedOfQueue(result, err)
