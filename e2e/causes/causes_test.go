@@ -1,5 +1,5 @@
 // Package causes_test makes the README's table of causes: one small controller for
-// each cause, by each way in. `make causes` prints the table.
+// each cause and for healthy work, by each way in. `make causes` prints the table.
 package causes_test
 
 import (
@@ -24,6 +24,10 @@ const (
 	cured     verdict = "cured"
 	bounded   verdict = "bounded"
 	notHelped verdict = "not helped"
+
+	fullPace verdict = "full pace"
+	slowed   verdict = "slowed"
+	stalled  verdict = "stalled"
 )
 
 // A writer is all that a cause needs of a client.
@@ -151,10 +155,7 @@ func TestCauses(t *testing.T) {
 		for row, c := range causes {
 			running.Go(func() {
 				t.Run(way.name+"/"+c.name, func(t *testing.T) {
-					r := &run{Env: harness.New(t), t: t, cause: c}
-					r.CreateWidget("w")
-					way.start(r)
-					harness.Eventually(t, "the first pass", func() bool { return r.passes.Load() > 0 })
+					r := start(t, way, c)
 					if got[row][column] = judge(r.count, way.hasBrake); got[row][column] != c.want[column] {
 						t.Errorf("The loop is %s after a count of %d, want %s", got[row][column], r.count(), c.want[column])
 					}

@@ -29,12 +29,14 @@ const columns = 5
 
 type queue = workqueue.TypedRateLimitingInterface[string]
 
-// ways are the table's columns.
-var ways = [columns]struct {
+// A way is one of the table's columns.
+type way struct {
 	name     string
 	hasBrake bool
 	start    func(*run)
-}{
+}
+
+var ways = [columns]way{
 	{"Manager as is", false, func(r *run) { r.startManager(r.NewManager(), predicate.Funcs{}) }},
 	{"GenerationChangedPredicate", false, func(r *run) { r.startManager(r.NewManager(), predicate.GenerationChangedPredicate{}) }},
 	{"Wrap", true, func(r *run) { r.startManager(statusquo.Wrap(r.NewManager()), predicate.Funcs{}) }},
@@ -47,9 +49,19 @@ var ways = [columns]struct {
 // A run is one cause by one way.
 type run struct {
 	*harness.Env
-	t      *testing.T
-	cause  cause
-	passes atomic.Int64
+	t            *testing.T
+	cause        cause
+	passes       atomic.Int64
+	delaysBefore float64
+}
+
+// start returns after the first pass.
+func start(t *testing.T, w way, c cause) *run {
+	r := &run{Env: harness.New(t), t: t, cause: c, delaysBefore: delays(t)}
+	r.CreateWidget("w")
+	w.start(r)
+	harness.Eventually(t, "the first pass", func() bool { return r.passes.Load() > 0 })
+	return r
 }
 
 func (r *run) count() int {
