@@ -82,8 +82,8 @@ causes: ## Measure the README's table of causes
 
 scale: ## Measure thousands of objects (needs a kube-apiserver)
 	@KUBEBUILDER_ASSETS=$$(hack/kubernetes-assets.sh $(KUBERNETES_VERSION) "$(CACHE)") && export KUBEBUILDER_ASSETS && \
-	for run in "-run Scale -size 10000 -window 5m" "-run Scale -size 10000 -window 2m -rate 1000" "-run Fleets -fleet 10000 -window 3m"; do \
-		go -C e2e test -tags cluster -timeout 60m -count=1 -v ./scale $$run || exit; \
+	for run in "-run Scale -size 10000 -rate 1000 -window 2m -settled 15m" "-run Fleets -fleet 10000 -window 3m"; do \
+		go -C e2e test -tags cluster -timeout 90m -count=1 -v ./scale $$run || exit; \
 	done
 
 model: ## Compare a wrapped and an unwrapped twin over 100,000 random steps (needs a kube-apiserver)

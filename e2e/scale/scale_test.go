@@ -4,6 +4,7 @@ package scale_test
 
 import (
 	"flag"
+	"fmt"
 	"math"
 	"net/http"
 	"runtime"
@@ -23,19 +24,30 @@ import (
 )
 
 var (
-	size   = flag.Int("size", 300, "how many managed resources there are")
-	window = flag.Duration("window", 10*time.Second, "how long each mode runs, from the provider's start")
-	rate   = flag.Int("rate", 100, "the provider's limit of reconciles a second; the large providers default to 100")
+	size    = flag.Int("size", 300, "how many managed resources there are")
+	window  = flag.Duration("window", 10*time.Second, "how long each mode runs, from the provider's start")
+	settled = flag.Duration("settled", 0, "how long each mode goes on after its window, counted apart")
+	rate    = flag.Int("rate", 100, "the provider's limit of reconciles a second; the large providers default to 100")
 )
 
 // poll is the default of the large providers.
 const poll = 10 * time.Minute
 
+// counts are what one period has cost.
+type counts struct {
+	statusWrites, lateWrites, versions int
+	eventRequests, events              int
+	reconciles, visited                int
+	etcdMB                             float64
+}
+
+func (n counts) String() string {
+	return fmt.Sprintf("%d | %d | %d | %d | %d | %d | %.1f MB", n.statusWrites, n.versions, n.eventRequests, n.events, n.reconciles, n.visited, n.etcdMB)
+}
+
 type result struct {
-	requests, versions, reconciles, visited, events int
-	lateWrites                                      int
-	etcdMB                                          float64
-	editWait                                        time.Duration
+	start, settled counts
+	editWait       time.Duration
 }
 
 // editWait edits the spec of a healthy Bucket, and returns how long it takes
@@ -81,17 +93,36 @@ func (c *cluster) changes() (count func() int) {
 	}
 }
 
+// count lets p run for a period, and returns what it has cost since the last count.
+// versions is the result of [cluster.changes], which must be called before p writes.
+func (c *cluster) count(p *provider, period time.Duration, versions func() int) (n counts) {
+	etcd := c.etcdBytes()
+	time.Sleep(period)
+
+	isCreated := func(r harness.Request) bool { return r.Code == http.StatusCreated }
+	n.statusWrites = p.requests.Count(harness.StatusWrite)
+	n.eventRequests = p.requests.Count(harness.Write, harness.Resource("events"))
+	n.events = p.requests.Count(harness.Resource("events"), isCreated)
+	p.requests.Reset()
+	n.lateWrites = int(p.lateWrites.Swap(0))
+	n.reconciles = int(p.reconciles.Swap(0))
+	n.versions = versions()
+	n.etcdMB = (c.etcdBytes() - etcd) / 1e6
+	for range p.visited.Range {
+		n.visited++
+	}
+	p.visited.Clear()
+	return n
+}
+
 func (c *cluster) measure(m mode, edited int, whileRunning func()) (r result) {
-	etcd, versions := c.etcdBytes(), c.changes()
+	versions := c.changes()
 	p := c.startProvider(m, poll, *rate, new(atomic.Int64))
 	defer p.stop()
-	time.Sleep(*window)
-
-	r.requests, r.reconciles, r.versions = p.requests.Count(harness.Write), int(p.reconciles.Load()), versions()
-	r.lateWrites = int(p.lateWrites.Load())
-	r.events = p.requests.Count(harness.Resource("events"), func(r harness.Request) bool { return r.Code == http.StatusCreated })
-	r.etcdMB = (c.etcdBytes() - etcd) / 1e6
-	p.visited.Range(func(_, _ any) bool { r.visited++; return true })
+	r.start = c.count(p, *window, versions)
+	if *settled > 0 {
+		r.settled = c.count(p, *settled, c.changes())
+	}
 
 	waits := make([]time.Duration, 5)
 	var wg sync.WaitGroup
@@ -139,7 +170,7 @@ func TestClusterScale(t *testing.T) {
 	c := startCluster(t, *size)
 	results := map[mode]result{}
 	var perObject float64
-	t.Logf("%d objects for %v: write requests, new versions, reconciles, objects reached, Events, etcd growth, wait of a spec edit", c.size, *window)
+	t.Logf("%d objects: status writes, new versions, Event requests, Events, reconciles, objects reached, etcd growth", c.size)
 	for i, m := range []mode{wrapped, withPredicate, asIs} {
 		r := c.measure(m, i+1, func() {
 			if m == wrapped {
@@ -147,14 +178,18 @@ func TestClusterScale(t *testing.T) {
 			}
 		})
 		results[m] = r
-		t.Logf("| %s | %d | %d | %d | %d | %d | %.1f MB | %v |", m, r.requests, r.versions, r.reconciles, r.visited, r.events, r.etcdMB, r.editWait.Round(time.Millisecond))
+		t.Logf("| %s, first %v | %v |", m, *window, r.start)
+		if *settled > 0 {
+			t.Logf("| %s, next %v | %v |", m, *settled, r.settled)
+		}
+		t.Logf("A spec edit then waits %v", r.editWait.Round(time.Millisecond))
 	}
 	t.Logf("The library holds %.0f bytes for each object", perObject)
 	// A sample of a small heap is too rough to judge by.
 	if c.size >= 1000 && perObject > 1000 {
 		t.Error("That is over 1 KB")
 	}
-	w := results[wrapped]
+	w := results[wrapped].start
 	failing := c.size / 10
 	t.Logf("Wrapped, %d of the requests were late writes", w.lateWrites)
 	if w.events > failing || w.visited == 0 {
@@ -165,7 +200,7 @@ func TestClusterScale(t *testing.T) {
 	if w.lateWrites > failing || w.versions > 2*w.lateWrites {
 		t.Errorf("Wrapped: want new versions only from late writes, at most one for each failing object, but got %+v", w)
 	}
-	if results[asIs].versions < c.size/10 || results[withPredicate].versions < c.size/10 {
+	if results[asIs].start.versions < c.size/10 || results[withPredicate].start.versions < c.size/10 {
 		t.Error("The peers did not churn, so this test shows nothing")
 	}
 
