@@ -6,17 +6,14 @@ import (
 	"strconv"
 	"time"
 
-	jsoniter "github.com/json-iterator/go"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/statusquo/statusquo/internal/noise"
 )
 
-// decoding is by the library with which the Kubernetes modules parse managedFields, so it is
-// linked anyway. With encoding/json, a log with bodies is read at under half of jq's speed.
-var decoding = jsoniter.Config{CaseSensitive: true}.Froze()
-
-// Unmarshal decodes a record or a body. Its error may quote the text, so it must not be shown.
-func Unmarshal(text []byte, into any) error { return decoding.Unmarshal(text, into) }
+// Unmarshal decodes a record or a body. Keys match by case, as in the API server: a tool that
+// wraps an Event may add a "User" of its own. The error may quote the text, so it must not be shown.
+func Unmarshal(text []byte, into any) error { return json.Unmarshal(text, into) }
 
 // A Timestamp is a time in any usual spelling, since log pipelines rewrite them.
 type Timestamp struct{ time.Time }
