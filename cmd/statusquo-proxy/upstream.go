@@ -67,10 +67,14 @@ func (u *upstream) RoundTrip(req *http.Request) (*http.Response, error) {
 	// HTTP/2 cannot switch protocols. Its server may also turn a request away with a
 	// GOAWAY, after which the request must be sent again.
 	canReplay := req.Body == nil || req.GetBody != nil
-	if isUpgrade(req) || !canReplay {
-		return u.http1.RoundTrip(req)
+	if canReplay && !isUpgrade(req) {
+		return u.preferred.RoundTrip(req)
 	}
-	return u.preferred.RoundTrip(req)
+	resp, err := u.http1.RoundTrip(req)
+	if err == nil && isWatch(req) {
+		readFrames(resp)
+	}
+	return resp, err
 }
 
 func isUpgrade(req *http.Request) bool { return req.Header.Get("Upgrade") != "" }

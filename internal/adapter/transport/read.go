@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"io"
 	"net/http"
 	"strings"
 
@@ -19,31 +18,13 @@ func (x *exchange) read() (*http.Response, error) {
 }
 
 func (x *exchange) noteResponse(resp *http.Response) {
-	isWatch := x.isSet("watch")
-	isCollection := x.target.Name == ""
 	switch {
-	case isWatch:
-	case isCollection:
-		x.Engine.Ledger.Reading(x.ctx, ledger.Key{Resource: x.target.Resource})
+	case x.isSet("watch"):
+		x.followWatch(resp)
+	case x.target.Name == "":
+		x.followList(resp)
 	default:
-		x.Engine.Ledger.Reading(x.ctx, x.target.Key)
-	}
-
-	f := formatOf(resp.Header)
-	switch {
-	case resp.StatusCode == http.StatusNotFound && !isCollection && x.target.Subresource == "":
-		x.store.forget(objectKey{x.target.Scope, x.target.Key})
-		x.Engine.Ledger.NotFound(x.target.Key, x.target.Scope, true)
-	case resp.StatusCode == http.StatusSwitchingProtocols && isWatch && isCollection:
-		x.followWebSocket(resp)
-	case resp.StatusCode != http.StatusOK || f == nil:
-	case isWatch && !isCollection: // The body may or may not be a stream.
-	case isWatch:
-		resp.Body = x.follow(resp.Body, f)
-	case isCollection:
-		resp.Body = x.tapList(resp.Body, f)
-	default:
-		resp.Body = x.tapObject(resp.Body, f)
+		x.followObject(resp)
 	}
 }
 
@@ -62,7 +43,25 @@ func (x *exchange) asksForCurrent() bool {
 	return !x.isSet("watch") && x.query.Get("resourceVersion") == "" && x.query.Get("continue") == ""
 }
 
-func (x *exchange) tapObject(body io.ReadCloser, f format) io.ReadCloser {
+// formatOfRead returns nil unless a read has succeeded, in a format that this package knows.
+func formatOfRead(resp *http.Response) format {
+	if resp.StatusCode != http.StatusOK {
+		return nil
+	}
+	return formatOf(resp.Header)
+}
+
+// followObject takes note of the response to a get.
+func (x *exchange) followObject(resp *http.Response) {
+	x.Engine.Ledger.Reading(x.ctx, x.target.Key)
+	if resp.StatusCode == http.StatusNotFound && x.target.Subresource == "" {
+		x.store.forget(objectKey{x.target.Scope, x.target.Key})
+		x.Engine.Ledger.NotFound(x.target.Key, x.target.Scope, true)
+	}
+	f := formatOfRead(resp)
+	if f == nil {
+		return
+	}
 	consume := func(data []byte) (size int, more bool) {
 		object, complete := f.scanObject(data)
 		if complete && x.isTargetObject(object) {
@@ -74,10 +73,16 @@ func (x *exchange) tapObject(body io.ReadCloser, f format) io.ReadCloser {
 		}
 		return 0, !complete
 	}
-	return &tappedBody{ReadCloser: body, exchange: x, tap: tap{consume: consume}}
+	resp.Body = &tappedBody{ReadCloser: resp.Body, exchange: x, tap: tap{consume: consume}}
 }
 
-func (x *exchange) tapList(body io.ReadCloser, f format) io.ReadCloser {
+// followList takes note of the response to a list, one item at a time.
+func (x *exchange) followList(resp *http.Response) {
+	x.Engine.Ledger.Reading(x.ctx, ledger.Key{Resource: x.target.Resource})
+	f := formatOfRead(resp)
+	if f == nil {
+		return
+	}
 	feed := x.feedOfPage()
 	scanner := f.newListScanner()
 	consume := func(data []byte) (size int, more bool) {
@@ -91,7 +96,7 @@ func (x *exchange) tapList(body io.ReadCloser, f format) io.ReadCloser {
 		}
 		return size, ok && !list.complete
 	}
-	return &tappedBody{ReadCloser: body, exchange: x, tap: tap{consume: consume}}
+	resp.Body = &tappedBody{ReadCloser: resp.Body, exchange: x, tap: tap{consume: consume}}
 }
 
 // objectIn reads the response to a write, and leaves it readable.

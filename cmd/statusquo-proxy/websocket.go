@@ -1,4 +1,4 @@
-package transport
+package main
 
 import (
 	"bytes"
@@ -7,15 +7,18 @@ import (
 	"strings"
 
 	"github.com/gobwas/ws"
+
+	"github.com/statusquo/statusquo/internal/adapter/transport"
 )
 
-// followWebSocket makes a watch that has switched protocols, as fabric8's do, count as open.
-func (x *exchange) followWebSocket(resp *http.Response) {
+// readFrames lets the library's transport follow a watch that has switched to WebSocket, as fabric8's do.
+func readFrames(resp *http.Response) {
 	conn, isConn := resp.Body.(io.ReadWriteCloser)
 	isWebSocket := strings.EqualFold(resp.Header.Get("Upgrade"), "websocket")
 	// An extension, such as compression, changes what a frame holds.
-	if isConn && isWebSocket && resp.Header.Get("Sec-WebSocket-Extensions") == "" {
-		resp.Body = &webSocket{ReadWriteCloser: conn, follower: x.newFollower(jsonFormat{})}
+	hasExtension := resp.Header.Get("Sec-WebSocket-Extensions") != ""
+	if isConn && isWebSocket && !hasExtension {
+		resp.Body = &webSocket{ReadWriteCloser: conn}
 	}
 }
 
@@ -23,20 +26,29 @@ func (x *exchange) followWebSocket(resp *http.Response) {
 // payload of text frames to a follower, since together those are a watch's events in JSON.
 type webSocket struct {
 	io.ReadWriteCloser
-	follower *follower
+	// follower is nil if the library has no use for the watch.
+	follower *transport.Follower
 
 	// header holds the bytes of a frame's header that the client has yet to read.
 	header bytes.Buffer
 	frame  ws.Header
 	// remaining is how much of that frame's payload is still to come.
 	remaining int64
-	// isLost is set once the frames are no longer followed.
-	isLost bool
+	// isFollowed is set from ShowEventsTo until the first frame that is not understood.
+	isFollowed bool
+}
+
+var _ transport.FramedWatch = (*webSocket)(nil)
+
+// ShowEventsTo implements [transport.FramedWatch].
+func (s *webSocket) ShowEventsTo(follower *transport.Follower) {
+	s.follower = follower
+	s.isFollowed = true
 }
 
 func (s *webSocket) Read(p []byte) (int, error) {
 	isBetweenFrames := s.header.Len() == 0 && s.remaining == 0
-	if isBetweenFrames && !s.isLost {
+	if isBetweenFrames && s.isFollowed {
 		if err := s.readHeader(); err != nil && s.header.Len() == 0 {
 			return 0, err
 		}
@@ -44,7 +56,7 @@ func (s *webSocket) Read(p []byte) (int, error) {
 	switch {
 	case s.header.Len() > 0:
 		return s.header.Read(p)
-	case s.isLost:
+	case !s.isFollowed:
 		return s.ReadWriteCloser.Read(p)
 	default:
 		return s.readPayload(p)
@@ -52,12 +64,13 @@ func (s *webSocket) Read(p []byte) (int, error) {
 }
 
 func (s *webSocket) readHeader() (err error) {
-	s.follower.waiting()
+	s.follower.Waiting()
 	s.frame, err = ws.ReadHeader(io.TeeReader(s.ReadWriteCloser, &s.header))
 	s.remaining = s.frame.Length
 	// Any other frame closes the connection, or holds an event in protobuf.
 	isKnown := s.isText() || s.frame.OpCode == ws.OpPing || s.frame.OpCode == ws.OpPong
-	if err != nil || !isKnown || s.frame.Masked || s.frame.Rsv != 0 {
+	isPlain := !s.frame.Masked && s.frame.Rsv == 0
+	if err != nil || !isKnown || !isPlain {
 		s.lose()
 		return err
 	}
@@ -66,7 +79,7 @@ func (s *webSocket) readHeader() (err error) {
 }
 
 func (s *webSocket) readPayload(p []byte) (int, error) {
-	s.follower.waiting()
+	s.follower.Waiting()
 	n, err := io.LimitReader(s.ReadWriteCloser, s.remaining).Read(p)
 	s.remaining -= int64(n)
 	s.received(p[:n])
@@ -79,14 +92,14 @@ func (s *webSocket) readPayload(p []byte) (int, error) {
 // received takes the next bytes of the current frame's payload.
 func (s *webSocket) received(payload []byte) {
 	if !s.isText() {
-		s.follower.received(nil)
+		s.follower.Received(nil)
 		return
 	}
-	s.follower.received(payload)
+	s.follower.Received(payload)
 	// A message is one event, but the follower waits for the end of its line.
 	endsMessage := s.frame.Fin && s.remaining == 0
-	if endsMessage && len(s.follower.tap.pending) > 0 {
-		s.follower.received([]byte("\n"))
+	if endsMessage {
+		s.follower.Received([]byte("\n"))
 	}
 }
 
@@ -95,11 +108,13 @@ func (s *webSocket) isText() bool {
 }
 
 func (s *webSocket) lose() {
-	s.isLost = true
-	s.follower.end()
+	s.isFollowed = false
+	s.follower.End()
 }
 
 func (s *webSocket) Close() error {
-	s.follower.end()
+	if s.follower != nil {
+		s.follower.End()
+	}
 	return s.ReadWriteCloser.Close()
 }
