@@ -1,6 +1,13 @@
 package transport
 
-import "testing"
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+)
 
 func TestIncompleteObjectsShareABudget(t *testing.T) {
 	megabyte := make([]byte, 1_000_000)
@@ -28,4 +35,23 @@ func TestIncompleteObjectsShareABudget(t *testing.T) {
 	if !open() {
 		t.Error("The memory of a stream that has ended does not come back")
 	}
+}
+
+func TestACancelledWatchLeavesTheBudget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		before := largeBuffers.Load()
+		s := newScript(t)
+		ctx, cancel := context.WithCancel(s.ctx)
+		s.ctx = ctx
+		large := event("ADDED", paddedWidget(500_000))
+		body, _ := s.do(http.MethodGet, widgets+"?watch=true", "", http.StatusOK, strings.NewReader(large))
+		if _, err := io.CopyN(io.Discard, body, int64(len(large)/2)); err != nil {
+			t.Fatal(err)
+		}
+		cancel()
+		synctest.Wait()
+		if kept := largeBuffers.Load() - before; kept != 0 {
+			t.Errorf("%d bytes still count, though nobody may ever read or close the watch", kept)
+		}
+	})
 }

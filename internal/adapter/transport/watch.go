@@ -85,10 +85,10 @@ func (w *Follower) Received(data []byte) {
 func (w *Follower) End() {
 	w.stopAfterFunc()
 	w.close()
-	w.tap.release()
 }
 
 func (w *Follower) close() {
+	w.tap.release()
 	w.closeOnce.Do(func() {
 		w.feed.close(w.state)
 		// The client is about to watch again, and another list may have taken the key.
