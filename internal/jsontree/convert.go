@@ -25,8 +25,10 @@ func Of(obj runtime.Object) (Object, error) {
 
 // Encode returns the tree of v's JSON encoding, which must be an object. For an
 // unstructured object the tree shares memory with v.
-func Encode(v any) (tree Object, err error) {
-	if value := reflect.ValueOf(v); !value.IsValid() || value.Kind() == reflect.Pointer && value.IsNil() {
+func Encode(v any) (Object, error) {
+	value := reflect.ValueOf(v)
+	isNilPointer := value.Kind() == reflect.Pointer && value.IsNil()
+	if v == nil || isNilPointer {
 		return nil, errors.New("the object is nil")
 	}
 	if u, ok := v.(runtime.Unstructured); ok {
@@ -36,15 +38,16 @@ func Encode(v any) (tree Object, err error) {
 		}
 		v = content
 	}
-	if tree, err = treeOf(v); err != nil {
+	tree, err := treeOf(v)
+	if err != nil {
 		return nil, fmt.Errorf("cannot encode %T as a JSON object: %w", v, err)
 	}
 	return tree, nil
 }
 
-// WithManagedFieldsOf returns tree, which comes from [Of], with the managedFields of
+// withManagedFieldsOf returns tree, which comes from [Of], with the managedFields of
 // an unstructured object's content. Its getter and setter would decode and encode them.
-func WithManagedFieldsOf(tree, content Object) Object {
+func withManagedFieldsOf(tree, content Object) Object {
 	fields := Child(content, "metadata")["managedFields"]
 	if fields == nil {
 		return tree
@@ -67,12 +70,14 @@ func shallowCopyWithoutManagedFields(obj runtime.Object) runtime.Object {
 	}
 	// Metadata behind a pointer would be shared with the copy.
 	field, ok := original.Type().FieldByName("ObjectMeta")
-	if !ok || len(field.Index) != 1 || field.Type != reflect.TypeFor[metav1.ObjectMeta]() {
+	holdsMetadataItself := ok && len(field.Index) == 1 && field.Type == reflect.TypeFor[metav1.ObjectMeta]()
+	if !holdsMetadataItself {
 		return obj
 	}
 	clone := reflect.New(original.Type())
 	clone.Elem().Set(original)
-	clone.Elem().Field(field.Index[0]).Addr().Interface().(*metav1.ObjectMeta).ManagedFields = nil
+	metadata := clone.Elem().Field(field.Index[0]).Addr().Interface().(*metav1.ObjectMeta)
+	metadata.ManagedFields = nil
 	return clone.Interface().(runtime.Object)
 }
 

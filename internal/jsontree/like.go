@@ -28,7 +28,8 @@ func Empty(obj KubeObject) KubeObject {
 // and the managedFields of model. A Go type drops the fields that it does not know.
 func Like(model KubeObject, tree Object) (KubeObject, error) {
 	if u, isUnstructured := model.(runtime.Unstructured); isUnstructured {
-		return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(WithManagedFieldsOf(tree, u.UnstructuredContent()))}, nil
+		content := withManagedFieldsOf(tree, u.UnstructuredContent())
+		return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(content)}, nil
 	}
 	obj := Empty(model)
 	decode := Decode

@@ -82,13 +82,16 @@ func (v visited) hasPlainFields(t reflect.Type, names map[string]bool) bool {
 		field := t.Field(i)
 		tag, hasTag := field.Tag.Lookup("json")
 		name, options, _ := strings.Cut(tag, ",")
+		hasRuleOfItsOwn := !hasTag || !field.IsExported() || name == "-" || strings.Contains(options, "string")
 		var plain bool
 		switch {
 		case tag == "-":
-			continue
-		case !hasTag || !field.IsExported() || name == "-" || strings.Contains(options, "string"):
+			plain = true
+		case hasRuleOfItsOwn:
+			plain = false
 		case name == "":
-			plain = field.Anonymous && field.Type.Kind() == reflect.Struct && v.hasPlainFields(field.Type, names)
+			isInlined := field.Anonymous && field.Type.Kind() == reflect.Struct
+			plain = isInlined && v.hasPlainFields(field.Type, names)
 		default:
 			plain = !names[name] && v.isPlain(field.Type)
 			names[name] = true

@@ -34,7 +34,9 @@ func isHarmless(key any) bool {
 		return false // A test's keys stand for a user's.
 	}
 	for _, harmless := range harmlessPackages {
-		if rest, found := strings.CutPrefix(path, harmless); found && (rest == "" || rest[0] == '/') {
+		rest, hasPrefix := strings.CutPrefix(path, harmless)
+		endsAtAPackage := rest == "" || rest[0] == '/'
+		if hasPrefix && endsAtAPackage {
 			return true
 		}
 	}

@@ -75,7 +75,11 @@ func (f *Folder) fold(e event) (out event) {
 	out = e
 	out.format = "%s"
 	out.args = []any{text}
-	if e.inSeries && f.texts.loadOrStore(series, text) != text {
+	if !e.inSeries {
+		return out
+	}
+	textOfSeries := f.texts.loadOrStore(series, text)
+	if textOfSeries != text {
 		// The recorder would count this text into the series of another one.
 		series.regarding.ResourceVersion = ""
 		out.regarding = &series.regarding

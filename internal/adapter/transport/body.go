@@ -28,8 +28,17 @@ func peekRequest(req *http.Request) []byte {
 	return data
 }
 
+// peekResponse returns the whole body of resp, or nil, and leaves resp fit to be read.
+func peekResponse(ctx context.Context, resp *http.Response) (data []byte) {
+	data, resp.Body = peek(ctx, resp.Body, resp.ContentLength)
+	return data
+}
+
 // peek returns all of body, or nil if that is over [MaxBodyBytes], fails, or has not arrived
 // when ctx or [patience] ends. again yields what body would have, errors included.
+//
+// It takes a goroutine, because any layer may put in a body that stalls, and nothing
+// can interrupt a read but closing the body, which its owner still needs.
 func peek(ctx context.Context, body io.ReadCloser, length int64) (whole []byte, again io.ReadCloser) {
 	if body == nil || length > MaxBodyBytes {
 		return nil, body
@@ -49,11 +58,13 @@ func peek(ctx context.Context, body io.ReadCloser, length int64) (whole []byte, 
 // A readAhead is a body whose start another goroutine reads, so that nobody has to wait for it.
 type readAhead struct {
 	io.ReadCloser
-	// done is closed once that goroutine has ended.
+	// done is closed once fill has returned.
 	done chan struct{}
 
-	mu      sync.Mutex
-	unread  []byte
+	mu sync.Mutex
+	// data is what fill has read, and taken is how much of that Read has returned.
+	data    []byte
+	taken   int
 	err     error
 	stopped bool
 }
@@ -63,18 +74,22 @@ func (r *readAhead) fill(length int64) {
 	defer close(r.done)
 	// The byte beyond the length leaves room for the read that finds the end.
 	buffer := make([]byte, 0, max(length+1, 4096))
-	for more := true; more; {
+	for len(buffer) <= MaxBodyBytes {
 		if len(buffer) == cap(buffer) {
-			buffer = append(make([]byte, 0, min(2*len(buffer), MaxBodyBytes+1)), buffer...)
+			size := min(2*len(buffer), MaxBodyBytes+1)
+			buffer = append(make([]byte, 0, size), buffer...)
 		}
 		n, err := r.ReadCloser.Read(buffer[len(buffer):cap(buffer)])
 		buffer = buffer[:len(buffer)+n]
 
 		r.mu.Lock()
-		r.unread = buffer[len(buffer)-n-len(r.unread):]
+		r.data = buffer
 		r.err = err
-		more = err == nil && !r.stopped && len(buffer) <= MaxBodyBytes
+		stopped := r.stopped
 		r.mu.Unlock()
+		if err != nil || stopped {
+			return
+		}
 	}
 }
 
@@ -83,10 +98,10 @@ func (r *readAhead) stop() []byte {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.stopped = true
-	if !errors.Is(r.err, io.EOF) || len(r.unread) > MaxBodyBytes {
+	if !errors.Is(r.err, io.EOF) || len(r.data) > MaxBodyBytes {
 		return nil
 	}
-	return r.unread
+	return r.data
 }
 
 func (r *readAhead) Read(p []byte) (int, error) {
@@ -106,7 +121,7 @@ func (r *readAhead) Read(p []byte) (int, error) {
 func (r *readAhead) take(p []byte) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	n := copy(p, r.unread)
-	r.unread = r.unread[n:]
+	n := copy(p, r.data[r.taken:])
+	r.taken += n
 	return n
 }

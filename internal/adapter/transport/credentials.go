@@ -43,22 +43,31 @@ func (c *credentials) gave(header string) bool {
 	return isKnown || header == c.current()
 }
 
-// current runs client-go's own layers over one that sends nothing, and returns the header
-// that they add. If they fail, it returns the last one.
+// current returns the header that client-go would send now or, if that fails, the last one.
 func (c *credentials) current() string {
-	var probe headerProbe
-	if layers, err := rest.HTTPWrappersForConfig(c.config, &probe); err == nil {
-		if resp, err := layers.RoundTrip(&http.Request{URL: &url.URL{}, Header: http.Header{}}); err == nil {
-			_ = resp.Body.Close() // It is empty.
-		}
-	}
+	header := authorizationOf(c.config)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if probe.authorization != "" && probe.authorization != c.latest {
+	if header != "" && header != c.latest {
 		c.previous = c.latest
-		c.latest = probe.authorization
+		c.latest = header
 	}
 	return c.latest
+}
+
+// authorizationOf runs client-go's own layers over one that sends nothing, and returns the
+// header that they add, or "".
+func authorizationOf(cfg *rest.Config) string {
+	var probe headerProbe
+	layers, err := rest.HTTPWrappersForConfig(cfg, &probe)
+	if err != nil {
+		return ""
+	}
+	resp, err := layers.RoundTrip(&http.Request{URL: &url.URL{}, Header: http.Header{}})
+	if err == nil {
+		_ = resp.Body.Close() // It is empty.
+	}
+	return probe.authorization
 }
 
 type headerProbe struct{ authorization string }

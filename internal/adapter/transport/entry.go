@@ -21,8 +21,7 @@ type entry struct {
 	feeds  []*feed
 	copies []storedCopy
 
-	// shelf and element are the entry's place in the store.
-	shelf   *shelf
+	// element is the entry's place on its shelf in the store.
 	element *list.Element
 }
 
@@ -57,19 +56,19 @@ func (e *entry) size() int {
 // receive takes in a version that the server has sent.
 func (e *entry) receive(c storedCopy, how delivery) {
 	isOlder := e.resourceVersion != "" && !ledger.AtLeast(c.resourceVersion, e.resourceVersion)
-	switch {
-	case !isOlder:
-	case !how.askedAt.After(e.since):
-		return // It was on its way while the object changed.
-	case !how.isCurrent:
-		// Either a cache in the server is behind, or its storage was restored. The
-		// next write is sent, and its response tells which.
-		e.copies = nil
-		if c.uid == e.uid {
-			e.addFeed(how.feed)
+	if isOlder {
+		if !how.askedAt.After(e.since) {
+			return // It was on its way while the object changed.
 		}
-		return
-	default:
+		if !how.isCurrent {
+			// Either a cache in the server is behind, or its storage was restored. The
+			// next write is sent, and its response tells which.
+			e.copies = nil
+			if c.uid == e.uid {
+				e.addFeed(how.feed)
+			}
+			return
+		}
 		// The storage was restored. Watches from before that are at versions yet to come.
 		e.feeds = slices.DeleteFunc(e.feeds, func(f *feed) bool { return !f.began.After(e.since) })
 	}

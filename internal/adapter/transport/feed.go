@@ -65,7 +65,8 @@ func (f *feed) isWatched() bool {
 func (f *feed) isWatchedFor(o owner) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.ContainsFunc(f.watches, func(w *openWatch) bool { return w.isBeingRead() && w.owner.sharesWatchesWith(o) })
+	informsOwner := func(w *openWatch) bool { return w.isBeingRead() && w.owner.sharesWatchesWith(o) }
+	return slices.ContainsFunc(f.watches, informsOwner)
 }
 
 // reaches reports whether a watch from this version would leave no gap.
@@ -113,7 +114,8 @@ func (x *exchange) newFeed() *feed { return &feed{instance: x.instance, began: x
 // feedAt returns the last feed with x's key if it has got as far as from, or else a
 // new one. After a gap, an object that the old feed delivered may have been deleted unseen.
 func (x *exchange) feedAt(from string) *feed {
-	if last, ok := x.feeds.Get(x.feedKey()); ok && last.(*feed).reaches(from) {
+	last, ok := x.feeds.Get(x.feedKey())
+	if ok && last.(*feed).reaches(from) {
 		return last.(*feed)
 	}
 	f := x.newFeed()

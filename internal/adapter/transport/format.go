@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/statusquo/statusquo/internal/engine"
-	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
 // A format is one of the two encodings of the Kubernetes API.
@@ -31,8 +30,8 @@ type format interface {
 	decodeMetadata(object wireObject, into *metav1.PartialObjectMetadata) error
 	// encode returns the object as the server would send it.
 	encode(object wireObject) ([]byte, error)
-	// encodeBody returns a request with body in place of all of original but its managedFields.
-	encodeBody(body jsontree.Object, original engine.Object) ([]byte, error)
+	// marshal is like encode for an object from decode, or for a changed copy of one.
+	marshal(object engine.Object) ([]byte, error)
 }
 
 // A listScanner reads one list as it arrives.
@@ -64,8 +63,6 @@ type wireObject struct {
 	resourceVersion  string
 	// raw is JSON, or a protobuf message without its envelope.
 	raw []byte
-	// untagged is set for JSON that lacks its apiVersion and kind, as a list's items may.
-	untagged bool
 }
 
 func (o wireObject) gvk() schema.GroupVersionKind {

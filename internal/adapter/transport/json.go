@@ -3,7 +3,6 @@ package transport
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,7 +31,8 @@ func endsWithBrace(data []byte) bool { return bytes.HasSuffix(bytes.TrimSpace(da
 
 func (jsonFormat) scanEvent(stream []byte) (eventType string, object wireObject, size int, ok bool) {
 	// Events end in a newline, but a client acts on one as soon as it has the last brace.
-	if !bytes.HasSuffix(stream, []byte("}")) && !bytes.Contains(bytes.TrimLeft(stream, "\n"), []byte("\n")) {
+	mayBeComplete := bytes.HasSuffix(stream, []byte("}")) || bytes.Contains(bytes.TrimLeft(stream, "\n"), []byte("\n"))
+	if !mayBeComplete {
 		return "", object, 0, true
 	}
 	s := jsonScanner{data: stream}
@@ -47,14 +47,14 @@ func (jsonFormat) scanEvent(stream []byte) (eventType string, object wireObject,
 		}
 	})
 	if s.failed {
-		return "", object, 0, s.at >= len(stream)
+		return "", object, 0, s.isAtEnd()
 	}
 	return eventType, object, s.at, true
 }
 
 // object reads an object's header.
 func (s *jsonScanner) object() (o wireObject) {
-	s.peek()
+	s.skipSpace()
 	start := s.at
 	s.fields(func(name []byte) {
 		switch string(name) {
@@ -94,9 +94,6 @@ func (jsonFormat) decode(object wireObject, _ bool) engine.Object {
 	if err != nil {
 		return nil
 	}
-	if object.untagged {
-		tree["apiVersion"], tree["kind"] = object.apiVersion, object.kind
-	}
 	return &unstructured.Unstructured{Object: tree}
 }
 
@@ -104,16 +101,6 @@ func (jsonFormat) decodeMetadata(object wireObject, into *metav1.PartialObjectMe
 	return json.Unmarshal(object.raw, into)
 }
 
-func (jsonFormat) encode(object wireObject) ([]byte, error) {
-	if !object.untagged {
-		return object.raw, nil
-	}
-	return fmt.Appendf(nil, `{"kind":%q,"apiVersion":%q,%s`, object.kind, object.apiVersion, object.raw[1:]), nil
-}
+func (jsonFormat) encode(object wireObject) ([]byte, error) { return object.raw, nil }
 
-func (jsonFormat) encodeBody(body jsontree.Object, original engine.Object) ([]byte, error) {
-	if u, ok := original.(runtime.Unstructured); ok {
-		body = jsontree.WithManagedFieldsOf(body, u.UnstructuredContent())
-	}
-	return json.Marshal(body)
-}
+func (jsonFormat) marshal(object engine.Object) ([]byte, error) { return json.Marshal(object) }

@@ -1,5 +1,7 @@
 package transport
 
+import "fmt"
+
 // A jsonListScanner reads a list one field or one item at a time. The API server writes
 // the kind and the metadata of a list before its items for a built-in kind, and after
 // them for a custom resource, whose items state their own kind.
@@ -22,7 +24,7 @@ func (l *jsonListScanner) next(data []byte) (item wireObject, size int, ok bool)
 	item = after.piece(s)
 	if s.failed {
 		l.tried = len(data)
-		return wireObject{}, 0, s.at >= len(data)
+		return wireObject{}, 0, s.isAtEnd()
 	}
 	*l = after
 	l.tried = 0
@@ -39,20 +41,27 @@ func (l *jsonListScanner) piece(s *jsonScanner) (item wireObject) {
 	case l.inItems && s.accept(']'):
 		l.inItems = false
 	case l.inItems:
-		item = s.object()
-		if item.kind == "" {
-			item.apiVersion = l.apiVersion
-			item.kind = l.itemKind()
-			item.untagged = true
-		}
+		return l.item(s)
 	case s.accept('}'):
 		l.complete = true
 	default:
 		l.field(s)
 	}
-	if item.kind == "" {
-		return wireObject{} // The list has yet to state its kind.
+	return wireObject{}
+}
+
+// item gives an item of a built-in kind the apiVersion and the kind that it has outside a list.
+func (l *jsonListScanner) item(s *jsonScanner) wireObject {
+	item := s.object()
+	if item.kind != "" {
+		return item
 	}
+	if s.failed || l.itemKind() == "" {
+		return wireObject{}
+	}
+	item.apiVersion = l.apiVersion
+	item.kind = l.itemKind()
+	item.raw = fmt.Appendf(nil, `{"kind":%q,"apiVersion":%q,%s`, item.kind, item.apiVersion, item.raw[1:])
 	return item
 }
 

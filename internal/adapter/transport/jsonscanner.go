@@ -12,17 +12,23 @@ import (
 // skip. encoding/json does both, and reads everything twice, so that a watch
 // would cost a tenth more: see the transport's benchmarks in e2e/bench.
 //
-// After a failure every method does nothing. If the data was merely cut short, at is at its end.
+// After a failure every method does nothing.
 type jsonScanner struct {
 	data   []byte
 	at     int
 	failed bool
 }
 
-// peek returns the next byte that is not white space, or 0.
-func (s *jsonScanner) peek() byte {
-	for ; !s.failed && s.at < len(s.data); s.at++ {
-		if c := s.data[s.at]; c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+// isAtEnd tells, after a failure, whether more data could mend it.
+func (s *jsonScanner) isAtEnd() bool { return s.at >= len(s.data) }
+
+// skipSpace moves to the next byte that is not white space, and returns that byte, or 0.
+func (s *jsonScanner) skipSpace() byte {
+	for !s.failed && !s.isAtEnd() {
+		switch c := s.data[s.at]; c {
+		case ' ', '\n', '\t', '\r':
+			s.at++
+		default:
 			return c
 		}
 	}
@@ -32,7 +38,7 @@ func (s *jsonScanner) peek() byte {
 
 // accept moves past c, if that comes next.
 func (s *jsonScanner) accept(c byte) bool {
-	if s.peek() != c {
+	if s.skipSpace() != c {
 		return false
 	}
 	s.at++
@@ -47,11 +53,14 @@ func (s *jsonScanner) fields(read func(name []byte)) {
 	if s.accept('}') {
 		return
 	}
-	for more := !s.failed; more; more = s.accept(',') {
+	for !s.failed {
 		name := s.quoted()
 		s.expect(':')
 		if !s.failed {
 			read(s.unquote(name))
+		}
+		if !s.accept(',') {
+			break
 		}
 	}
 	s.expect('}')
@@ -64,7 +73,8 @@ func (s *jsonScanner) quoted() []byte {
 	for !s.failed {
 		n := bytes.IndexByte(s.data[s.at:], '"')
 		if n < 0 {
-			s.at, s.failed = len(s.data), true
+			s.at = len(s.data)
+			s.failed = true
 			break
 		}
 		s.at += n + 1
@@ -84,7 +94,8 @@ func (s *jsonScanner) unquote(quoted []byte) []byte {
 	if s.failed {
 		return nil
 	}
-	if !slices.ContainsFunc(quoted, func(c byte) bool { return c < ' ' || c == '\\' || c >= utf8.RuneSelf }) {
+	needsDecoding := func(c byte) bool { return c < ' ' || c == '\\' || c >= utf8.RuneSelf }
+	if !slices.ContainsFunc(quoted, needsDecoding) {
 		return quoted[1 : len(quoted)-1]
 	}
 	var text string
@@ -95,10 +106,10 @@ func (s *jsonScanner) unquote(quoted []byte) []byte {
 // text returns the next value, which must be a string.
 func (s *jsonScanner) text() string { return string(s.unquote(s.quoted())) }
 
-// skip moves past the next value.
+// skip moves to the comma or the bracket that follows the next value.
 func (s *jsonScanner) skip() {
 	for depth := 0; !s.failed; {
-		switch s.peek() {
+		switch s.skipSpace() {
 		case 0:
 			s.failed = true
 			return
@@ -108,9 +119,10 @@ func (s *jsonScanner) skip() {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth < 0 {
+			if depth == 0 {
 				return
 			}
+			depth--
 		case ',':
 			if depth == 0 {
 				return

@@ -3,7 +3,6 @@ package transport
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"iter"
 	"slices"
 
@@ -14,7 +13,6 @@ import (
 
 	"github.com/statusquo/statusquo/internal/builtin"
 	"github.com/statusquo/statusquo/internal/engine"
-	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
 // protobufFormat is the encoding of built-in kinds. The field numbers in this file
@@ -33,19 +31,20 @@ type message interface {
 
 func (protobufFormat) mediaType() string { return runtime.ContentTypeProtobuf }
 
+// scanObject reads a runtime.Unknown, whose field 1 has the apiVersion and the kind, and whose field 2 is the object.
 func (protobufFormat) scanObject(data []byte) (wireObject, bool) {
-	object, ok := unwrap(data)
-	object.readMetadata()
-	return object, ok
-}
-
-func unwrap(data []byte) (object wireObject, ok bool) {
-	envelope, ok := bytes.CutPrefix(data, magic)
+	envelope, hasMagic := bytes.CutPrefix(data, magic)
 	typeMeta := field(envelope, 1)
-	object = wireObject{apiVersion: string(field(typeMeta, 1)), kind: string(field(typeMeta, 2)), raw: field(envelope, 2)}
-	return object, ok && object.raw != nil
+	object := wireObject{
+		apiVersion: string(field(typeMeta, 1)),
+		kind:       string(field(typeMeta, 2)),
+		raw:        field(envelope, 2),
+	}
+	object.readMetadata()
+	return object, hasMagic && object.raw != nil
 }
 
+// readMetadata reads the ObjectMeta, which is field 1 of every kind.
 func (o *wireObject) readMetadata() {
 	for number, value := range fieldsOf(field(o.raw, 1)) {
 		switch number {
@@ -62,12 +61,17 @@ func (o *wireObject) readMetadata() {
 	}
 }
 
+// scanEvent reads a length and a WatchEvent, whose field 1 is its type, and whose field 2 wraps the object.
 func (f protobufFormat) scanEvent(stream []byte) (eventType string, object wireObject, size int, ok bool) {
 	const lengthSize = 4
-	if len(stream) < lengthSize || uint64(len(stream)-lengthSize) < uint64(binary.BigEndian.Uint32(stream)) {
+	if len(stream) < lengthSize {
 		return "", object, 0, true
 	}
-	size = lengthSize + int(binary.BigEndian.Uint32(stream))
+	length := binary.BigEndian.Uint32(stream)
+	if uint64(len(stream)-lengthSize) < uint64(length) {
+		return "", object, 0, true
+	}
+	size = lengthSize + int(length)
 	event := stream[lengthSize:size]
 	object, ok = f.scanObject(field(field(event, 2), 1))
 	return string(field(event, 1)), object, size, ok
@@ -121,7 +125,8 @@ func (protobufFormat) decode(object wireObject, mayLoseEmpty bool) engine.Object
 	if !ok || typed.Unmarshal(object.raw) != nil {
 		return nil
 	}
-	if again, err := typed.Marshal(); err != nil || !keepsFields(again, object.raw, mayLoseEmpty) {
+	again, err := typed.Marshal()
+	if err != nil || !keepsFields(again, object.raw, mayLoseEmpty) {
 		return nil
 	}
 	typed.GetObjectKind().SetGroupVersionKind(object.gvk())
@@ -131,7 +136,7 @@ func (protobufFormat) decode(object wireObject, mayLoseEmpty bool) engine.Object
 // keepsFields reports whether a message that was decoded and encoded again still has
 // all of the original. A Go type drops the fields that it does not know, and one that
 // is newer than the sender's adds empty ones. A newer server does that to what it stores.
-func keepsFields(again, original []byte, exceptEmpty bool) bool {
+func keepsFields(again, original []byte, mayLoseEmpty bool) bool {
 	if bytes.Equal(again, original) {
 		return true
 	}
@@ -140,12 +145,18 @@ func keepsFields(again, original []byte, exceptEmpty bool) bool {
 		kept[number] = append(kept[number], value)
 	}
 	for number, value := range fieldsOf(original) {
-		switch candidates := kept[number]; {
-		case len(candidates) > 0 && keepsFields(candidates[0], value, exceptEmpty):
-			kept[number] = candidates[1:]
-		case len(candidates) > 0 || !exceptEmpty || len(bytes.Trim(value, "\x00")) > 0:
+		candidates := kept[number]
+		if len(candidates) == 0 {
+			isEmpty := len(bytes.Trim(value, "\x00")) == 0
+			if isEmpty && mayLoseEmpty {
+				continue
+			}
 			return false
 		}
+		if !keepsFields(candidates[0], value, mayLoseEmpty) {
+			return false
+		}
+		kept[number] = candidates[1:]
 	}
 	return true
 }
@@ -155,24 +166,16 @@ func (protobufFormat) decodeMetadata(object wireObject, into *metav1.PartialObje
 }
 
 func (protobufFormat) encode(object wireObject) ([]byte, error) {
-	envelope, err := (&runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: object.apiVersion, Kind: object.kind}, Raw: object.raw}).Marshal()
-	return slices.Concat(magic, envelope), err
+	envelope := runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: object.apiVersion, Kind: object.kind}, Raw: object.raw}
+	data, err := envelope.Marshal()
+	return slices.Concat(magic, data), err
 }
 
-func (f protobufFormat) encodeBody(body jsontree.Object, original engine.Object) ([]byte, error) {
-	gvk := original.GetObjectKind().GroupVersionKind()
-	empty, _ := builtin.New(gvk)
-	typed := empty.(message) // It is of the type that the original was decoded into.
-	if err := jsontree.Decode(body, typed); err != nil {
-		return nil, err
-	}
-	if tree, err := jsontree.Of(typed); err != nil || !jsontree.Equal(tree, body) {
-		return nil, errors.New("the Go type does not carry the body faithfully")
-	}
-	typed.SetManagedFields(original.GetManagedFields())
-	raw, err := typed.Marshal()
+func (f protobufFormat) marshal(object engine.Object) ([]byte, error) {
+	raw, err := object.(message).Marshal() // decode returns no other type.
 	if err != nil {
 		return nil, err
 	}
-	return f.encode(wireObject{apiVersion: gvk.GroupVersion().String(), kind: gvk.Kind, raw: raw})
+	apiVersion, kind := object.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
+	return f.encode(wireObject{apiVersion: apiVersion, kind: kind, raw: raw})
 }

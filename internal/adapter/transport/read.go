@@ -55,7 +55,7 @@ func formatOfRead(resp *http.Response) format {
 func (x *exchange) followObject(resp *http.Response) {
 	x.Engine.Ledger.Reading(x.ctx, x.target.Key)
 	if resp.StatusCode == http.StatusNotFound && x.target.Subresource == "" {
-		x.store.forget(objectKey{x.target.Scope, x.target.Key})
+		x.store.forget(x.target.ownKey())
 		x.Engine.Ledger.NotFound(x.target.Key, x.target.Scope, true)
 	}
 	f := formatOfRead(resp)
@@ -99,17 +99,10 @@ func (x *exchange) followList(resp *http.Response) {
 	resp.Body = &tappedBody{ReadCloser: resp.Body, exchange: x, tap: tap{consume: consume}}
 }
 
-// objectIn reads the response to a write, and leaves it readable.
-func (x *exchange) objectIn(resp *http.Response, f format) (wireObject, bool) {
-	var data []byte
-	data, resp.Body = peek(x.ctx, resp.Body, resp.ContentLength)
-	object, ok := f.scanObject(data)
-	return object, ok && x.isTargetObject(object)
-}
-
 // isTargetObject is false for a Status, a Table and anything else that the server does not store.
 func (x *exchange) isTargetObject(o wireObject) bool {
-	isStored := o.name != "" && o.uid != "" && ledger.AtLeast(o.resourceVersion, o.resourceVersion)
+	versionCanBeCompared := ledger.AtLeast(o.resourceVersion, o.resourceVersion)
+	isStored := o.name != "" && o.uid != "" && versionCanBeCompared
 	return isStored && (o.gvk().GroupVersion() == x.target.groupVersion() || o.isMetadataOnly())
 }
 
@@ -132,7 +125,8 @@ func (x *exchange) compareWithCache(live wireObject, key ledger.Key) {
 	if cached.GetUID() != live.uid {
 		version = ""
 	}
-	x.Engine.Ledger.Contradicted(ledger.Object{Key: key, Scope: x.target.Scope, UID: cached.GetUID(), ResourceVersion: cached.GetResourceVersion()}, version)
+	contradicted := ledger.Object{Key: key, Scope: x.target.Scope, UID: cached.GetUID(), ResourceVersion: cached.GetResourceVersion()}
+	x.Engine.Ledger.Contradicted(contradicted, version)
 }
 
 // keep puts an object from x's response into the store. from is its list or watch, if any.
@@ -155,7 +149,8 @@ func (x *exchange) keep(c storedCopy, from *feed) objectKey {
 
 // keepWithinBudget drops copies until the rest fit beside the ledger.
 func (x *exchange) keepWithinBudget() {
-	if !x.store.trim(x.MaxStoredBytes - x.Engine.Ledger.Bytes()) {
+	droppedListed := x.store.trim(x.MaxStoredBytes - x.Engine.Ledger.Bytes())
+	if !droppedListed {
 		return
 	}
 	x.store.warning.Do(func() {

@@ -5,7 +5,7 @@ package transport
 func StoredSize(t Target) int {
 	processStore.mu.Lock()
 	defer processStore.mu.Unlock()
-	e := processStore.entries[t.objectKey(t.Namespace, t.Name)]
+	e := processStore.entries[t.ownKey()]
 	if e == nil || len(e.copies) == 0 {
 		return 0
 	}

@@ -2,14 +2,12 @@ package transport
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
 	"net/http"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/statusquo/statusquo/internal/engine"
-	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
@@ -18,7 +16,7 @@ func (w *write) Copy(bool) (engine.Copy, engine.Reason) {
 	if !w.routeIsKnown || w.rerouted.Load() {
 		return engine.Copy{}, engine.OtherRoute
 	}
-	c, watched, found := w.store.take(objectKey{w.target.Scope, w.target.Key}, w.owner, w.target.groupVersion().String())
+	c, watched, found := w.store.take(w.target.ownKey(), w.owner, w.target.groupVersion().String())
 	if !found {
 		return engine.Copy{}, engine.NotFound
 	}
@@ -26,7 +24,8 @@ func (w *write) Copy(bool) (engine.Copy, engine.Reason) {
 	if mediaType == "" {
 		return engine.Copy{}, engine.PassedThrough
 	}
-	if cached := w.cached(w.request.GVK, w.target.Key); cached != nil && cached.GetUID() == c.uid {
+	cached := w.cached(w.request.GVK, w.target.Key)
+	if cached != nil && cached.GetUID() == c.uid {
 		if !ledger.AtLeast(c.resourceVersion, cached.GetResourceVersion()) {
 			return engine.Copy{}, engine.OtherVersion
 		}
@@ -37,7 +36,8 @@ func (w *write) Copy(bool) (engine.Copy, engine.Reason) {
 	// one that someone has set. JSON made from the Go type would lack it, and an update
 	// would clear it, unless one has been seen to leave it there.
 	mayClearIt := w.request.Verb == engine.Update && c.updated&w.target.part() == 0
-	w.decoded = c.format.decode(c.wireObject, mediaType == c.format.mediaType() && !mayClearIt)
+	isConverted := mediaType != c.format.mediaType()
+	w.decoded = c.format.decode(c.wireObject, !isConverted && !mayClearIt)
 	if w.decoded == nil {
 		return engine.Copy{}, engine.ReadFailed
 	}
@@ -59,15 +59,12 @@ func (w *write) encodeAnswer(answer engine.Object, mediaType string) ([]byte, er
 	f := w.stored.format
 	switch {
 	case mediaType != f.mediaType():
-		return json.Marshal(answer)
+		return jsonFormat{}.marshal(answer)
 	case answer == w.decoded:
 		return f.encode(w.stored.wireObject)
+	default:
+		return f.marshal(answer)
 	}
-	tree, err := jsontree.Of(answer)
-	if err != nil {
-		return nil, err
-	}
-	return f.encodeBody(tree, answer)
 }
 
 // respondWith returns the response to a skipped write, or nil.

@@ -90,43 +90,57 @@ func (s *store) put(key objectKey, c storedCopy, how delivery) {
 	if s.predatesDelete(c.wireObject, how) {
 		return
 	}
-	info := s.resources[key.Resource]
-	if c.raw != nil && info.kind != c.kind && len(s.resources) < maxResources {
-		info.kind = c.kind
-		s.resources[key.Resource] = info
+	if c.raw != nil {
+		s.noteKind(key.Resource, c.kind)
 	}
 	e := s.entries[key]
 	if e == nil {
-		e = &entry{key: key}
-		s.entries[key] = e
-		s.peak = max(s.peak, len(s.entries))
+		e = s.add(key)
 	}
 	s.change(e, func() { e.receive(c, how) })
 	// A controller watches much that it never writes, and that goes first.
-	if info.written || e.shelf == &s.unlisted {
-		e.shelf.MoveToFront(e.element)
+	isOnlyWatched := len(e.feeds) > 0 && !s.resources[key.Resource].written
+	if !isOnlyWatched {
+		s.shelfOf(e).MoveToFront(e.element)
 	}
 	c.owner.instance.added += e.size()
 }
 
-// change calls edit, and keeps the shelves right.
-func (s *store) change(e *entry, edit func()) {
-	if e.shelf != nil {
-		e.shelf.bytes -= e.size()
+func (s *store) noteKind(r schema.GroupResource, kind string) {
+	info := s.resources[r]
+	if info.kind != kind && len(s.resources) < maxResources {
+		info.kind = kind
+		s.resources[r] = info
 	}
-	edit()
-	target := &s.listed
+}
+
+func (s *store) shelfOf(e *entry) *shelf {
 	if len(e.feeds) == 0 {
-		target = &s.unlisted
+		return &s.unlisted
 	}
-	if e.shelf != target {
-		if e.shelf != nil {
-			e.shelf.Remove(e.element)
-		}
-		e.shelf = target
-		e.element = target.PushBack(e)
+	return &s.listed
+}
+
+func (s *store) add(key objectKey) *entry {
+	e := &entry{key: key}
+	e.element = s.unlisted.PushBack(e)
+	s.unlisted.bytes += e.size()
+	s.entries[key] = e
+	s.peak = max(s.peak, len(s.entries))
+	return e
+}
+
+// change calls edit, which may alter an entry's size and its shelf. Nothing else may.
+func (s *store) change(e *entry, edit func()) {
+	from := s.shelfOf(e)
+	from.bytes -= e.size()
+	edit()
+	to := s.shelfOf(e)
+	to.bytes += e.size()
+	if to != from {
+		from.Remove(e.element)
+		e.element = to.PushBack(e)
 	}
-	target.bytes += e.size()
 }
 
 // trim drops entries until the rest take at most limit bytes. It reports whether any was listed.
@@ -160,14 +174,15 @@ func (s *store) take(key objectKey, o owner, apiVersion string) (c storedCopy, w
 	if e == nil {
 		return c, false, false
 	}
-	e.shelf.MoveToFront(e.element)
+	s.shelfOf(e).MoveToFront(e.element)
 	i := e.indexOf(o, apiVersion)
 	if i < 0 {
 		return c, false, false
 	}
 	c = e.copies[i]
 	e.copies[i].readAt = time.Time{}
-	return c, slices.ContainsFunc(e.feeds, func(f *feed) bool { return f.isWatchedFor(o) }), true
+	watched = slices.ContainsFunc(e.feeds, func(f *feed) bool { return f.isWatchedFor(o) })
+	return c, watched, true
 }
 
 // kindOf returns the kind that a resource has been seen to serve, or "".
@@ -196,7 +211,8 @@ type deletion struct {
 func (s *store) noteDelete(key objectKey, last wireObject, from *feed) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if known, ok := s.deleted.Get(last.uid); !ok || ledger.AtLeast(last.resourceVersion, known.(deletion).resourceVersion) {
+	known, isKnown := s.deleted.Get(last.uid)
+	if !isKnown || ledger.AtLeast(last.resourceVersion, known.(deletion).resourceVersion) {
 		s.deleted.Add(last.uid, deletion{resourceVersion: last.resourceVersion, seenAt: time.Now()})
 	}
 	e := s.entries[key]
@@ -224,8 +240,9 @@ func (s *store) predatesDelete(object wireObject, how delivery) bool {
 }
 
 func (s *store) remove(e *entry) {
-	e.shelf.bytes -= e.size()
-	e.shelf.Remove(e.element)
+	from := s.shelfOf(e)
+	from.bytes -= e.size()
+	from.Remove(e.element)
 	delete(s.entries, e.key)
 	if len(s.entries) < s.peak/2 {
 		// A map keeps its room after deletes, and so does maps.Clone.

@@ -39,13 +39,14 @@ func (t *tap) charge(size int) int64 {
 // release is for the end of the stream. It may be called during a write.
 func (t *tap) release() { t.charge(0) }
 
-// hasRoom accounts for the tap's buffer, and reports whether the tap may keep it.
-func (t *tap) hasRoom() bool {
+// reserve accounts for the tap's buffer, and reports whether the tap may keep it.
+func (t *tap) reserve() bool {
 	if cap(t.pending) <= maxKeptBuffer {
 		t.release()
 		return true
 	}
-	return t.charge(cap(t.pending)) <= maxLargeBuffers && len(t.pending) <= MaxBodyBytes
+	total := t.charge(cap(t.pending))
+	return total <= maxLargeBuffers && len(t.pending) <= MaxBodyBytes
 }
 
 // write reports whether the tap still follows the stream.
@@ -55,7 +56,8 @@ func (t *tap) write(data []byte) bool {
 	}
 	t.closed = true // It stays so if consume panics.
 	for chunk := range slices.Chunk(data, chunkSize) {
-		if !t.writeChunk(chunk) || !t.hasRoom() {
+		more := t.writeChunk(chunk)
+		if !more || !t.reserve() {
 			t.pending = nil
 			t.release()
 			return false

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 )
 
@@ -58,7 +57,8 @@ func parsePath(parts []string) (t Target, extra int, ok bool) {
 		return t, 0, false
 	}
 	// A Namespace has two subresources of its own.
-	if len(parts) > 2 && parts[0] == "namespaces" && parts[1] != "" && parts[2] != "status" && parts[2] != "finalize" {
+	goesBeyondNamespace := len(parts) > 2 && parts[0] == "namespaces" && parts[1] != ""
+	if goesBeyondNamespace && parts[2] != "status" && parts[2] != "finalize" {
 		t.Namespace = parts[1]
 		parts = parts[2:]
 	}
@@ -67,13 +67,9 @@ func parsePath(parts []string) (t Target, extra int, ok bool) {
 	t.Resource.Resource = names[0]
 	t.Name = names[1]
 	t.Subresource = names[2]
-	return t, len(parts) - count, names[0] != "watch" && !slices.Contains(names[:count], "")
-}
-
-// scopeFor returns the scope of t's server as one user reaches it. Whatever tells users
-// apart may also choose another cluster, where the same name is another object.
-func (t Target) scopeFor(user jsontree.Digest) ledger.Scope {
-	return ledger.ScopeOfServer(t.server, user)
+	isOldStyleWatch := names[0] == "watch"
+	hasEmptyPart := slices.Contains(names[:count], "")
+	return t, len(parts) - count, !isOldStyleWatch && !hasEmptyPart
 }
 
 func (t Target) isEvent() bool {
@@ -107,6 +103,9 @@ func (t Target) part() parts {
 func (t Target) groupVersion() schema.GroupVersion {
 	return schema.GroupVersion{Group: t.Resource.Group, Version: t.Version}
 }
+
+// ownKey returns the key of the object that t names.
+func (t Target) ownKey() objectKey { return objectKey{t.Scope, t.Key} }
 
 // objectKey returns the key of an object of t's resource.
 func (t Target) objectKey(namespace, name string) objectKey {

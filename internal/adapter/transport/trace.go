@@ -28,3 +28,11 @@ func WithTrace(ctx context.Context) (context.Context, *Trace) {
 	trace := &Trace{}
 	return context.WithValue(ctx, traceKey{}, trace), trace
 }
+
+// fillTrace leaves out a late write, which has the context of a request that has long returned.
+func fillTrace(ctx context.Context, d *engine.Decision) {
+	trace, isTraced := ctx.Value(traceKey{}).(*Trace)
+	if isTraced && d.Reason != engine.Late {
+		*trace = Trace{Outcome: d.Outcome, Reason: d.Reason, Effect: d.Effect, Noise: d.Noise, News: d.News, Before: d.Before, After: d.After}
+	}
+}

@@ -1,20 +1,23 @@
 // Package transport adapts HTTP requests to the engine, and so serves every client
 // that is built from a rest.Config.
 //
-// Its only requests are the client's own writes, late or cut. It keeps the objects that
-// pass through it, in reads, watches and the responses to writes, and offers them to the
-// engine: see [write.Copy]. Whatever it cannot parse passes untouched.
+// Its only requests are the client's own writes, late or cut. Whatever it cannot parse passes untouched.
+//
+// A get, a list or a watch goes out as it is. A [tap] shows the response to a [format] while
+// the client reads it, and each object goes into the [store], still encoded. The store also
+// notes which [feed] has delivered it, and so knows whether the client would learn of a change.
+//
+// A [write] is described to the engine, which asks for the stored copy in [write.Copy]. If it
+// skips the write, the response is made from that copy. Otherwise the write is sent, and its
+// response is stored like any other. A copy serves only its [owner].
 package transport
 
 import (
 	"cmp"
-	"context"
 	"net/http"
-	"net/url"
 	"runtime"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -24,7 +27,6 @@ import (
 	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
-	"github.com/statusquo/statusquo/internal/metrics"
 	"github.com/statusquo/statusquo/internal/route"
 )
 
@@ -130,73 +132,3 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // isUpgrade reports whether req asks to switch protocols. The server ignores that on an ordinary write.
 func isUpgrade(req *http.Request) bool { return req.Header.Get("Upgrade") != "" }
-
-// An exchange is one request to a Kubernetes resource, and its response.
-type exchange struct {
-	*transport
-	req    *http.Request
-	ctx    context.Context
-	target Target
-	query  url.Values
-	start  time.Time
-
-	owner owner
-	// route stands for the context's values that the layers beneath consult.
-	route jsontree.Digest
-	// routeIsKnown is false if the request cannot be told from one that goes elsewhere,
-	// or as someone else. Then nothing is kept from it, and it is never skipped.
-	routeIsKnown bool
-}
-
-func (t *transport) newExchange(req *http.Request, target Target) *exchange {
-	x := &exchange{transport: t, req: req, ctx: req.Context(), target: target, start: time.Now()}
-	x.identify()
-	return x
-}
-
-// identify works out where the request goes, and as whom.
-func (x *exchange) identify() {
-	var err error
-	x.query, err = url.ParseQuery(x.req.URL.RawQuery)
-	x.route, x.routeIsKnown = x.keys.Of(x.ctx)
-	if err != nil || !x.routeIsKnown {
-		x.route = unknownRoute
-		x.routeIsKnown = false
-	}
-	x.owner = ownerOf(x.req, x.query)
-	x.owner.instance = x.instance
-	x.owner.user += x.route
-	x.target.Scope = x.target.scopeFor(x.owner.user)
-}
-
-// unknownRoute keeps the requests whose route cannot be told out of the scopes of all others.
-var unknownRoute = jsontree.HashString("unknown route")
-
-// user stands for where the request goes, and as whom. A proof serves no other.
-func (x *exchange) user() jsontree.Digest {
-	return x.Certificate + x.owner.user + x.owner.secrets + x.owner.view
-}
-
-// send passes a request to the layer beneath. That may look at a context key for the
-// first time, so the owner and the scope of x may be different afterwards.
-func (x *exchange) send(req *http.Request) (*http.Response, error) {
-	sent := *req.URL
-	resp, err := x.next.RoundTrip(req.WithContext(x.keys.Record(req.Context())))
-	if route, ok := x.keys.Of(x.ctx); route != x.route || !ok {
-		x.identify()
-	}
-	if err == nil && resp.Request != nil && (resp.Request.URL.Host != sent.Host || resp.Request.URL.Path != sent.Path) {
-		x.rerouted.Store(true)
-	}
-	return resp, err
-}
-
-// guard runs the library's own part of an exchange. A panic in it is logged and counted.
-func (x *exchange) guard(part func()) {
-	defer func() {
-		if r := recover(); r != nil {
-			metrics.Recovered(x.Reporter.LoggerFor(x.ctx), "transport", r)
-		}
-	}()
-	part()
-}
