@@ -186,3 +186,18 @@ func ExampleRead() {
 	// The last object, from line 2, is cut off and was left out.
 	// <nil>
 }
+
+// FuzzRead checks that what follows the whole objects of a recording costs none of them.
+func FuzzRead(f *testing.F) {
+	for _, text := range forms {
+		f.Add(text[:len(text)/2])
+	}
+	f.Fuzz(func(t *testing.T, rest string) {
+		Starts(strings.NewReader(rest))
+		for _, whole := range []string{forms["JSON"], forms["YAML"] + "---\n"} {
+			if versions, _, err := read(strings.NewReader(whole + rest)); !strings.HasPrefix(versions, "123") {
+				t.Errorf("Read the versions %q, and then %v", versions, err)
+			}
+		}
+	})
+}
