@@ -53,8 +53,9 @@ type Decision struct {
 	// cuts counts how often the server has refused the write for its size.
 	cuts int
 
-	// seenVersion is the resourceVersion of the caller's object, before the response replaces it.
-	seenVersion string
+	// seenVersion is the resourceVersion of the caller's object, and requiredVersion is the
+	// request's precondition. They are noted before the response replaces that object.
+	seenVersion, requiredVersion string
 	// notify is set while the write is in flight.
 	notify func(ledger.Outcome)
 	// err is the error that the write ended in.

@@ -57,7 +57,7 @@ func (e *Engine) Decide(ctx context.Context, req *Request, source Source) *Decis
 		}
 	}()
 
-	if d.Covered {
+	if d.Covered && req.isUnderstood() {
 		req.decodeUpdate()
 	}
 	d.renewVersion()

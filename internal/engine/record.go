@@ -25,6 +25,7 @@ type Response struct {
 // start tells the ledger that the write is about to be sent.
 func (d *Decision) start(ctx context.Context) {
 	req := d.Request
+	d.requiredVersion = req.precondition()
 	if req.Object != nil {
 		d.seenVersion = req.Object.GetResourceVersion()
 	}
@@ -47,7 +48,7 @@ func (d *Decision) IsSending(key ledger.Key) bool {
 // defer one with the zero Response, which stands for an unknown outcome.
 func (d *Decision) Record(resp Response) {
 	req := d.Request
-	if resp.Err != nil || req.Opaque || req.Verb == Delete || !req.isWholeObject() {
+	if resp.Err != nil || req.Verb == Delete || !req.isUnderstood() {
 		resp.Object = nil // The response, if any, is not the object as it is stored.
 	}
 	effect := d.effectOf(resp)
@@ -78,8 +79,8 @@ func (d *Decision) end(resp Response) (knewVersion bool) {
 	case isToObject && (apierrors.IsNotFound(resp.Err) || isGone(resp.Object)):
 		// From a subresource, NotFound may only mean that the kind has none.
 		d.write.Gone()
-	case apierrors.IsConflict(resp.Err) && req.Verb.changesInPlace() && req.hasBody():
-		d.write.Conflicted(d.requiredVersion())
+	case apierrors.IsConflict(resp.Err) && req.Verb.changesInPlace() && req.isUnderstood():
+		d.write.Conflicted(d.requiredVersion)
 	case resp.Object == nil:
 		d.write.Unknown()
 	default:
@@ -108,7 +109,7 @@ func (d *Decision) effectOf(resp Response) Effect {
 		return EffectUnknown
 	}
 	version := resp.Object.GetResourceVersion()
-	required := d.requiredVersion()
+	required := d.requiredVersion
 	switch {
 	case version == required, version == d.seenVersion, d.offered != nil && version == d.offered.version:
 		return EffectUnchanged
@@ -117,14 +118,6 @@ func (d *Decision) effectOf(resp Response) Effect {
 	default:
 		return EffectUnknown
 	}
-}
-
-// requiredVersion is the request's precondition. By now the response has replaced an update's object.
-func (d *Decision) requiredVersion() string {
-	if d.Request.Verb == Update && d.Request.Patch.Type == "" {
-		return d.seenVersion
-	}
-	return d.Request.Patch.ResourceVersion()
 }
 
 func (r *Request) outcomeOf(resp Response, effect Effect) ledger.Outcome {
@@ -162,7 +155,7 @@ func (d *Decision) entryFor(resp Response) ledger.Response {
 			HadOnlyNews: d.Reason == Changed && len(d.Noise) == 0,
 		}
 		if d.isLate {
-			entry.Status.Guard = req.precondition()
+			entry.Status.Guard = d.requiredVersion
 		}
 	}
 	if !d.Judged {

@@ -47,9 +47,13 @@ type Request struct {
 	// Patch is the body of a patch or an apply. It is zero if it cannot be read. The
 	// engine fills it in for an update.
 	Patch patch.Patch
+	// DeleteAt is the resourceVersion in the preconditions of a delete, if any. The
+	// engine may renew it, so the adapter must send what it holds after [Engine.Decide].
+	DeleteAt string
 	// CallerIsTyped is set if the caller is known to get the response in a Go type.
 	CallerIsTyped bool
-	// Opaque is set if the request has options whose effect is not known.
+	// Opaque is set if the request has options whose effect is not known. It is sent,
+	// and its response is not taken for the stored object.
 	Opaque bool
 
 	FieldManager    string
@@ -72,34 +76,34 @@ type Request struct {
 
 func (r *Request) isToStatus() bool { return r.Subresource == "status" }
 
-// isWholeObject reports whether the request carries and returns the object itself.
-func (r *Request) isWholeObject() bool { return r.Subresource == "" || r.isToStatus() }
-
-// hasBody reports whether the engine can read what an update, a patch or an apply sends.
-func (r *Request) hasBody() bool {
-	switch {
-	case r.Opaque || r.ManyObjects || !r.isWholeObject():
-		return false
-	case r.Verb == Update && r.Patch.Type == "":
-		return r.Object != nil
-	default:
-		return r.Patch.Type != ""
-	}
+// isUnderstood reports whether the request is known to carry and to return one stored object.
+func (r *Request) isUnderstood() bool {
+	isWholeObject := r.Subresource == "" || r.isToStatus()
+	return isWholeObject && !r.Opaque && !r.ManyObjects
 }
 
 // canBeJudged is false for a write that is always sent, or that the server would refuse.
 func (r *Request) canBeJudged() bool {
-	forcesAPatch := r.ForceOwnership && r.Verb != Apply
-	if r.Patch.Type == "" || !r.hasBody() || r.DryRun || forcesAPatch || isMetadataOnly(r.Object) {
+	switch {
+	case r.Patch.Type == "" || !r.isUnderstood() || r.DryRun || isMetadataOnly(r.Object):
 		return false
+	case r.ForceOwnership && r.Verb != Apply:
+		return false
+	case r.Verb == Update && r.isToStatus():
+		return r.precondition() != "" // A custom resource requires one.
+	default:
+		return true
 	}
-	// A custom resource takes no update of status without a resourceVersion.
-	return r.Verb != Update || !r.isToStatus() || r.precondition() != ""
+}
+
+// isUndecodedUpdate reports whether the body is still only in Object.
+func (r *Request) isUndecodedUpdate() bool {
+	return r.Verb == Update && r.Patch.Type == "" && r.Object != nil
 }
 
 // decodeUpdate turns an update's object into its Patch. That stays zero if the object does not encode.
 func (r *Request) decodeUpdate() {
-	if r.Verb != Update || r.Patch.Type != "" || !r.hasBody() {
+	if !r.isUndecodedUpdate() {
 		return
 	}
 	if tree, err := jsontree.Of(r.Object); err == nil {
@@ -114,10 +118,14 @@ func isMetadataOnly(obj Object) bool {
 
 // precondition returns the resourceVersion that the request carries, if any.
 func (r *Request) precondition() string {
-	if r.Verb == Update && r.Patch.Type == "" && r.Object != nil {
+	switch {
+	case r.Verb == Delete:
+		return r.DeleteAt
+	case r.isUndecodedUpdate():
 		return r.Object.GetResourceVersion()
+	default:
+		return r.Patch.ResourceVersion()
 	}
-	return r.Patch.ResourceVersion()
 }
 
 // uid returns the UID of the object that the caller has in mind, if that is known.

@@ -22,11 +22,15 @@ func (d *Decision) replaceBody(body patch.Patch) {
 func (d *Decision) renewVersion() {
 	req := d.Request
 	version := req.precondition()
-	if version == "" || !req.hasBody() || d.options.ObserveOnly {
+	if version == "" || d.options.ObserveOnly {
 		return
 	}
 	renewed := d.write.Renewed(d.uid(), version)
 	if renewed == version {
+		return
+	}
+	if req.Verb == Delete {
+		req.DeleteAt = renewed
 		return
 	}
 	req.decodeUpdate()

@@ -95,7 +95,8 @@ func (l *Ledger) NotFound(key Key, scope Scope, live bool) {
 }
 
 // dropMissing is like drop, but spares a record with a late write. The object may only
-// have left one informer's selector, and the late write finds that out soon.
+// have left one informer's selector, and a delete may have been a dry run or have gone to
+// another cluster. So the late write looks for the object soon, and gives up if it is gone.
 func (l *Ledger) dropMissing(s *shard, key Key, chosen func(*record) bool) {
 	l.drop(s, key, func(r *record) bool {
 		if !chosen(r) {

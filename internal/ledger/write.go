@@ -133,7 +133,7 @@ func (w *Write) Conflicted(version string) {
 func (w *Write) Gone() {
 	w.end(func(s *shard, slot *slot) {
 		w.doubt(s, slot)
-		w.ledger.drop(s, w.key, func(r *record) bool { return r.scope == w.scope && w.mayMeet(r.uid, r.scope) })
+		w.ledger.dropMissing(s, w.key, func(r *record) bool { return r.scope == w.scope && w.mayMeet(r.uid, r.scope) })
 	})
 }
 

@@ -21,8 +21,10 @@ type bodySender = func(ctx context.Context, body patch.Patch, into client.Object
 // A call is any of the client's writes, in one shape.
 type call struct {
 	engine.Request
-	// object names the target, and holds the response once the write has been sent.
+	// object is what the caller sends, and holds the response once the write has been sent.
 	object client.Object
+	// parent names the target if object is a subresource's own body, such as a Scale. Otherwise it is nil.
+	parent client.Object
 	// routeIsKnown is false if the context may choose a cluster or a user that cannot be told from others.
 	routeIsKnown bool
 	// wasSent is set once the write has turned out to be a real request.
@@ -30,9 +32,9 @@ type call struct {
 	// send sends the caller's own arguments.
 	send sendFunc
 
-	// These are set for the verbs that can be judged.
+	// These are set for an update, a patch and an apply.
 
-	// readPatch returns what send would send. It is nil for an update.
+	// readPatch returns what send would send. It is nil for an update, and if that cannot be read.
 	readPatch func() (patch.Patch, error)
 	// sendBody sends a body in place of the caller's, with the caller's options. It holds
 	// none of the caller's objects, so it also serves a late write.
@@ -58,7 +60,7 @@ func updateCall(obj client.Object, options *client.UpdateOptions, update func(co
 func patchCall(obj client.Object, p client.Patch, options *client.PatchOptions, send func(context.Context, client.Object, client.Patch) error) *call {
 	c := &call{
 		Request: engine.Request{
-			Verb: engine.Patch, DryRun: len(options.DryRun) > 0, Opaque: options.Raw != nil || p == nil,
+			Verb: engine.Patch, DryRun: len(options.DryRun) > 0, Opaque: options.Raw != nil,
 			FieldManager: options.FieldManager, FieldValidation: options.FieldValidation, ForceOwnership: ptr.Deref(options.Force, false),
 		},
 		object: obj,
@@ -79,7 +81,9 @@ func patchCall(obj client.Object, p client.Patch, options *client.PatchOptions, 
 			return send(ctx, into, client.RawPatch(body.Type, data))
 		},
 	}
-	if p != nil && p.Type() == types.ApplyPatchType {
+	if p == nil {
+		c.readPatch = nil // The client beneath decides what that means.
+	} else if p.Type() == types.ApplyPatchType {
 		c.Verb = engine.Apply
 	}
 	return c

@@ -2,8 +2,11 @@ package client
 
 import (
 	"context"
+	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/statusquo/statusquo/internal/engine"
@@ -21,10 +24,18 @@ func (c *Client) Create(ctx context.Context, obj client.Object, opts ...client.C
 
 // Delete implements [client.Writer].
 func (c *Client) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
-	return c.write(ctx, &call{
-		Request: engine.Request{Verb: engine.Delete, DryRun: len((&client.DeleteOptions{}).ApplyOptions(opts).DryRun) > 0},
-		object:  obj, send: func(ctx context.Context) error { return c.Client.Delete(ctx, obj, opts...) },
-	})
+	options := (&client.DeleteOptions{}).ApplyOptions(opts)
+	required := ptr.Deref(options.Preconditions, metav1.Preconditions{})
+	version := ptr.Deref(required.ResourceVersion, "")
+	call := &call{Request: engine.Request{Verb: engine.Delete, DryRun: len(options.DryRun) > 0, DeleteAt: version}, object: obj}
+	call.send = func(ctx context.Context) error {
+		if call.DeleteAt == version {
+			return c.Client.Delete(ctx, obj, opts...)
+		}
+		renewed := client.Preconditions{UID: required.UID, ResourceVersion: &call.DeleteAt}
+		return c.Client.Delete(ctx, obj, append(slices.Clip(opts), renewed)...)
+	}
+	return c.write(ctx, call)
 }
 
 // DeleteAllOf implements [client.Writer].
@@ -85,44 +96,56 @@ type subResourceWriter struct {
 	name   string
 }
 
-// write takes hasBody, which is set if the caller sends another object than the one named.
-func (w *subResourceWriter) write(ctx context.Context, call *call, hasBody bool) error {
+func (w *subResourceWriter) write(ctx context.Context, call *call) error {
 	call.Subresource = w.name
-	call.Opaque = call.Opaque || hasBody
 	return w.client.write(ctx, call)
 }
 
 func (w *subResourceWriter) Create(ctx context.Context, obj, body client.Object, opts ...client.SubResourceCreateOption) error {
 	// Older releases drop some of these options, so a dry run is not taken for one.
 	return w.write(ctx, &call{
-		Request: engine.Request{Verb: engine.Create},
-		object:  obj, send: func(ctx context.Context) error { return w.SubResourceWriter.Create(ctx, obj, body, opts...) },
-	}, true)
+		Request: engine.Request{Verb: engine.Create, Opaque: true},
+		object:  obj,
+		send:    func(ctx context.Context) error { return w.SubResourceWriter.Create(ctx, obj, body, opts...) },
+	})
 }
 
 func (w *subResourceWriter) Update(ctx context.Context, obj client.Object, opts ...client.SubResourceUpdateOption) error {
 	options := (&client.SubResourceUpdateOptions{}).ApplyOptions(opts)
-	call := updateCall(obj, &options.UpdateOptions,
-		func(ctx context.Context, obj client.Object) error {
+	if options.SubResourceBody == nil {
+		return w.write(ctx, updateCall(obj, &options.UpdateOptions, func(ctx context.Context, obj client.Object) error {
 			return w.SubResourceWriter.Update(ctx, obj, opts...)
-		})
-	return w.write(ctx, call, options.SubResourceBody != nil)
+		}))
+	}
+	call := updateCall(options.SubResourceBody, &options.UpdateOptions, func(ctx context.Context, body client.Object) error {
+		return w.SubResourceWriter.Update(ctx, obj, append(slices.Clip(opts), client.WithSubResourceBody(body))...)
+	})
+	call.parent = obj
+	return w.write(ctx, call)
 }
 
 func (w *subResourceWriter) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.SubResourcePatchOption) error {
 	options := (&client.SubResourcePatchOptions{}).ApplyOptions(opts)
-	call := patchCall(obj, patch, &options.PatchOptions,
-		func(ctx context.Context, obj client.Object, patch client.Patch) error {
+	if options.SubResourceBody == nil {
+		return w.write(ctx, patchCall(obj, patch, &options.PatchOptions, func(ctx context.Context, obj client.Object, patch client.Patch) error {
 			return w.SubResourceWriter.Patch(ctx, obj, patch, opts...)
-		})
-	return w.write(ctx, call, options.SubResourceBody != nil)
+		}))
+	}
+	call := patchCall(options.SubResourceBody, patch, &options.PatchOptions, func(ctx context.Context, _ client.Object, patch client.Patch) error {
+		return w.SubResourceWriter.Patch(ctx, obj, patch, opts...)
+	})
+	call.parent = obj
+	return w.write(ctx, call)
 }
 
 func (w *subResourceWriter) Apply(ctx context.Context, config runtime.ApplyConfiguration, opts ...client.SubResourceApplyOption) error {
 	options := (&client.SubResourceApplyOptions{}).ApplyOpts(opts)
-	call := applyCall(config, &options.ApplyOptions,
-		func(ctx context.Context, config runtime.ApplyConfiguration) error {
-			return w.SubResourceWriter.Apply(ctx, config, opts...)
-		})
-	return w.write(ctx, call, options.SubResourceBody != nil)
+	call := applyCall(config, &options.ApplyOptions, func(ctx context.Context, config runtime.ApplyConfiguration) error {
+		return w.SubResourceWriter.Apply(ctx, config, opts...)
+	})
+	if options.SubResourceBody != nil {
+		call.Opaque = true
+		call.readPatch = nil // config only names the target.
+	}
+	return w.write(ctx, call)
 }

@@ -87,7 +87,12 @@ func (c *Client) describe(ctx context.Context, call *call) bool {
 			return false
 		}
 	}
-	gvk, err := c.GroupVersionKindFor(call.object)
+	target := call.object
+	if call.parent != nil {
+		target = call.parent
+		call.Opaque = true
+	}
+	gvk, err := c.GroupVersionKindFor(target)
 	if err != nil || gvk.Kind == "" {
 		return false
 	}
@@ -99,7 +104,7 @@ func (c *Client) describe(ctx context.Context, call *call) bool {
 	if call.Verb == engine.Delete && call.ManyObjects {
 		call.Key = keyOf(resource, scope, client.ObjectKey{Namespace: call.Key.Namespace})
 	} else {
-		call.Key = keyOf(resource, scope, client.ObjectKeyFromObject(call.object))
+		call.Key = keyOf(resource, scope, client.ObjectKeyFromObject(target))
 		// Without a namespace, a client beneath this one supplies it.
 		call.ManyObjects = scope == meta.RESTScopeNameNamespace && call.Key.Namespace == ""
 	}
@@ -123,7 +128,7 @@ func (c *Client) describe(ctx context.Context, call *call) bool {
 func (c *Client) decide(ctx context.Context, call *call) (d *engine.Decision, send sendFunc) {
 	filled := false
 	c.guard(ctx, func() {
-		if call.readPatch != nil && !call.Opaque {
+		if call.readPatch != nil {
 			if p, err := call.readPatch(); err == nil {
 				call.Patch = p
 			}
