@@ -45,7 +45,8 @@ func asProtobuf(value any) any {
 		_, isEmbedded := value["metadata"].(jsontree.Object)
 		out := make(jsontree.Object, len(value))
 		for name, child := range value {
-			if isTypeMeta := isEmbedded && (name == "apiVersion" || name == "kind"); child != nil && !isTypeMeta {
+			isTypeMeta := isEmbedded && (name == "apiVersion" || name == "kind")
+			if child != nil && !isTypeMeta {
 				out[name] = asProtobuf(child)
 			}
 		}

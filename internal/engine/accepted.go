@@ -38,8 +38,7 @@ func (d *Decision) accepted(response *snapshot, asTyped func() Object) ledger.Ac
 
 	// While the object stays at this version, the response itself is the exact answer.
 	cacheMayBeTyped := d.offered == nil || d.offered.typed
-	isTrusted := d.unreadable && d.options.TrustFor > 0
-	if isTrusted || (typeAltersAnswer && cacheMayBeTyped) {
+	if d.trustsResponses() || (typeAltersAnswer && cacheMayBeTyped) {
 		const bytesInMemoryPerByte = 6
 		data, _ := json.Marshal(response.Object) // It has come from JSON or protobuf.
 		accepted.Kept = &ledger.KeptResponse{

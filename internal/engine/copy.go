@@ -1,14 +1,11 @@
 package engine
 
 import (
-	"slices"
+	"cmp"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
-	"github.com/statusquo/statusquo/internal/ownership"
 )
 
 // A Source is an adapter, as the engine sees it during one write.
@@ -47,20 +44,13 @@ func (c Copy) isCurrent(trustFor time.Duration) bool {
 	return c.Watched || isWithin(c.ReadAt, maxReadAge) || isWithin(c.WrittenAt, trustFor)
 }
 
-// A storedObject is a trusted copy, with what the ledger knows about it.
-type storedObject struct {
-	*snapshot
-	ledger.History
-	watched, verbatim bool
-}
-
-// trustedCopy is the first step. It returns a copy that matches the request and is no
+// findTrustedCopy is the first step. It returns a copy that matches the request and is no
 // older than anything that this process has written or seen, or else why there is none.
-func (d *Decision) trustedCopy(source Source) (*storedObject, Reason) {
+func (d *Decision) findTrustedCopy(source Source) (*storedObject, Reason) {
 	req := d.Request
 	offer, reason := source.Copy(!d.options.ObserveOnly)
 	d.unreadable = reason == Unreadable
-	if d.unreadable && d.options.TrustFor > 0 {
+	if d.trustsResponses() {
 		response, at := d.engine.Ledger.LastResponse(req.Key, req.Scope, req.Client, req.User)
 		offer.Object, _ = response.(Object)
 		offer.WrittenAt = at
@@ -72,10 +62,8 @@ func (d *Decision) trustedCopy(source Source) (*storedObject, Reason) {
 	switch {
 	case d.offered == nil:
 		return nil, ReadFailed
-	case !offer.isCurrent(d.options.TrustFor) && d.unreadable:
-		return nil, Unreadable
 	case !offer.isCurrent(d.options.TrustFor):
-		return nil, NotWatched
+		return nil, cmp.Or(reason, NotWatched)
 	case !req.matches(offer.Object):
 		return nil, OtherVersion
 	case offer.RouteIsUnproven && !req.holdsAllOf(d.offered):
@@ -91,12 +79,16 @@ func (d *Decision) trustedCopy(source Source) (*storedObject, Reason) {
 		stored.snapshot = kept
 		stored.verbatim = true
 	}
-	if !stored.verbatim && stored.hasFingerprint() && stored.Fingerprint.Content != stored.content() {
+	wasAlteredInCache := !stored.verbatim && stored.hasFingerprint() && stored.Fingerprint.Content != stored.content()
+	if wasAlteredInCache {
 		return nil, Misleading
 	}
-	d.trusted = stored
+	d.isTrusted = true
 	return stored, ""
 }
+
+// trustsResponses reports whether the last response stands in for an object that cannot be read.
+func (d *Decision) trustsResponses() bool { return d.unreadable && d.options.TrustFor > 0 }
 
 // key returns the key under which the request is remembered.
 func (r *Request) key(stored *snapshot) ledger.RequestKey {
@@ -126,67 +118,4 @@ func (r *Request) matches(stored Object) bool {
 // UID then shows that it is about that very object, and a skip tells its caller nothing new.
 func (r *Request) holdsAllOf(stored *snapshot) bool {
 	return r.Verb == Update && jsontree.Equal(restOf(r.Patch.Fields), restOf(stored.tree))
-}
-
-// hasFingerprint reports whether the content of this version is known, in this form.
-func (s *storedObject) hasFingerprint() bool { return s.Fingerprint.Form == s.form() }
-
-// response returns what the accepted request left, in the copy's form. It is zero if that is not known.
-func (s *storedObject) response() ledger.Content {
-	for _, content := range [...]ledger.Content{s.Accepted.AsReturned, s.Accepted.AsTyped} {
-		if content.Form == s.form() {
-			return content
-		}
-	}
-	return ledger.Content{}
-}
-
-// keptResponse returns the accepted request's response, if that was kept and is of the copy's version.
-func (s *storedObject) keptResponse() *snapshot {
-	if s.Accepted.Kept == nil {
-		return nil
-	}
-	response, _ := s.Accepted.Kept.Object.(Object)
-	if response == nil || response.GetResourceVersion() != s.version {
-		return nil
-	}
-	return snapshotOf(response, s.gvk)
-}
-
-// isAtAcceptedVersion reports whether nobody has written since the accepted request.
-func (s *storedObject) isAtAcceptedVersion() bool { return s.Accepted.ResourceVersion == s.version }
-
-// isExact reports whether the copy is known to show all that is stored, and nothing else.
-// If it took managedFields to know that, it returns a fingerprint that spares the next look.
-func (s *storedObject) isExact() (*ledger.Fingerprint, bool) {
-	if s.verbatim && !s.typed {
-		return nil, true
-	}
-	if s.hasFingerprint() && s.Fingerprint.Described {
-		return nil, true
-	}
-	if !s.isDescribed() {
-		return nil, false
-	}
-	returned := s.hasFingerprint() && s.Fingerprint.Returned
-	return &ledger.Fingerprint{Content: s.content(), ResourceVersion: s.version, Returned: returned, Described: true}, true
-}
-
-// answerMayLackFields reports whether an unstructured caller might miss a field that
-// has been written since the accepted request, and that the copy's Go type drops.
-func (r *Request) answerMayLackFields(s *storedObject) bool {
-	if r.CallerIsTyped || !s.typed || s.verbatim || s.isAtAcceptedVersion() {
-		return false
-	}
-	if s.response().Rest != s.content().Rest {
-		return true // managedFields do not list what a webhook has set.
-	}
-	ofStatus := slices.DeleteFunc(slices.Clone(s.managedFields()), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Subresource != "status"
-	})
-	return len(ofStatus) > 0 && !ownership.Describes(ofStatus, s.apiVersion(), s.tree, false)
-}
-
-func (s *snapshot) isDescribed() bool {
-	return ownership.Describes(s.managedFields(), s.apiVersion(), withLastApplied(s.tree), s.typed)
 }

@@ -41,15 +41,11 @@ type Decision struct {
 	rules *noise.Rules
 	write *ledger.Write
 
-	// offered is the source's copy, and trusted is the same if it passed the first step. Each may be nil.
-	offered *snapshot
-	trusted *storedObject
+	// offered is the source's copy, or nil. isTrusted is set if it passed the first step.
+	offered   *snapshot
+	isTrusted bool
 	// unreadable is set if the adapter had no way to read the object.
 	unreadable bool
-	// wasTried is set if the write has been added to its writer's run.
-	wasTried   bool
-	isDeferred bool
-	isLate     bool
 	// cuts counts how often the server has refused the write for its size.
 	cuts int
 

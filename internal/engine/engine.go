@@ -66,7 +66,8 @@ func (e *Engine) Decide(ctx context.Context, req *Request, source Source) *Decis
 	}
 	if d.Outcome == Skipped {
 		d.write.Abandon()
-		e.Ledger.Skipping(ctx, req.Key, d.isDeferred)
+		isDeferred := d.Reason == OnlyNoise || d.Reason == Learnt
+		e.Ledger.Skipping(ctx, req.Key, isDeferred)
 	} else {
 		d.sendLateWritesFirst(ctx)
 		d.renewVersion() // One may just have gone out, or only the copy may have told the UID.
@@ -101,13 +102,14 @@ func (e *Engine) newDecision(req *Request) *Decision {
 	d := &Decision{Outcome: Sent, Reason: PassedThrough, Request: req, engine: e}
 	kind := req.GVK.GroupKind()
 	d.Covered = e.covers(kind, req.Subresource, req.Verb)
-	switch {
-	case !d.Covered:
-	case req.isToStatus():
+	if !d.Covered {
+		return d
+	}
+	if req.isToStatus() {
 		options := e.Status.For(kind)
 		d.options = options.Options
 		d.rules = &options.Rules
-	default:
+	} else {
 		d.options = e.Objects.For(kind).Options
 	}
 	return d
@@ -154,7 +156,7 @@ func (d *Decision) judge(ctx context.Context, source Source) {
 		d.mask()
 	}
 
-	stored, reason := d.trustedCopy(source)
+	stored, reason := d.findTrustedCopy(source)
 	if stored == nil {
 		d.Reason = reason
 		return
@@ -167,7 +169,7 @@ func (d *Decision) judge(ctx context.Context, source Source) {
 	}
 	d.Reason = proof.reason
 	if proof.skip != nil {
-		d.skip(ctx, stored, proof)
+		d.skipUnlessInDoubt(ctx, stored, proof)
 	}
 }
 
@@ -182,8 +184,8 @@ type proof struct {
 
 func mustSend(reason Reason) proof { return proof{reason: reason} }
 
-// skip is the third step.
-func (d *Decision) skip(ctx context.Context, stored *storedObject, proof proof) {
+// skipUnlessInDoubt is the third step. The ledger repeats the checks of the first, under its lock.
+func (d *Decision) skipUnlessInDoubt(ctx context.Context, stored *storedObject, proof proof) {
 	if ctx.Err() != nil {
 		d.Reason = PassedThrough // The caller is due the context's error.
 		return
@@ -203,6 +205,5 @@ func (d *Decision) skip(ctx context.Context, stored *storedObject, proof proof) 
 	default:
 		d.Outcome = Skipped
 		d.Answer = proof.answer
-		d.isDeferred = proof.skip.Status != nil && proof.skip.Status.Late != nil
 	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -34,7 +35,8 @@ const (
 	maxLooks = 4
 )
 
-// A lateRequest is a deferred write. The ledger sends it from one goroutine at a time.
+// A lateRequest is a deferred write. The ledger decides when to send it, and does so from one
+// goroutine at a time. This type decides what is sent then, and its [LateSender] knows how.
 type lateRequest struct {
 	engine *Engine
 	sender LateSender
@@ -57,15 +59,20 @@ type lateRequest struct {
 	looks        int
 }
 
-// deferral adds the request to keep, and the answer for the caller, to the proof that a
-// write differs only in noise.
-func (d *Decision) deferral(ctx context.Context, source Source, stored *storedObject, change statusChange, p proof) proof {
+// newLateWrite returns what the ledger is to keep of a write that differs only in noise.
+// It returns nil if the write could not be sent later.
+func (d *Decision) newLateWrite(ctx context.Context, source Source, stored *storedObject, change statusChange) *ledger.LateWrite {
 	req := d.Request
+	body, err := req.Patch.Encode()
+	if err != nil || d.engine.isStopped() {
+		return nil
+	}
 	late := &lateRequest{
 		engine:       d.engine,
 		sender:       source.Detach(),
 		ctx:          ledger.Late(context.WithoutCancel(ctx)),
 		request:      *req,
+		body:         body,
 		judgedBy:     req.copyOf(stored),
 		content:      d.offered.content(),
 		statusOwners: d.offered.statusOwners(),
@@ -74,32 +81,26 @@ func (d *Decision) deferral(ctx context.Context, source Source, stored *storedOb
 	late.request.Object = nil
 	late.request.Outer = nil
 	late.request.Patch = patch.Patch{Type: req.Patch.Type}
-
-	status := change.status()
-	var bodyErr, wantedErr, answerErr error
-	late.body, bodyErr = req.Patch.Encode()
 	if req.Verb != Update {
-		late.wanted, wantedErr = patch.Patch{Fields: jsontree.Object{"status": status}}.Encode()
+		late.wanted, err = json.Marshal(jsontree.Object{"status": change.status()})
+		if err != nil {
+			return nil
+		}
 	}
-	// The caller gets its own values, as it would from the server.
-	p.answer, answerErr = jsontree.Like(stored.Object, jsontree.With(stored.tree, "status", status))
-	if d.engine.isStopped() || errors.Join(bodyErr, wantedErr, answerErr) != nil {
-		return mustSend(Changed)
-	}
-	p.skip.Status.Late = &ledger.LateWrite{
+	return &ledger.LateWrite{
 		Request: late,
 		Status:  late.content.Status,
-		Values:  valuesOf(change),
+		Values:  change.values(),
 		Size:    lateOverhead + cap(late.body) + cap(late.wanted),
 	}
-	return p
 }
 
 // IsStopped implements [ledger.LateRequest].
 func (l *lateRequest) IsStopped() bool { return l.engine.isStopped() }
 
-// Send implements [ledger.LateRequest].
-func (l *lateRequest) Send(bound context.Context, w *ledger.Write, objectIsMissing bool) (again bool) {
+// Send implements [ledger.LateRequest]. The request has the values of its own caller's
+// context. It is cancelled with waiting, the context of a write that waits for it.
+func (l *lateRequest) Send(waiting context.Context, w *ledger.Write, objectIsMissing bool) (again bool) {
 	defer w.Abandon()
 	if l.IsStopped() {
 		return false
@@ -109,7 +110,7 @@ func (l *lateRequest) Send(bound context.Context, w *ledger.Write, objectIsMissi
 	go func() {
 		select {
 		case <-l.engine.Stopped:
-		case <-bound.Done():
+		case <-waiting.Done():
 		case <-ctx.Done():
 		}
 		cancel()
@@ -139,7 +140,6 @@ func (l *lateRequest) attempt(ctx context.Context, w *ledger.Write, objectIsMiss
 	d := l.engine.newDecision(&req)
 	d.Reason = Late
 	d.Judged = true
-	d.isLate = true
 	d.write = w
 	d.replaceBody(body)
 	defer d.Record(Response{}) // This counts only if the sender has not recorded it.
@@ -150,7 +150,7 @@ func (l *lateRequest) attempt(ctx context.Context, w *ledger.Write, objectIsMiss
 		l.looks = 0
 		return l.watched
 	}
-	return mayPass(d.err)
+	return isTransient(d.err)
 }
 
 // guardedBody returns the body with a resourceVersion at which status is as it was
@@ -162,8 +162,9 @@ func (l *lateRequest) guardedBody(current Copy) (patch.Patch, bool) {
 	}
 	body = body.WithResourceVersion(l.judgedBy.ResourceVersion)
 	stored := snapshotOf(current.Object, l.request.GVK)
-	if stored == nil || stored.form() != l.content.Form || ledger.AtLeast(l.judgedBy.ResourceVersion, stored.version) {
-		return body, true
+	isComparable := stored != nil && stored.form() == l.content.Form
+	if !isComparable || ledger.AtLeast(l.judgedBy.ResourceVersion, stored.version) {
+		return body, true // Nothing newer is known, and the server checks the guard.
 	}
 	statusIsAsItWas := stored.content().Status == l.content.Status && stored.statusOwners() == l.statusOwners
 	if stored.GetUID() != l.judgedBy.UID || !statusIsAsItWas {
@@ -177,6 +178,7 @@ func (l *lateRequest) guardedBody(current Copy) (patch.Patch, bool) {
 	return body, !builtin.Is(l.request.GVK) || keepsMetadata(body, stored)
 }
 
+// keepsMetadata reports whether body leaves the metadata of stored as it is.
 func keepsMetadata(body patch.Patch, stored *snapshot) bool {
 	if body.Type == types.ApplyPatchType {
 		body.Type = types.MergePatchType // That sets the same labels and annotations.
@@ -185,8 +187,8 @@ func keepsMetadata(body patch.Patch, stored *snapshot) bool {
 	return err == nil && jsontree.Equal(writable(result)["metadata"], writable(stored.tree)["metadata"])
 }
 
-// mayPass reports whether a request that ended in err may succeed later.
-func mayPass(err error) bool {
+// isTransient reports whether a request that ended in err may succeed later.
+func isTransient(err error) bool {
 	var refusal apierrors.APIStatus
 	if !errors.As(err, &refusal) {
 		return err != nil

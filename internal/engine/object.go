@@ -27,18 +27,18 @@ func (d *Decision) judgeObject(stored *storedObject) proof {
 	// A JSON patch that appends or removes does so each time.
 	mayNotBeIdempotent := req.Patch.Type == types.JSONPatchType && !jsontree.Equal(wanted, stored.tree)
 
-	switch reason := stored.changeSinceAccepted(); {
-	case mayNotBeIdempotent || req.changesWhatDigestsOmit(stored.snapshot, wanted):
-		d.Paths = pathsChangedBy(wanted, stored.tree)
-		return mustSend(Changed)
-	case reason != "":
+	reason := stored.changeSinceAccepted()
+	if mayNotBeIdempotent || req.changesWhatDigestsOmit(stored.snapshot, wanted) {
+		reason = Changed
+	}
+	if reason != "" {
 		d.Paths = pathsChangedBy(wanted, stored.tree)
 		return mustSend(reason)
-	case req.Verb != Apply && hasFreshStamp(wanted):
-		return mustSend(Lock)
-	default:
-		return proof{reason: Remembered, skip: &ledger.Skip{Repeats: &stored.Accepted}, answer: d.withDeferredStatus(stored)}
 	}
+	if req.Verb != Apply && hasFreshStamp(wanted) {
+		return mustSend(Lock)
+	}
+	return proof{reason: Remembered, skip: &ledger.Skip{Repeats: &stored.Accepted}, answer: d.withDeferredStatus(stored)}
 }
 
 // changeSinceAccepted returns "" if the object is as the accepted request left it, but for
@@ -91,8 +91,8 @@ func (r *Request) objectKey(stored *snapshot) ledger.RequestKey {
 // changesWhatDigestsOmit reports whether the request sets managedFields, or kubectl's copy
 // of the manifest, to something else than stored has. wanted is its result, or an apply's body.
 func (r *Request) changesWhatDigestsOmit(stored *snapshot, wanted jsontree.Object) bool {
-	lastApplied := jsontree.Child(jsontree.Child(wanted, "metadata"), "annotations")[corev1.LastAppliedConfigAnnotation]
-	storedLastApplied := jsontree.Child(jsontree.Child(stored.tree, "metadata"), "annotations")[corev1.LastAppliedConfigAnnotation]
+	lastApplied := annotationsOf(wanted)[corev1.LastAppliedConfigAnnotation]
+	storedLastApplied := annotationsOf(stored.tree)[corev1.LastAppliedConfigAnnotation]
 	leavesItAlone := r.Verb == Apply && lastApplied == nil
 	if !leavesItAlone && !jsontree.Equal(lastApplied, storedLastApplied) {
 		return true
@@ -108,7 +108,7 @@ func (r *Request) changesWhatDigestsOmit(stored *snapshot, wanted jsontree.Objec
 // one before it creates a cloud resource, and relies on the Conflict if its copy is stale.
 // Such stamps count whole seconds, so a quick retry repeats the same update.
 func hasFreshStamp(wanted jsontree.Object) bool {
-	for _, value := range jsontree.Child(jsontree.Child(wanted, "metadata"), "annotations") {
+	for _, value := range annotationsOf(wanted) {
 		if stamp, ok := noise.APITime(value); ok && time.Since(stamp).Abs() < 3*time.Second {
 			return true
 		}

@@ -18,21 +18,30 @@ func (d *Decision) sendLateWritesFirst(ctx context.Context) {
 	if !req.Verb.changesInPlace() || req.DryRun || d.options.ObserveOnly {
 		return
 	}
-	d.write.SendFirst(ctx, d.uid(), func(pending ledger.LateRequest) bool {
-		late := pending.(*lateRequest)
-		if req.isToStatus() {
-			return d.Judged && !d.overwrites(late) && !d.takesBack(late)
+	for _, pending := range d.write.Pending(d.uid()) {
+		if d.mustFollow(requestOf(pending)) {
+			d.write.SendFirst(ctx, pending)
 		}
-		// Without a watch, it would never learn the new resourceVersion. And the
-		// response would take the deferred values out of the caller's object.
-		return !late.watched || req.holdsValuesOf(late)
-	})
+	}
+}
+
+func requestOf(late *ledger.LateWrite) *lateRequest { return late.Request.(*lateRequest) }
+
+// mustFollow reports whether late is to be sent before this write.
+func (d *Decision) mustFollow(late *lateRequest) bool {
+	if d.Request.isToStatus() {
+		// An adapter further down may yet defer a write that has not been judged.
+		return d.Judged && !d.overwrites(late) && !d.takesBack(late)
+	}
+	// Without a watch, late would never learn the new resourceVersion. And the
+	// response would take the deferred values out of the caller's object.
+	return !late.watched || d.Request.holdsValuesOf(late)
 }
 
 // otherLateWrite returns the writer's own late write, if this one would leave its values unwritten.
 func (d *Decision) otherLateWrite() *lateRequest {
 	for _, pending := range d.write.Pending(d.uid()) {
-		late := pending.(*lateRequest)
+		late := requestOf(pending)
 		if late.request.writer() == d.Request.writer() && !d.overwrites(late) {
 			return late
 		}
@@ -48,18 +57,19 @@ func (r *Request) isInSamePassAs(late *lateRequest) bool {
 // caller that still holds a deferred status keeps it, as if that had been stored.
 func (d *Decision) withDeferredStatus(stored *storedObject) Object {
 	for _, pending := range d.write.Pending(stored.GetUID()) {
-		late := pending.(*lateRequest)
+		late := requestOf(pending)
 		isStillToBeSent := late.content.Status == d.offered.content().Status
 		if !isStillToBeSent || !d.Request.holdsValuesOf(late) {
 			continue
 		}
-		if answer, err := jsontree.Like(stored.Object, jsontree.With(stored.tree, "status", late.wantedStatus())); err == nil {
+		if answer, err := stored.withStatus(late.wantedStatus()); err == nil {
 			return answer
 		}
 	}
 	return stored.Object
 }
 
+// uid returns the UID that the request or else the copy tells, if any.
 func (d *Decision) uid() types.UID {
 	uid := d.Request.uid()
 	if uid == "" && d.offered != nil {
@@ -103,7 +113,7 @@ func (d *Decision) overwrites(late *lateRequest) bool {
 
 func (l *lateRequest) wantedStatus() any {
 	data := l.wanted
-	if data == nil {
+	if l.request.Verb == Update {
 		data = l.body
 	}
 	wanted, _ := jsontree.Parse(data) // It was encoded from a tree.

@@ -300,7 +300,7 @@ func TestUntilRoutesAreKnownOnlyAWholeObjectIsJudged(t *testing.T) {
 func TestAnEditedCacheProvesNothing(t *testing.T) {
 	e := newEngine(testCase{})
 	content, _ := engine.ContentOf(at("1", phaseA), widgetKind)
-	e.Ledger.Fingerprint(ledger.Object{Key: widgetKey, UID: "uid", ResourceVersion: "1"}, content)
+	e.Ledger.SetFingerprint(ledger.Object{Key: widgetKey, UID: "uid", ResourceVersion: "1"}, content)
 	write := status(update(at("1", phaseB)))
 	if d := e.Decide(t.Context(), &write, watching(at("1", phaseB))); d.Reason != engine.Misleading {
 		t.Errorf("The write was %s because %s", d.Outcome, d.Reason)

@@ -34,7 +34,7 @@ func (d *Decision) start(ctx context.Context) {
 		return
 	}
 	if req.Outer == nil {
-		d.write.Send()
+		d.write.MarkInFlight()
 		d.notify = d.engine.Ledger.Sending(ctx, req.Key)
 	}
 }
@@ -65,19 +65,19 @@ func (d *Decision) Record(resp Response) {
 	}
 }
 
-// end reports whether the ledger had the response's resourceVersion already.
+// end ends the write in the ledger. It reports whether the ledger had the response's resourceVersion already.
 func (d *Decision) end(resp Response) (knewVersion bool) {
 	req := d.Request
 	isToObject := req.Subresource == ""
+	isRefusedCreate := req.Verb == Create && apierrors.IsAlreadyExists(resp.Err)
+	// From a subresource, NotFound may only mean that the kind has none.
+	isMissing := apierrors.IsNotFound(resp.Err) || isGone(resp.Object)
 	switch {
 	case req.ManyObjects:
 		d.write.Unknown()
-	case isToObject && req.Verb == Create && apierrors.IsAlreadyExists(resp.Err):
+	case isToObject && isRefusedCreate:
 		d.write.Abandon()
-	case req.Verb == Delete && resp.Err == nil:
-		d.write.Gone()
-	case isToObject && (apierrors.IsNotFound(resp.Err) || isGone(resp.Object)):
-		// From a subresource, NotFound may only mean that the kind has none.
+	case req.Verb == Delete && resp.Err == nil, isToObject && isMissing:
 		d.write.Gone()
 	case apierrors.IsConflict(resp.Err) && req.Verb.changesInPlace() && req.isUnderstood():
 		d.write.Conflicted(d.requiredVersion)
@@ -100,26 +100,28 @@ func isGone(obj Object) bool {
 
 func (d *Decision) effectOf(resp Response) Effect {
 	req := d.Request
+	createsOrDeletes := req.Subresource == "" && !req.ManyObjects && !req.Verb.changesInPlace()
 	switch {
 	case resp.Err != nil:
 		return EffectFailed
-	case req.Subresource == "" && !req.ManyObjects && !req.Verb.changesInPlace(), isGone(resp.Object):
+	case createsOrDeletes || isGone(resp.Object):
 		return EffectChanged
 	case resp.Object == nil:
 		return EffectUnknown
 	}
 	version := resp.Object.GetResourceVersion()
-	required := d.requiredVersion
+	isAtCopysVersion := d.offered != nil && version == d.offered.version
 	switch {
-	case version == required, version == d.seenVersion, d.offered != nil && version == d.offered.version:
+	case version == d.requiredVersion || version == d.seenVersion || isAtCopysVersion:
 		return EffectUnchanged
-	case required != "" || d.trusted != nil:
+	case d.requiredVersion != "" || d.isTrusted:
 		return EffectChanged
 	default:
 		return EffectUnknown
 	}
 }
 
+// outcomeOf returns what the ledger's listeners are told.
 func (r *Request) outcomeOf(resp Response, effect Effect) ledger.Outcome {
 	wasAbsent := r.Verb == Delete && apierrors.IsNotFound(resp.Err)
 	wasPresent := r.Verb == Create && apierrors.IsAlreadyExists(resp.Err)
@@ -135,13 +137,14 @@ func (r *Request) outcomeOf(resp Response, effect Effect) ledger.Outcome {
 	return outcome
 }
 
+// entryFor returns what the ledger is to remember of a successful write.
 func (d *Decision) entryFor(resp Response) ledger.Response {
 	req := d.Request
 	entry := ledger.Response{
 		UID:             resp.Object.GetUID(),
 		ResourceVersion: resp.Object.GetResourceVersion(),
 		Before:          d.seenVersion,
-		HadCopy:         d.trusted != nil,
+		HadCopy:         d.isTrusted,
 	}
 	sawSameObject := d.offered != nil && d.offered.GetUID() == entry.UID
 	if sawSameObject && !ledger.AtLeast(entry.Before, d.offered.version) {
@@ -151,10 +154,10 @@ func (d *Decision) entryFor(resp Response) ledger.Response {
 		entry.Status = &ledger.SentStatus{
 			Writer:      req.writer(),
 			Pass:        req.Pass,
-			WasTried:    d.wasTried,
+			WasTried:    d.Before != nil,
 			HadOnlyNews: d.Reason == Changed && len(d.Noise) == 0,
 		}
-		if d.isLate {
+		if d.Reason == Late {
 			entry.Status.Guard = d.requiredVersion
 		}
 	}

@@ -165,6 +165,7 @@ func (r *Request) keyFor(body jsontree.Digest) ledger.RequestKey {
 		string(r.Patch.Type), r.Subresource, r.GVK.Version, r.CallerIsTyped,
 		r.FieldManager, r.FieldValidation, r.ForceOwnership, int64(r.User),
 	})
+	// The lowest bit keeps the key from being zero, which names no write.
 	return ledger.RequestKey{Digest: sender.Then(body) | 1, Client: r.Client}
 }
 

@@ -91,7 +91,8 @@ func limitIn(err error, cuts int) (limit int, ok bool) {
 	text := err.Error()
 	// etcd's refusal comes as a 500, in its own words or in those of gRPC.
 	exceedsEtcd := strings.Contains(text, "request is too large") || strings.Contains(text, "message larger than max")
-	if apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsInternalError(err) && exceedsEtcd {
+	isRefusedByEtcd := apierrors.IsInternalError(err) && exceedsEtcd
+	if apierrors.IsRequestEntityTooLargeError(err) || isRefusedByEtcd {
 		return sizeLimits[cuts], true
 	}
 	match := tooLong.FindStringSubmatch(text)

@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"reflect"
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -43,32 +40,14 @@ func snapshotOf(obj Object, gvk schema.GroupVersionKind) *snapshot {
 	return &snapshot{Object: obj, version: obj.GetResourceVersion(), tree: tree, typed: !isUnstructured, gvk: gvk}
 }
 
-// managedFields decodes them once, which is slow for an unstructured object.
-func (s *snapshot) managedFields() []metav1.ManagedFieldsEntry {
-	if s.entries == nil {
-		s.entries = s.GetManagedFields()
-	}
-	return s.entries
-}
-
-// hasStatusWriter reports whether managedFields show a write through the status
-// subresource, and so that there is one in this API version.
-func (s *snapshot) hasStatusWriter() bool {
-	apiVersion := s.apiVersion()
-	if u, isUnstructured := s.Object.(runtime.Unstructured); isUnstructured {
-		entries, _ := jsontree.Child(u.UnstructuredContent(), "metadata")["managedFields"].([]any)
-		return slices.ContainsFunc(entries, func(element any) bool {
-			entry, _ := element.(jsontree.Object)
-			return entry["subresource"] == "status" && entry["apiVersion"] == apiVersion
-		})
-	}
-	return slices.ContainsFunc(s.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Subresource == "status" && entry.APIVersion == apiVersion
-	})
+// withStatus returns a new object of the same Go type, with another status.
+func (s *snapshot) withStatus(status any) (Object, error) {
+	return jsontree.Like(s.Object, jsontree.With(s.tree, "status", status))
 }
 
 func (s *snapshot) apiVersion() string { return s.gvk.GroupVersion().String() }
 
+// form is never 0, which stands for a content that is not known.
 func (s *snapshot) form() jsontree.Digest {
 	return jsontree.HashString(s.gvk.Version).Then(jsontree.Hash(s.typed)) | 1
 }
@@ -87,7 +66,7 @@ func (s *snapshot) digestOf(part any) jsontree.Digest {
 	return jsontree.Hash(part)
 }
 
-// ContentOf returns what [ledger.Ledger.Fingerprint] takes, or false if obj cannot be read.
+// ContentOf returns what [ledger.Ledger.SetFingerprint] takes, or false if obj cannot be read.
 func ContentOf(obj Object, gvk schema.GroupVersionKind) (ledger.Content, bool) {
 	s := snapshotOf(obj, gvk)
 	if s == nil {
@@ -96,81 +75,24 @@ func ContentOf(obj Object, gvk schema.GroupVersionKind) (ledger.Content, bool) {
 	return s.content(), true
 }
 
-// owners returns a digest of the managedFields of all but status. It is 0 if there are
-// no managedFields at all, as in a cache that strips them.
-func (s *snapshot) owners() jsontree.Digest {
-	if !HasManagedFields(s.Object) {
-		return 0
-	}
-	var digest jsontree.Digest
-	for _, entry := range managedFieldsTree(s.Object) {
-		if entry, _ := entry.(jsontree.Object); entry["subresource"] != "status" {
-			digest += jsontree.Hash(entry)
-		}
-	}
-	return digest | 1
-}
-
-// statusOwners returns a digest of the managedFields of a typed object's status. They show
-// a write to a field that its Go type lacks.
-func (s *snapshot) statusOwners() (digest jsontree.Digest) {
-	if !s.typed {
-		return 0
-	}
-	for _, entry := range s.managedFields() {
-		if entry.Subresource == "status" && entry.FieldsV1 != nil {
-			fields, _ := entry.FieldsV1.MarshalJSON() // It returns the bytes that it holds.
-			digest += jsontree.HashString(entry.Manager).Then(jsontree.HashBytes(fields))
-		}
-	}
-	return digest
-}
-
-// managedFieldsTree is the same for a typed and an unstructured object, although the
-// bytes of their field sets may be in another order.
-func managedFieldsTree(obj Object) []any {
-	var metadata jsontree.Object
-	if u, isUnstructured := obj.(runtime.Unstructured); isUnstructured {
-		metadata = jsontree.Child(u.UnstructuredContent(), "metadata")
-	} else {
-		metadata, _ = jsontree.Encode(&metav1.ObjectMeta{ManagedFields: obj.GetManagedFields()})
-	}
-	entries, _ := metadata["managedFields"].([]any)
-	return entries
-}
-
-func haveSameManagedFields(a, b Object) bool {
-	_, isUnstructured := a.(runtime.Unstructured)
-	if !isUnstructured && reflect.DeepEqual(a.GetManagedFields(), b.GetManagedFields()) {
-		return true // This is the usual case, and needs no decoding.
-	}
-	return jsontree.Equal(managedFieldsTree(a), managedFieldsTree(b))
-}
-
 // restOf returns all of an object but its status and its resourceVersion. It also
 // leaves out kubectl's copy of the manifest, which many caches strip.
 func restOf(tree jsontree.Object) jsontree.Object {
 	rest := jsontree.Strip(tree, "resourceVersion")
 	delete(rest, "status")
-	metadata := jsontree.Child(rest, "metadata")
-	annotations := jsontree.Without(jsontree.Child(metadata, "annotations"), corev1.LastAppliedConfigAnnotation)
-	metadata["annotations"] = annotations
+	jsontree.Child(rest, "metadata")["annotations"] = jsontree.Without(annotationsOf(tree), corev1.LastAppliedConfigAnnotation)
 	return rest
 }
 
 // withLastApplied returns tree as if no cache had stripped kubectl's copy of the manifest.
 func withLastApplied(tree jsontree.Object) jsontree.Object {
-	metadata := jsontree.Child(tree, "metadata")
-	annotations := jsontree.With(jsontree.Child(metadata, "annotations"), corev1.LastAppliedConfigAnnotation, "")
-	return jsontree.With(tree, "metadata", jsontree.With(metadata, "annotations", annotations))
+	annotations := jsontree.With(annotationsOf(tree), corev1.LastAppliedConfigAnnotation, "")
+	metadata := jsontree.With(jsontree.Child(tree, "metadata"), "annotations", annotations)
+	return jsontree.With(tree, "metadata", metadata)
 }
 
-// HasManagedFields avoids the getter of an unstructured object, which decodes them.
-func HasManagedFields(obj Object) bool {
-	if u, isUnstructured := obj.(runtime.Unstructured); isUnstructured {
-		return jsontree.Child(u.UnstructuredContent(), "metadata")["managedFields"] != nil
-	}
-	return len(obj.GetManagedFields()) > 0
+func annotationsOf(tree jsontree.Object) jsontree.Object {
+	return jsontree.Child(jsontree.Child(tree, "metadata"), "annotations")
 }
 
 // lacksFields reports whether whole has a field, even an empty one, that part lacks. A null

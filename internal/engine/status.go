@@ -12,7 +12,7 @@ import (
 
 // A statusChange is what a write to status would do to a trusted copy.
 type statusChange struct {
-	// before and after are the parts that the write can change.
+	// before and after are the parts that the write can change. They are nil if that cannot be worked out.
 	before, after jsontree.Object
 	// status returns the whole status after the write.
 	status func() any
@@ -24,7 +24,17 @@ type statusChange struct {
 	obstacle Reason
 }
 
-// judgeStatus judges any write to the status subresource.
+func (c statusChange) isNoOp() bool { return jsontree.Equal(c.before, c.after) }
+
+// values returns a digest of the values that the change brings.
+func (c statusChange) values() (values jsontree.Digest) {
+	for _, field := range fieldpath.Diff(c.before, c.after) {
+		values = values.Then(jsontree.HashString(field.Path.String())).Then(jsontree.Hash(field.New))
+	}
+	return values
+}
+
+// judgeStatus is the second step for any write to the status subresource.
 func (d *Decision) judgeStatus(ctx context.Context, source Source, stored *storedObject) proof {
 	req := d.Request
 	var change statusChange
@@ -37,8 +47,8 @@ func (d *Decision) judgeStatus(ctx context.Context, source Source, stored *store
 		return mustSend(change.obstacle)
 	}
 
-	verdict := d.try(stored, change)
-	isNoOp := jsontree.Equal(change.before, change.after)
+	verdict := d.addToRun(stored, change)
+	isNoOp := change.isNoOp()
 	switch {
 	case !isNoOp && !verdict.Defer:
 		return mustSend(Changed)
@@ -48,43 +58,59 @@ func (d *Decision) judgeStatus(ctx context.Context, source Source, stored *store
 		return mustSend(Unproven)
 	}
 
+	skip := d.statusSkip(stored, change, isNoOp)
+	switch {
+	case skip == nil:
+		return mustSend(Unproven)
+	case isNoOp && change.repeats && stored.Accepted.Status.Asked != nil:
+		return proof{reason: Remembered, skip: skip, answer: stored.Object}
+	case isNoOp:
+		return proof{reason: Unchanged, skip: skip, answer: stored.Object}
+	}
+
+	// The caller gets its own values, as it would from the server.
+	answer, err := stored.withStatus(change.status())
+	skip.Status.Late = d.newLateWrite(ctx, source, stored, change)
+	switch {
+	case err != nil || skip.Status.Late == nil:
+		return mustSend(Changed)
+	case verdict.Learnt:
+		return proof{reason: Learnt, skip: skip, answer: answer}
+	default:
+		return proof{reason: OnlyNoise, skip: skip, answer: answer}
+	}
+}
+
+// statusSkip describes the skip for the ledger. It returns nil if a cache or a Go type may hide a change.
+func (d *Decision) statusSkip(stored *storedObject, change statusChange, isNoOp bool) *ledger.Skip {
+	req := d.Request
 	skip := &ledger.Skip{Status: &ledger.SkippedStatus{Writer: req.writer()}}
+
+	// A controller that sends two patches in each pass never finds the object as either left it. But
+	// the server has taken these fields before, and whatever the copy still hides would only be late.
+	mayOnlyBeLate := !isNoOp && stored.wasReturned() && stored.Accepted.Status != nil
+	if !change.isConfirmed && !mayOnlyBeLate && !stored.isKnownToBeExact() {
+		skip.Fingerprint = stored.checkedFingerprint()
+		if skip.Fingerprint == nil {
+			return nil
+		}
+	}
+	if change.repeats {
+		skip.Repeats = &stored.Accepted
+	}
 	if other := d.otherLateWrite(); other != nil {
 		// A pass often closes with a patch of nothing, which does not take back the one before.
 		skip.Status.KeepsLate = isNoOp && req.isInSamePassAs(other)
 		skip.Status.Displaces = !isNoOp
 	}
-	if change.repeats {
-		skip.Repeats = &stored.Accepted
-	}
-	// A controller that sends two patches in each pass never finds the object as either left it. But
-	// the server has taken these fields before, and whatever the copy still hides would only be late.
-	wasReturned := stored.hasFingerprint() && stored.Fingerprint.Returned
-	mayOnlyBeLate := !isNoOp && wasReturned && stored.Accepted.Status != nil
-	if !change.isConfirmed && !mayOnlyBeLate {
-		var isExact bool
-		if skip.Fingerprint, isExact = stored.isExact(); !isExact {
-			return mustSend(Unproven)
-		}
-	}
 	// Without a resourceVersion, only the write itself could show that a watch has stalled.
-	cameFromServer := stored.verbatim || change.isConfirmed || wasReturned
+	cameFromServer := stored.verbatim || change.isConfirmed || stored.wasReturned()
 	skip.Status.IsCertain = cameFromServer && req.precondition() != ""
-
-	switch {
-	case !isNoOp && verdict.Learnt:
-		return d.deferral(ctx, source, stored, change, proof{reason: Learnt, skip: skip})
-	case !isNoOp:
-		return d.deferral(ctx, source, stored, change, proof{reason: OnlyNoise, skip: skip})
-	case change.repeats && stored.Accepted.Status.Asked != nil:
-		return proof{reason: Remembered, skip: skip, answer: stored.Object}
-	default:
-		return proof{reason: Unchanged, skip: skip, answer: stored.Object}
-	}
+	return skip
 }
 
-// try adds the write to its writer's run.
-func (d *Decision) try(stored *storedObject, change statusChange) noise.Verdict {
+// addToRun adds the write to its writer's run, and returns whether package noise lets it wait.
+func (d *Decision) addToRun(stored *storedObject, change statusChange) noise.Verdict {
 	req := d.Request
 	verdict := d.write.Try(req.copyOf(stored), ledger.Try{
 		Writer: req.writer(),
@@ -93,7 +119,6 @@ func (d *Decision) try(stored *storedObject, change statusChange) noise.Verdict 
 		Stored: change.before,
 		Wanted: change.after,
 	})
-	d.wasTried = true
 	d.Noise = verdict.Noise
 	d.News = verdict.News
 	d.Before = change.before
@@ -121,7 +146,7 @@ func (r *Request) changeByResult(stored *storedObject) statusChange {
 		status:      func() any { return result["status"] },
 		isConfirmed: stored.isAtAcceptedVersion() && stored.response() == stored.content(),
 	}
-	if !change.isConfirmed || jsontree.Equal(change.before, change.after) {
+	if !change.isConfirmed || change.isNoOp() {
 		return change
 	}
 	// If the server pruned or defaulted a field last time, it would again. So the write
@@ -134,7 +159,7 @@ func (r *Request) changeByResult(stored *storedObject) statusChange {
 		change.before = stored.writablePart(lastResult)
 		change.repeats = true
 	}
-	if jsontree.Equal(change.before, change.after) && stored.Accepted.Status.Body != r.statusBody() {
+	if change.isNoOp() && stored.Accepted.Status.Body != r.statusBody() {
 		change.obstacle = Unproven // Another request gives the same only as far as the copy shows.
 	}
 	return change
@@ -193,12 +218,4 @@ func (r *Request) mayLackSubresource(stored *storedObject) bool {
 // meaningful, heartbeats aside. It sees no earlier tries, so it uses all masks.
 func StatusDiff(rules *noise.Rules, stored, wanted jsontree.Object) []string {
 	return rules.MeaningfulPaths(writable(stored), writable(wanted))
-}
-
-// valuesOf returns a digest of the values that change brings.
-func valuesOf(change statusChange) (values jsontree.Digest) {
-	for _, c := range fieldpath.Diff(change.before, change.after) {
-		values = values.Then(jsontree.HashString(c.Path.String())).Then(jsontree.Hash(c.New))
-	}
-	return values
 }

@@ -48,7 +48,8 @@ type AcceptedStatus struct {
 	Applied ownership.Fields
 }
 
-// A KeptResponse stands in for an object that cannot be read, or whose Go type drops or respells some of its fields. It must not be changed.
+// A KeptResponse stands in for an object that cannot be read, or whose Go type drops or
+// respells some of its fields. It must not be changed.
 type KeptResponse struct {
 	Object runtime.Object
 	// User stands for whom the response was given to.

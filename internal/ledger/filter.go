@@ -17,7 +17,9 @@ type scopedKey struct {
 
 func (f *nameFilter) probe(name scopedKey) (word *atomic.Uint64, mask uint64) {
 	h := maphash.Comparable(seed, name)
-	return &f.words[h%uint64(len(f.words))], 1<<(h>>58) | 1<<(h>>52&63) | 1<<(h>>46&63)
+	// The low bits choose the word, and three groups of six high bits each choose a bit in it.
+	mask = 1<<(h>>58) | 1<<(h>>52&63) | 1<<(h>>46&63)
+	return &f.words[h%uint64(len(f.words))], mask
 }
 
 // add enters key for all objects with a UID, and for those without one in scope.

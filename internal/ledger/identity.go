@@ -50,9 +50,16 @@ func ScopeOfServer(url string, user jsontree.Digest) Scope {
 	return Scope{unique.Make(scopeID{server: url, user: user})}
 }
 
-// isOtherServerThan reports whether the two scopes are known to name different servers.
-func (s Scope) isOtherServerThan(other Scope) bool {
-	return s != other && s.isServer() && other.isServer() && s.id.Value().server != other.id.Value().server
+// server returns the scope's URL, or "" if that is not known.
+func (s Scope) server() string {
+	if s == (Scope{}) {
+		return ""
+	}
+	return s.id.Value().server
 }
 
-func (s Scope) isServer() bool { return s != Scope{} && s.id.Value().server != "" }
+// isOtherServerThan reports whether the two scopes are known to name different servers.
+func (s Scope) isOtherServerThan(other Scope) bool {
+	ours, theirs := s.server(), other.server()
+	return ours != "" && theirs != "" && ours != theirs
+}

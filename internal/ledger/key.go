@@ -41,3 +41,10 @@ type Object struct {
 	UID             types.UID
 	ResourceVersion string
 }
+
+// covers takes an empty name or namespace in k for every one.
+func (k Key) covers(other Key) bool {
+	inNamespace := k.Namespace == "" || k.Namespace == other.Namespace || other.Namespace == ""
+	hasName := k.Name == "" || k.Name == other.Name
+	return k.Resource == other.Resource && inNamespace && hasName
+}

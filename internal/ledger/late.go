@@ -32,18 +32,15 @@ type LateRequest interface {
 	IsStopped() bool
 }
 
-// A LateWrite is what the ledger keeps of a deferred write.
+// A LateWrite is a deferred write that waits for its time. The engine sets the exported
+// fields. Once the ledger keeps it, the lock of its shard guards the others.
 type LateWrite struct {
 	Request LateRequest
 	// Status is a digest of the status that it is to replace, and Values of what it changes there.
 	Status, Values jsontree.Digest
 	// Size is about how many bytes Request takes.
 	Size int
-}
 
-// A lateWrite is a LateWrite that is waiting. Its shard's lock guards it.
-type lateWrite struct {
-	LateWrite
 	record   *record
 	writer   *writer
 	timer    *time.Timer
@@ -52,16 +49,20 @@ type lateWrite struct {
 	objectIsMissing bool
 }
 
+// isKept is false once the write has succeeded, or has been replaced or given up.
+func (late *LateWrite) isKept() bool { return late.writer.late == late }
+
 // lengthenWait never shortens it: the event of a late write starts a try at once, and
 // that short gap does not mean that the controller retries by itself.
 func (w *writer) lengthenWait() { w.wait = max(w.wait, waitFactor*w.gap, minWait) }
 
-// keep makes request the writer's late write. It goes out at the deadline at the latest.
-func (l *Ledger) keep(key Key, r *record, w *writer, request LateWrite, deadline time.Time) {
+// keep makes late the writer's late write. It goes out at the deadline at the latest.
+func (l *Ledger) keep(key Key, r *record, w *writer, late *LateWrite, deadline time.Time) {
 	w.dropLateWrite()
 	w.dropped = 0
 	w.lengthenWait()
-	late := &lateWrite{LateWrite: request, record: r, writer: w}
+	late.record = r
+	late.writer = w
 	late.timer = time.AfterFunc(min(w.wait, time.Until(deadline)), func() { l.sendWhenDue(key, late) })
 	w.late = late
 }
@@ -83,15 +84,13 @@ func (w *writer) couldNotSend(next *LateWrite) bool {
 }
 
 // sendWhenDue runs on the timer's goroutine.
-func (l *Ledger) sendWhenDue(key Key, late *lateWrite) {
+func (l *Ledger) sendWhenDue(key Key, late *LateWrite) {
 	s := l.lock(key)
 	defer s.Unlock()
-	if late.writer.late != late {
+	if !late.isKept() {
 		return // It was replaced while the timer fired.
 	}
-	isBusy := slices.ContainsFunc(s.slots[key].writes, func(w *Write) bool {
-		return w.mayMeet(late.record.uid, late.record.scope)
-	})
+	isBusy := slices.ContainsFunc(s.slots[key].writes, func(w *Write) bool { return w.mayBe(late.record.target) })
 	if isBusy {
 		late.timer.Reset(busyWait)
 		return
@@ -99,143 +98,92 @@ func (l *Ledger) sendWhenDue(key Key, late *lateWrite) {
 	l.sendLate(context.Background(), s, key, late)
 }
 
-// sendLate unlocks s while the request is out.
-func (l *Ledger) sendLate(ctx context.Context, s *shard, key Key, late *lateWrite) {
+// sendLate makes one attempt. It unlocks s while the request is out.
+func (l *Ledger) sendLate(ctx context.Context, s *shard, key Key, late *LateWrite) {
 	r := late.record
-	w := &Write{ledger: l, key: key, scope: r.scope, uid: r.uid, toStatus: true, epoch: l.migrations.current.Load()}
+	w := l.beginLocked(s, key, r.target, true)
 	// Others wait for this entry and not for w, which ends before it is known what becomes of late.
-	attempt := &Write{ledger: l, key: key, scope: r.scope, uid: r.uid, done: make(chan struct{})}
-	defer attempt.endLocked(s, nil)
-	slot := s.slots[key]
-	slot.writes = append(slot.writes, w, attempt)
+	attempt := l.beginLocked(s, key, r.target, true)
+	attempt.done = make(chan struct{})
+	defer close(attempt.done)
+	defer attempt.leaveSlot(s)
+
 	objectIsMissing := late.objectIsMissing
 	s.Unlock()
 	again := late.Request.Send(ctx, w, objectIsMissing)
 	s.Lock()
 
+	if !late.isKept() {
+		return
+	}
 	late.attempts++
-	writer := late.writer
-	switch {
-	case writer.late != late: // It has succeeded, or has been replaced.
-	case again && late.attempts < maxAttempts:
+	if again && late.attempts < maxAttempts {
 		late.timer.Reset(min(time.Second<<(late.attempts-1), maxRetryWait))
-	case late.objectIsMissing:
-		writer.dropLateWrite()
-		l.drop(s, key, func(r *record) bool { return r == late.record && !r.hasLateWrite() })
-	default:
-		writer.dropLateWrite()
-		writer.dropped = late.Values
-		l.resize(s, key, late.record)
+		return
+	}
+	late.writer.dropLateWrite()
+	late.writer.dropped = late.Values
+	l.recount(key, r)
+	if late.objectIsMissing && !r.hasLateWrite() {
+		l.dropRecord(s, key, r)
 	}
 }
 
-// SendFirst sends the chosen late writes to an object now, so that w comes after them.
-// Without a UID, the object is the one in w's scope.
-func (w *Write) SendFirst(ctx context.Context, uid types.UID, chosen func(LateRequest) bool) {
-	l := w.ledger
-	for _, late := range w.lateWrites(uid) {
-		if !chosen(late.Request) {
-			continue
+// awaitLateWrites waits until no late write to w's object is being sent. It unlocks s meanwhile.
+func (w *Write) awaitLateWrites(ctx context.Context, s *shard) {
+	for w.isInSlot() && ctx.Err() == nil {
+		writes := s.slots[w.key].writes
+		i := slices.IndexFunc(writes, func(other *Write) bool { return other.done != nil && other.mayBe(w.target) })
+		if i < 0 {
+			return
 		}
-		s := l.lock(w.key)
-		if !w.ended {
-			w.awaitLateWrites(ctx, s, s.slots[w.key])
-		}
-		if late.writer.late == late && ctx.Err() == nil {
-			l.sendLate(ctx, s, w.key, late)
-		}
+		done := writes[i].done
 		s.Unlock()
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+		s.Lock()
 	}
 }
 
-// Pending returns the late writes to an object. The UID is as for [Write.SendFirst].
-func (w *Write) Pending(uid types.UID) (requests []LateRequest) {
-	for _, late := range w.lateWrites(uid) {
-		requests = append(requests, late.Request)
-	}
-	return requests
-}
-
-func (w *Write) lateWrites(uid types.UID) (found []*lateWrite) {
+// Pending returns the late writes to an object. Without a UID, that is the one in w's scope.
+func (w *Write) Pending(uid types.UID) (pending []*LateWrite) {
 	s := w.ledger.lock(w.key)
 	defer s.Unlock()
-	for _, r := range w.recordsFor(s, uid) {
-		for _, writer := range r.writers {
-			if writer.late != nil {
-				found = append(found, writer.late)
-			}
-		}
-	}
-	return found
-}
-
-// recordsFor returns the records that a request with this UID, or with none, may be about.
-func (w *Write) recordsFor(s *shard, uid types.UID) (found []*record) {
-	if w.wide || w.ended {
+	if !w.isInSlot() {
 		return nil
 	}
 	for _, r := range s.slots[w.key].records {
-		byUID := uid != "" && r.uid == uid
-		byScope := uid == "" && r.scope == w.scope
-		if byUID || byScope {
-			found = append(found, r)
+		for _, writer := range r.writers {
+			if writer.late != nil && r.is(target{uid: uid, scope: w.scope}) {
+				pending = append(pending, writer.late)
+			}
 		}
 	}
-	return found
+	return pending
+}
+
+// SendFirst sends one of the writes that [Write.Pending] has returned, so that w comes after it.
+func (w *Write) SendFirst(ctx context.Context, late *LateWrite) {
+	s := w.ledger.lock(w.key)
+	defer s.Unlock()
+	w.awaitLateWrites(ctx, s)
+	if late.isKept() && ctx.Err() == nil {
+		w.ledger.sendLate(ctx, s, w.key, late)
+	}
 }
 
 // DropStopped frees the late writes of managers that have stopped, which would keep them in memory.
 func (l *Ledger) DropStopped() {
-	l.eachSlot(func(_ Key, slot *slot) {
+	l.eachSlot(func(key Key, slot *slot) {
 		for _, r := range slot.records {
 			for _, w := range r.writers {
 				if w.late != nil && w.late.Request.IsStopped() {
-					r.size -= w.late.Size
-					l.bytes.Add(-int64(w.late.Size))
 					w.dropLateWrite()
+					l.recount(key, r)
 				}
 			}
 		}
 	})
-}
-
-// A renewal says which resourceVersions only late writes have outdated. A controller
-// that holds one of them has missed nothing but its own values.
-type renewal struct {
-	guards  []string
-	current string
-}
-
-// then returns r after a late write that moved the object from guard to version.
-func (r *renewal) then(guard, version string) *renewal {
-	const maxGuards = 8
-	if guard == version {
-		return r
-	}
-	next := &renewal{guards: []string{guard}, current: version}
-	if r != nil && r.current == guard {
-		next.guards = append(next.guards, r.guards[:min(len(r.guards), maxGuards-1)]...)
-	}
-	return next
-}
-
-// Renewed returns the resourceVersion to send in place of one that only late writes
-// have outdated. It returns any other as it is.
-func (w *Write) Renewed(uid types.UID, version string) string {
-	s := w.ledger.lock(w.key)
-	defer s.Unlock()
-	if w.wide || w.ended {
-		return version
-	}
-	// A patch may have no UID. The same name at the same version is then evidence enough.
-	for _, r := range s.slots[w.key].records {
-		mayBeTheObject := r.mayBeIn(w.scope) && !r.scope.isOtherServerThan(w.scope)
-		if uid != "" {
-			mayBeTheObject = r.uid == uid
-		}
-		if mayBeTheObject && r.renewal != nil && slices.Contains(r.renewal.guards, version) {
-			return r.renewal.current
-		}
-	}
-	return version
 }

@@ -5,12 +5,15 @@
 // of the object? Without it, a controller that writes A to B, and then wants A
 // while its cache still shows A, would find no change, and B would stay.
 //
-// It also keeps the requests that the server has accepted (accepted.go), what each
+// A [Write] is entered with [Ledger.Begin]. It is then either skipped (lookup.go and
+// skip.go), or marked as in flight and ended with its result (write.go and response.go).
+//
+// The ledger also keeps the requests that the server has accepted (accepted.go), what each
 // writer of status has tried (writer.go), and the writes that are to be sent late (late.go).
 //
 // Records belong to a UID, which is unique across clusters. They are filed
 // under the object's name, because applies, patches and deletes may carry no
-// UID, and must raise doubt about whichever object has that name.
+// UID, and must raise doubt about whichever object has that name (target.go).
 package ledger
 
 import (
@@ -74,17 +77,13 @@ func (l *Ledger) wideWritesTo(resource schema.GroupResource, namespace string) *
 
 // older reports whether version a is known to come before b.
 func older(a, b string) bool {
-	if a == b || a == "" || b == "" {
-		return false // The comparison would allocate an error for an empty one.
-	}
-	order, err := resourceversion.CompareResourceVersion(a, b)
-	return err == nil && order < 0
+	return a != b && AtLeast(b, a)
 }
 
 // AtLeast reports whether version a is known to be b or later.
 func AtLeast(a, b string) bool {
 	if a == "" || b == "" {
-		return false
+		return false // The comparison would allocate an error.
 	}
 	order, err := resourceversion.CompareResourceVersion(a, b)
 	return err == nil && order >= 0

@@ -27,7 +27,7 @@ func response(version string) Response {
 
 func (l *Ledger) send(key Key, scope Scope) *Write {
 	w := l.Begin(context.Background(), Object{Key: key, Scope: scope}, false)
-	w.Send()
+	w.MarkInFlight()
 	return w
 }
 
@@ -123,7 +123,7 @@ func TestLookup(t *testing.T) {
 		"CacheHasCaughtUp":      {func(l *Ledger) { l.Contradicted(at("9"), "12") }, at("12"), ""},
 		"ShownAfterBeingForgotten": {func(l *Ledger) {
 			begin(l).Unknown()
-			l.Fingerprint(at("9"), Content{Form: 1})
+			l.SetFingerprint(at("9"), Content{Form: 1})
 		}, at("9"), Unknown},
 		"WideRecorded": {func(l *Ledger) {
 			begin(l).Succeeded(response("9"))

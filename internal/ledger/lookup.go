@@ -34,7 +34,7 @@ func (w *Write) Lookup(o Object, key RequestKey) (History, Doubt) {
 	if doubt := w.doubtAbout(o, slot); doubt != "" {
 		return History{}, doubt
 	}
-	r := slot.record(o.UID, o.Scope)
+	r := slot.record(o)
 	if r == nil {
 		return History{}, ""
 	}
@@ -48,19 +48,27 @@ func (w *Write) Lookup(o Object, key RequestKey) (History, Doubt) {
 	return history, ""
 }
 
+// doubtAbout returns the first reason not to trust o.
 func (w *Write) doubtAbout(o Object, slot *slot) Doubt {
-	l := w.ledger
-	r := slot.record(o.UID, o.Scope)
-	switch {
-	case w.ended || w.hasRival(o, slot):
+	if w.ended || w.hasRival(o, slot) {
 		return InFlight
-	case !wellFormed(o.ResourceVersion):
+	}
+	if !wellFormed(o.ResourceVersion) {
 		return Stale
-	case r == nil && l.doubts.has(o), r != nil && r.doubted:
+	}
+	r := slot.record(o)
+	if r == nil {
+		r = &record{doubted: w.ledger.doubts.has(o)}
+		if !r.doubted && slot.hasSuccessor(o) {
+			return Stale
+		}
+	}
+	switch {
+	case r.doubted:
 		return Unknown
-	case r == nil && slot.hasSuccessor(o), r != nil && r.isAheadOf(o.ResourceVersion):
+	case r.isAheadOf(o.ResourceVersion):
 		return Stale
-	case r.epochOf(w.toStatus) < l.migrations.latest(o.Resource):
+	case r.epochOf(w.toStatus) < w.ledger.migrations.latest(o.Resource):
 		return Migrating
 	default:
 		return ""
@@ -74,8 +82,7 @@ func (w *Write) hasRival(o Object, slot *slot) bool {
 		return true
 	}
 	return slices.ContainsFunc(slot.writes, func(other *Write) bool {
-		mayReach := o.UID != "" || other.scope == o.Scope
-		return other != w && other.inFlight && mayReach
+		return other != w && other.inFlight && o.target().isReachableFrom(other.scope)
 	})
 }
 
@@ -89,10 +96,7 @@ func (r *record) isAheadOf(version string) bool {
 
 // hasSuccessor reports whether this process wrote to what may be o's successor.
 func (s *slot) hasSuccessor(o Object) bool {
-	if s == nil || o.UID == "" {
-		return false
-	}
 	return slices.ContainsFunc(s.records, func(r *record) bool {
-		return r.uid != "" && !r.scope.isOtherServerThan(o.Scope) && older(o.ResourceVersion, r.resourceVersion)
+		return r.mayShareStorageWith(o.target()) && older(o.ResourceVersion, r.resourceVersion)
 	})
 }

@@ -46,9 +46,10 @@ type shard struct {
 	lastSweep time.Time
 }
 
-// slot returns key's slot, which it makes if need be. Expiry is driven from
+// ensureSlot returns key's slot, which it makes if need be. Expiry is driven from
 // here, so that the ledger needs no goroutine.
-func (l *Ledger) slot(s *shard, key Key, now time.Time) *slot {
+func (l *Ledger) ensureSlot(s *shard, key Key) *slot {
+	now := time.Now()
 	if now.Sub(s.lastSweep).Abs() >= sweepInterval {
 		s.lastSweep = now
 		for key := range s.slots {
@@ -81,28 +82,38 @@ func (r *record) expired(now time.Time) bool {
 	}
 }
 
-// recordOf returns o's record, which it makes if need be. The caller must resize it.
-func (l *Ledger) recordOf(o Object, slot *slot, now time.Time) *record {
-	r := slot.record(o.UID, o.Scope)
-	if r == nil {
-		// A new record must not hide the doubt that there was without one.
-		r = &record{uid: o.UID, scope: o.Scope, doubted: l.doubts.has(o) || slot.hasSuccessor(o)}
-		slot.records = append(slot.records, r)
-	}
-	r.lastUsed = now
-	return r
+// edit changes o's record, which it makes if need be.
+func (l *Ledger) edit(o Object, change func(*record)) {
+	s := l.lock(o.Key)
+	defer s.Unlock()
+	l.editLocked(s, o, change)
 }
 
-// resize counts r anew, and forgets other records if the ledger has grown too large.
-func (l *Ledger) resize(s *shard, key Key, r *record) {
+// editLocked is the only place that makes a record. It forgets others if the ledger has grown too large.
+func (l *Ledger) editLocked(s *shard, o Object, change func(*record)) {
+	slot := l.ensureSlot(s, o.Key)
+	r := slot.record(o)
+	if r == nil {
+		// A new record must not hide the doubt that there was without one.
+		r = &record{target: o.target(), doubted: l.doubts.has(o) || slot.hasSuccessor(o)}
+		slot.records = append(slot.records, r)
+	}
+	r.lastUsed = time.Now()
+	change(r)
+	l.recount(o.Key, r)
+
+	oldest := slot.records[0]
+	if len(slot.records) > maxRecordsPerSlot && oldest != r && !oldest.hasLateWrite() {
+		l.dropRecord(s, o.Key, oldest)
+	}
+	l.makeRoom(s, r, 0)
+}
+
+// recount brings the ledger's bytes up to date after a change to r.
+func (l *Ledger) recount(key Key, r *record) {
 	size := r.measure() + len(key.Namespace) + len(key.Name)
 	l.bytes.Add(int64(size - r.size))
 	r.size = size
-	if records := s.slots[key].records; len(records) > maxRecordsPerSlot {
-		oldest := records[0]
-		l.drop(s, key, func(other *record) bool { return other == oldest && other != r && !other.hasLateWrite() })
-	}
-	l.makeRoom(s, r, 0)
 }
 
 func (r *record) measure() int {
@@ -135,7 +146,7 @@ func (l *Ledger) makeRoom(s *shard, keep *record, size int) bool {
 		if victim == nil {
 			return false
 		}
-		l.drop(s, key, func(r *record) bool { return r == victim })
+		l.dropRecord(s, key, victim)
 	}
 	return true
 }
@@ -163,7 +174,11 @@ func (s *shard) leastUsed(except *record) (victimKey Key, victim *record) {
 	return victimKey, victim
 }
 
-// drop forgets the chosen records under key, and the slot once it is empty.
+func (l *Ledger) dropRecord(s *shard, key Key, victim *record) {
+	l.drop(s, key, func(r *record) bool { return r == victim })
+}
+
+// drop forgets the chosen records under key, and the slot once it is empty. None of them may have a late write.
 func (l *Ledger) drop(s *shard, key Key, chosen func(*record) bool) {
 	slot := s.slots[key]
 	if slot == nil {
@@ -173,9 +188,6 @@ func (l *Ledger) drop(s *shard, key Key, chosen func(*record) bool) {
 		if !chosen(r) {
 			return false
 		}
-		for _, w := range r.writers {
-			w.dropLateWrite()
-		}
 		l.doubts.add(key, r.scope)
 		l.bytes.Add(-int64(r.size))
 		return true
@@ -183,6 +195,7 @@ func (l *Ledger) drop(s *shard, key Key, chosen func(*record) bool) {
 	s.release(key, slot)
 }
 
+// release frees a slot if it holds nothing.
 func (s *shard) release(key Key, emptied *slot) {
 	if len(emptied.records)+len(emptied.writes) > 0 {
 		return

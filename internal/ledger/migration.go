@@ -37,23 +37,16 @@ type migrations struct {
 }
 
 func (m *migrations) latest(resource schema.GroupResource) epoch {
-	if m.current.Load() == 0 {
-		return 0
-	}
 	value, _ := m.begun.Load(resource)
 	latest, _ := value.(epoch)
 	return latest
 }
 
 func (r *record) epochOf(status bool) epoch {
-	switch {
-	case r == nil:
-		return 0
-	case status:
+	if status {
 		return r.statusEpoch
-	default:
-		return r.objectEpoch
 	}
+	return r.objectEpoch
 }
 
 // KnowsDefinition reports whether [Ledger.SawDefinition] has had this version. Reading

@@ -1,7 +1,5 @@
 package ledger
 
-import "time"
-
 // Saw notes that the controller has been shown o, by an event or a read. A write
 // may be judged against another informer's copy, which must not lag behind that:
 // no later event would tell the controller that its repair had been skipped.
@@ -13,7 +11,7 @@ func (l *Ledger) Read(o Object, pass Reconcile) (hasFingerprint bool) {
 	s := l.lock(o.Key)
 	defer s.Unlock()
 	slot := s.slots[o.Key]
-	r := slot.record(o.UID, o.Scope)
+	r := slot.record(o)
 	if r == nil {
 		return false
 	}
@@ -37,12 +35,12 @@ func (r *record) noteSeen(version string) (isNew bool) {
 	return isNew
 }
 
-// Fingerprint notes what a cached copy holds before the controller can edit it.
-func (l *Ledger) Fingerprint(o Object, content Content) {
+// SetFingerprint notes what a cached copy holds before the controller can edit it.
+func (l *Ledger) SetFingerprint(o Object, content Content) {
 	if !wellFormed(o.ResourceVersion) {
 		return
 	}
-	l.change(o, func(r *record) {
+	l.edit(o, func(r *record) {
 		if !AtLeast(r.fingerprint.ResourceVersion, o.ResourceVersion) {
 			r.fingerprint = Fingerprint{Content: content, ResourceVersion: o.ResourceVersion}
 		}
@@ -54,7 +52,7 @@ func (l *Ledger) Fingerprint(o Object, content Content) {
 // another resourceVersion of it or, if version is empty, another object or none. Even an
 // older version counts, since storage may have been restored.
 func (l *Ledger) Contradicted(o Object, version string) {
-	l.change(o, func(r *record) {
+	l.edit(o, func(r *record) {
 		if older(o.ResourceVersion, version) {
 			r.noteSeen(version)
 		} else {
@@ -63,21 +61,11 @@ func (l *Ledger) Contradicted(o Object, version string) {
 	})
 }
 
-// change edits o's record, which it makes if need be.
-func (l *Ledger) change(o Object, edit func(*record)) {
-	now := time.Now()
-	s := l.lock(o.Key)
-	defer s.Unlock()
-	r := l.recordOf(o, l.slot(s, o.Key, now), now)
-	edit(r)
-	l.resize(s, o.Key, r)
-}
-
 // Forget frees the record of an object that a watch has shown as deleted.
 func (l *Ledger) Forget(o Object) {
 	s := l.lock(o.Key)
 	defer s.Unlock()
-	l.dropMissing(s, o.Key, func(r *record) bool { return r.is(o.UID, o.Scope) })
+	l.dropMissing(s, o.Key, func(r *record) bool { return r.is(o.target()) })
 }
 
 // NotFound notes that a read in scope found no object of this name. live is set

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
@@ -31,8 +29,7 @@ type Fingerprint struct {
 
 // A record is what is known about one object.
 type record struct {
-	uid   types.UID
-	scope Scope
+	target
 	// resourceVersion is that of the newest response, or "" if no write has been sent.
 	resourceVersion string
 	fingerprint     Fingerprint
@@ -64,14 +61,6 @@ type record struct {
 	size int
 }
 
-func (r *record) is(uid types.UID, scope Scope) bool {
-	return r.uid == uid && (uid != "" || r.scope == scope)
-}
-
-// mayBeIn reports whether a write in scope may reach the object. Clients of one cluster
-// need not share a scope, so only objects without a UID are ruled out.
-func (r *record) mayBeIn(scope Scope) bool { return r.uid != "" || r.scope == scope }
-
 func (r *record) hasLateWrite() bool {
 	return slices.ContainsFunc(r.writers, func(w *writer) bool { return w.late != nil })
 }
@@ -85,22 +74,24 @@ type slot struct {
 	writes []*Write
 }
 
-func (s *slot) record(uid types.UID, scope Scope) *record {
+// record returns the record of a copy's object, or nil. The slot may be nil.
+func (s *slot) record(o Object) *record {
 	if s == nil {
 		return nil
 	}
 	for _, r := range s.records {
-		if r.is(uid, scope) {
+		if r.uid == o.UID && r.is(o.target()) {
 			return r
 		}
 	}
 	return nil
 }
 
-// doubt marks the chosen records. The response to a write that is in flight cannot clear that.
-func (s *slot) doubt(chosen func(*record) bool) {
+// doubt marks the records that a write in scope may have changed. The response to a write
+// that is in flight cannot clear that.
+func (s *slot) doubt(scope Scope) {
 	for _, r := range s.records {
-		if chosen(r) {
+		if r.isReachableFrom(scope) {
 			r.doubted = true
 		}
 	}

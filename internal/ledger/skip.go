@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"hash/maphash"
 	"time"
 )
@@ -36,50 +37,54 @@ type SkippedStatus struct {
 // Skip has the last word on a write that was judged against o. It records the skip,
 // unless there is doubt by now or a refresh is due. The write has yet to be ended.
 func (w *Write) Skip(o Object, skip Skip) Doubt {
-	now := time.Now()
 	l := w.ledger
 	s := l.lock(w.key)
 	defer s.Unlock()
-	slot := s.slots[w.key]
-	if doubt := w.doubtAbout(o, slot); doubt != "" {
+	doubt := w.doubtAbout(o, s.slots[w.key])
+	if doubt != "" {
 		return doubt
 	}
 	refresh := jitter(skip.RefreshAfter, w.key)
-	if skip.Repeats != nil && now.Sub(skip.Repeats.At) >= refresh {
+	if skip.Repeats != nil && time.Since(skip.Repeats.At) >= refresh {
 		return RefreshIsDue
 	}
 
-	r := l.recordOf(o, slot, now)
-	defer l.resize(s, w.key, r)
-	r.hadCopy = true
-	if skip.Fingerprint != nil {
-		r.fingerprint = *skip.Fingerprint
-	}
-	if skip.Status != nil {
-		return l.skipStatus(s, w.key, r, skip, refresh)
-	}
-	if accepted := r.acceptedAs(skip.Repeats.Key); accepted != nil {
-		accepted.ResourceVersion = o.ResourceVersion // This spares the next skip a look at managedFields.
-	}
-	return ""
+	l.editLocked(s, o, func(r *record) {
+		r.hadCopy = true
+		if skip.Fingerprint != nil {
+			r.fingerprint = *skip.Fingerprint
+		}
+		if skip.Status != nil {
+			doubt = l.skipStatus(s, w.key, r, skip, refresh)
+		} else if accepted := r.acceptedAs(skip.Repeats.Key); accepted != nil {
+			accepted.ResourceVersion = o.ResourceVersion // This spares the next skip a look at managedFields.
+		}
+	})
+	return doubt
 }
 
 // skipStatus keeps a deferred write in place of its writer's last one, which a no-op drops.
 func (l *Ledger) skipStatus(s *shard, key Key, r *record, skip Skip, refresh time.Duration) Doubt {
-	now := time.Now()
-	w := r.writer(skip.Status.Writer)
+	w := r.ensureWriter(skip.Status.Writer)
 	if w == nil {
 		return NoRoom
 	}
-	late := skip.Status.Late
-	if !skip.Status.IsCertain && startAndCheck(&w.skippingSince, refresh, now) {
-		return RefreshIsDue
+	if !skip.Status.IsCertain {
+		w.skippingSince = cmp.Or(w.skippingSince, time.Now())
+		if time.Since(w.skippingSince) >= refresh {
+			return RefreshIsDue
+		}
 	}
-	if late != nil && startAndCheck(&w.deferringSince, refresh, now) {
-		return RefreshIsDue
+	late := skip.Status.Late
+	if late != nil {
+		w.deferringSince = cmp.Or(w.deferringSince, time.Now())
+		if time.Since(w.deferringSince) >= refresh {
+			return RefreshIsDue
+		}
 	}
 	switch {
 	case skip.Observing || skip.Status.KeepsLate:
+		// Whatever late write there is stays as it is.
 	case late == nil:
 		w.dropLateWrite()
 	case w.couldNotSend(late):
@@ -88,20 +93,14 @@ func (l *Ledger) skipStatus(s *shard, key Key, r *record, skip Skip, refresh tim
 		return NoRoom
 	default:
 		w.displaced = w.displaced || skip.Status.Displaces
-		l.keep(key, r, w, *late, w.deferringSince.Add(refresh))
+		l.keep(key, r, w, late, w.deferringSince.Add(refresh))
 	}
 	return ""
 }
 
-// startAndCheck starts the clock if it is not running, and reports whether d has passed on it.
-func startAndCheck(since *time.Time, d time.Duration, now time.Time) bool {
-	if since.IsZero() {
-		*since = now
-	}
-	return now.Sub(*since) >= d
-}
-
 // jitter spreads objects over the last tenth of d, so that d stays the limit.
 func jitter(d time.Duration, key Key) time.Duration {
-	return d - d/10/1024*time.Duration(maphash.Comparable(seed, key)>>54)
+	const steps = 1024
+	step := time.Duration(maphash.Comparable(seed, key) % steps)
+	return d - d/10/steps*step
 }

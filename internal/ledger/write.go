@@ -3,24 +3,21 @@ package ledger
 import (
 	"context"
 	"slices"
-	"time"
-
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // A Write is a request from the moment that it is judged. No late write to its object
 // starts until it has ended. Only the first method that ends it counts.
 type Write struct {
-	ledger   *Ledger
-	key      Key
-	scope    Scope
+	ledger *Ledger
+	key    Key
+	// target is the object that the writer has in mind.
+	target
 	toStatus bool
-	wide     bool
+	// wide is set for a write whose object is not known by name. It is in no slot.
+	wide bool
 	// epoch is the one in which the write began.
 	epoch epoch
-	// uid is that of the object that the writer has in mind, if it is known.
-	uid types.UID
-	// done is set for the entry that stands for one attempt at a late write, and is closed at its end.
+	// done is set only for the entry that stands for an attempt at a late write, and is closed at its end.
 	done chan struct{}
 
 	// The lock of key's shard guards these.
@@ -36,61 +33,38 @@ type Write struct {
 // Begin notes a write to o, whose UID may not be known. It first waits for a late write that is in
 // flight, unless ctx ends, since that one would make this one fail with a Conflict.
 func (l *Ledger) Begin(ctx context.Context, o Object, toStatus bool) *Write {
-	key := o.Key
-	w := &Write{ledger: l, key: key, scope: o.Scope, uid: o.UID, toStatus: toStatus, epoch: l.migrations.current.Load()}
-	s := l.lock(key)
+	s := l.lock(o.Key)
 	defer s.Unlock()
-	slot := l.slot(s, key, time.Now())
-	slot.writes = append(slot.writes, w)
-	w.awaitLateWrites(ctx, s, slot)
+	w := l.beginLocked(s, o.Key, o.target(), toStatus)
+	w.awaitLateWrites(ctx, s)
 	return w
 }
 
-// awaitLateWrites unlocks s while it waits.
-func (w *Write) awaitLateWrites(ctx context.Context, s *shard, slot *slot) {
-	for ctx.Err() == nil {
-		i := slices.IndexFunc(slot.writes, func(other *Write) bool {
-			return other.done != nil && w.mayMeet(other.uid, other.scope)
-		})
-		if i < 0 {
-			return
-		}
-		done := slot.writes[i].done
-		s.Unlock()
-		select {
-		case <-done:
-		case <-ctx.Done():
-		}
-		s.Lock()
-	}
-}
-
-// mayMeet is false if w is known to be about a namesake of the given object.
-func (w *Write) mayMeet(uid types.UID, scope Scope) bool {
-	if w.uid != "" && uid != "" {
-		return w.uid == uid
-	}
-	return !w.scope.isOtherServerThan(scope)
+func (l *Ledger) beginLocked(s *shard, key Key, t target, toStatus bool) *Write {
+	w := &Write{ledger: l, key: key, target: t, toStatus: toStatus, epoch: l.migrations.current.Load()}
+	slot := l.ensureSlot(s, key)
+	slot.writes = append(slot.writes, w)
+	return w
 }
 
 // BeginWide is like [Ledger.Begin] for a write whose object is not known. An empty name
 // or namespace stands for every one. Such a write is never judged, and ends in doubt.
 func (l *Ledger) BeginWide(key Key, scope Scope) *Write {
 	l.wideWritesTo(key.Resource, key.Namespace).Add(1)
-	return &Write{ledger: l, key: key, scope: scope, wide: true}
+	return &Write{ledger: l, key: key, target: target{scope: scope}, wide: true}
 }
 
-// Send notes that the write is about to go out.
-func (w *Write) Send() {
+// isInSlot needs the shard's lock.
+func (w *Write) isInSlot() bool { return !w.wide && !w.ended }
+
+// MarkInFlight notes that the write is about to go out.
+func (w *Write) MarkInFlight() {
 	s := w.ledger.lock(w.key)
 	defer s.Unlock()
-	if !w.wide && !w.ended {
-		w.send(s.slots[w.key])
+	if !w.isInSlot() {
+		return
 	}
-}
-
-func (w *Write) send(slot *slot) {
-	for _, other := range slot.writes {
+	for _, other := range s.slots[w.key].writes {
 		if other != w && other.inFlight {
 			other.overlapped = true
 			w.overlapped = true
@@ -120,12 +94,12 @@ func (w *Write) Conflicted(version string) {
 		w.Unknown()
 		return
 	}
-	w.end(func(s *shard, slot *slot) {
-		r := w.ledger.recordOf(Object{Key: w.key, Scope: w.scope, UID: w.uid}, slot, time.Now())
-		if !AtLeast(r.conflicted, version) {
-			r.conflicted = version
-		}
-		w.ledger.resize(s, w.key, r)
+	w.end(func(s *shard, _ *slot) {
+		w.ledger.editLocked(s, Object{Key: w.key, Scope: w.scope, UID: w.uid}, func(r *record) {
+			if !AtLeast(r.conflicted, version) {
+				r.conflicted = version
+			}
+		})
 	})
 }
 
@@ -133,16 +107,17 @@ func (w *Write) Conflicted(version string) {
 func (w *Write) Gone() {
 	w.end(func(s *shard, slot *slot) {
 		w.doubt(s, slot)
-		w.ledger.dropMissing(s, w.key, func(r *record) bool { return r.scope == w.scope && w.mayMeet(r.uid, r.scope) })
+		w.ledger.dropMissing(s, w.key, func(r *record) bool { return r.is(w.target) })
 	})
 }
 
 func (w *Write) doubt(_ *shard, slot *slot) {
 	w.ledger.doubts.add(w.key, w.scope)
-	slot.doubt(func(r *record) bool { return r.mayBeIn(w.scope) })
+	slot.doubt(w.scope)
 }
 
 // end calls conclude, with the shard locked, unless the write has ended before.
+// conclude is nil if the write has changed nothing.
 func (w *Write) end(conclude func(*shard, *slot)) {
 	if w.wide {
 		w.endWide(conclude != nil)
@@ -150,26 +125,24 @@ func (w *Write) end(conclude func(*shard, *slot)) {
 	}
 	s := w.ledger.lock(w.key)
 	defer s.Unlock()
-	if !w.ended {
-		w.endLocked(s, conclude)
+	if w.ended {
+		return
 	}
+	if conclude != nil {
+		conclude(s, s.slots[w.key])
+	}
+	w.leaveSlot(s)
 }
 
-func (w *Write) endLocked(s *shard, conclude func(*shard, *slot)) {
+// leaveSlot comes last, since a slot without writes may be freed.
+func (w *Write) leaveSlot(s *shard) {
 	w.ended = true
 	slot := s.slots[w.key]
-	// The write stays in its slot meanwhile, so that the slot stays too.
-	if conclude != nil {
-		conclude(s, slot)
-	}
 	slot.writes = slices.DeleteFunc(slot.writes, func(other *Write) bool { return other == w })
 	if len(slot.writes) == 0 {
 		slot.writes = nil
 	}
 	s.release(w.key, slot)
-	if w.done != nil {
-		close(w.done)
-	}
 }
 
 func (w *Write) endWide(mayHaveChanged bool) {
@@ -185,106 +158,9 @@ func (w *Write) endWide(mayHaveChanged bool) {
 		l.doubts.add(w.key, w.scope)
 		l.eachSlot(func(key Key, slot *slot) {
 			if w.key.covers(key) {
-				slot.doubt(func(r *record) bool { return r.mayBeIn(w.scope) && !r.scope.isOtherServerThan(w.scope) })
+				slot.doubt(w.scope)
 			}
 		})
 	}
 	l.wideWritesTo(w.key.Resource, w.key.Namespace).Add(-1)
-}
-
-// covers takes an empty name or namespace in k for every one.
-func (k Key) covers(other Key) bool {
-	inNamespace := k.Namespace == "" || k.Namespace == other.Namespace || other.Namespace == ""
-	hasName := k.Name == "" || k.Name == other.Name
-	return k.Resource == other.Resource && inNamespace && hasName
-}
-
-// A Response is what a successful write returned.
-type Response struct {
-	UID             types.UID
-	ResourceVersion string
-	// Before is the newest version that the writer had seen, if any.
-	Before string
-	// Content is zero unless the whole object was returned and read.
-	Content Content
-	// Accepted is kept unless its key is zero.
-	Accepted Accepted
-	// HadCopy is set if the write was judged against a copy of the object.
-	HadCopy bool
-	// Status is set for a write to the status subresource.
-	Status *SentStatus
-}
-
-// Succeeded ends a write that succeeded. It reports whether this process had had the
-// response's resourceVersion before, so that the write changed nothing.
-func (w *Write) Succeeded(response Response) (knewVersion bool) {
-	if !wellFormed(response.ResourceVersion) {
-		w.Unknown()
-		return false
-	}
-	now := time.Now()
-	w.end(func(s *shard, slot *slot) {
-		r := w.ledger.recordOf(Object{Key: w.key, Scope: w.scope, UID: response.UID}, slot, now)
-		defer w.ledger.resize(s, w.key, r)
-		knewVersion = r.resourceVersion == response.ResourceVersion
-		if r.resourceVersion == "" {
-			slot.doubtPredecessors(r, response.ResourceVersion)
-		}
-		r.doubted = w.doubtedMeanwhile
-		r.hadCopy = r.hadCopy || response.HadCopy
-		if response.Status != nil {
-			r.noteSentStatus(*response.Status, response.ResourceVersion, now)
-		}
-		if w.overlapped && older(response.ResourceVersion, r.resourceVersion) {
-			return // The responses crossed.
-		}
-		if !w.seenMeanwhile {
-			r.seen = "" // The response is newer, even if storage was restored.
-		}
-		if w.toStatus {
-			r.statusEpoch = w.epoch
-		} else {
-			r.objectEpoch = w.epoch
-		}
-		r.accept(response, now)
-	})
-	return knewVersion
-}
-
-// doubtPredecessors is for a write that found a new object under the name. A
-// cache may still show the old one.
-func (s *slot) doubtPredecessors(current *record, version string) {
-	for _, r := range s.records {
-		mayBeInSameCluster := r.uid != "" && current.uid != "" && !r.scope.isOtherServerThan(current.scope)
-		if r != current && mayBeInSameCluster && !AtLeast(r.resourceVersion, version) {
-			r.doubted = true
-		}
-	}
-}
-
-func (r *record) accept(response Response, now time.Time) {
-	version := response.ResourceVersion
-	for _, seen := range [...]string{r.resourceVersion, response.Before} {
-		if older(version, seen) {
-			// Storage was restored, so old versions will be used again.
-			r.accepted = nil
-			r.renewal = nil
-			if !older(seen, r.rewoundFrom) {
-				r.rewoundFrom = seen
-			}
-		}
-	}
-	if older(r.rewoundFrom, version) {
-		r.rewoundFrom = ""
-	}
-	r.resourceVersion = version
-	r.conflicted = ""
-	if response.Content != (Content{}) {
-		r.fingerprint = Fingerprint{Content: response.Content, ResourceVersion: version, Returned: true}
-	}
-	if accepted := response.Accepted; accepted.Key != (RequestKey{}) {
-		accepted.At = now
-		accepted.ResourceVersion = version
-		r.remember(accepted)
-	}
 }

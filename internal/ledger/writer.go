@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -41,7 +42,7 @@ type writer struct {
 	gap time.Duration
 	// wait is how long its late write waits. It is 0 until one is deferred in this run.
 	wait time.Duration
-	late *lateWrite
+	late *LateWrite
 	// dropped is a digest of the values of a late write that could not be sent.
 	dropped jsontree.Digest
 }
@@ -49,8 +50,8 @@ type writer struct {
 // maxWriters bounds a record. The writes of further writers are sent.
 const maxWriters = 32
 
-// writer returns the one with this ID, which it makes if need be. It is nil if there is no room.
-func (r *record) writer(id WriterID) *writer {
+// ensureWriter returns the writer with this ID, which it makes if need be. It is nil if there is no room.
+func (r *record) ensureWriter(id WriterID) *writer {
 	if i := slices.IndexFunc(r.writers, func(w *writer) bool { return w.id == id }); i >= 0 {
 		return r.writers[i]
 	}
@@ -62,19 +63,21 @@ func (r *record) writer(id WriterID) *writer {
 	return w
 }
 
-// noteRead ends the run if the controller has finished a pass that only read the object.
+// noteRead notes that a later pass of the writer's controller has read the object.
 func (w *writer) noteRead(pass Reconcile) {
 	isLaterPass := pass.Controller != 0 && pass.Controller == w.pass.Controller && pass.ID != w.pass.ID
-	if !isLaterPass {
-		return
+	if isLaterPass {
+		w.endRunIfIdle(pass)
+		w.readIn = pass.ID
 	}
-	if w.readIn != 0 && w.readIn != pass.ID {
-		w.endRun()
-	}
-	w.readIn = pass.ID
 }
 
-func (w *writer) endRun() {
+// endRunIfIdle ends the run if a pass before the current one has read the object and has not
+// written it. A controller that is in a loop makes no such pass.
+func (w *writer) endRunIfIdle(current Reconcile) {
+	if w.readIn == 0 || w.readIn == current.ID {
+		return
+	}
 	if w.runs != nil {
 		w.runs.End()
 	}
@@ -86,9 +89,7 @@ func (w *writer) noteTry(pass Reconcile, now time.Time) {
 	if pass.ID != 0 && pass.ID == w.pass.ID {
 		return
 	}
-	if w.readIn != 0 && w.readIn != pass.ID {
-		w.endRun()
-	}
+	w.endRunIfIdle(pass)
 	if !w.triedAt.IsZero() {
 		w.gap = now.Sub(w.triedAt)
 	}
@@ -110,46 +111,40 @@ type Try struct {
 }
 
 // Try adds a write to o to its writer's run, and returns what that makes of it.
-func (w *Write) Try(o Object, try Try) noise.Verdict {
-	now := time.Now()
-	s := w.ledger.lock(w.key)
-	defer s.Unlock()
-	r := w.ledger.recordOf(o, w.ledger.slot(s, w.key, now), now)
-	defer w.ledger.resize(s, w.key, r)
-	writer := r.writer(try.Writer)
-	if writer == nil {
-		return noise.Verdict{}
-	}
-	writer.noteTry(try.Pass, now)
-	if writer.runs == nil {
-		writer.runs = &noise.Runs{}
-	}
-	verdict := writer.runs.Observe(try.Rules, noise.Try{
-		Stored:         try.Stored,
-		Wanted:         try.Wanted,
-		Versions:       r.recentVersions(o.ResourceVersion),
-		Now:            now,
-		Pass:           try.Pass.ID,
-		LastSent:       writer.sentAt,
-		AfterLateWrite: writer.sentLate,
+func (w *Write) Try(o Object, try Try) (verdict noise.Verdict) {
+	w.ledger.edit(o, func(r *record) {
+		if writer := r.ensureWriter(try.Writer); writer != nil {
+			// A controller may have copied either version into status.
+			versions := []string{o.ResourceVersion, cmp.Or(r.resourceVersion, o.ResourceVersion)}
+			verdict = writer.try(try, versions)
+		}
 	})
-	writer.sentLate = false
-	if writer.runs.Size() == 0 {
-		writer.runs = nil
-	}
-	if len(verdict.News) > 0 {
-		writer.wait = 0
-	}
 	return verdict
 }
 
-// recentVersions returns the resourceVersions that a controller may have copied into status.
-func (r *record) recentVersions(current string) []string {
-	versions := []string{current}
-	if r.resourceVersion != "" && r.resourceVersion != current {
-		versions = append(versions, r.resourceVersion)
+func (w *writer) try(try Try, versions []string) noise.Verdict {
+	now := time.Now()
+	w.noteTry(try.Pass, now)
+	if w.runs == nil {
+		w.runs = &noise.Runs{}
 	}
-	return versions
+	verdict := w.runs.Observe(try.Rules, noise.Try{
+		Stored:         try.Stored,
+		Wanted:         try.Wanted,
+		Versions:       versions,
+		Now:            now,
+		Pass:           try.Pass.ID,
+		LastSent:       w.sentAt,
+		AfterLateWrite: w.sentLate,
+	})
+	w.sentLate = false
+	if w.runs.Size() == 0 {
+		w.runs = nil
+	}
+	if len(verdict.News) > 0 {
+		w.wait = 0
+	}
+	return verdict
 }
 
 // SentStatus describes a write to status that has succeeded.
@@ -164,9 +159,10 @@ type SentStatus struct {
 	Guard string
 }
 
-func (r *record) noteSentStatus(sent SentStatus, version string, now time.Time) {
+func (r *record) noteSentStatus(sent SentStatus, version string) {
+	now := time.Now()
 	r.wroteStatus = true
-	w := r.writer(sent.Writer)
+	w := r.ensureWriter(sent.Writer)
 	if w == nil {
 		return
 	}

@@ -35,13 +35,13 @@ func Describes(entries []metav1.ManagedFieldsEntry, apiVersion string, object js
 func holdsAll(set *fieldpath.Set, value any) bool {
 	held := 0
 	for step, child := range childrenOf(set, value) {
-		children, hasChildren := set.Children.Get(step)
-		if hasChildren && !holdsAll(children, child) {
+		if !hasStep(set, step) {
+			continue
+		}
+		if children, ok := set.Children.Get(step); ok && !holdsAll(children, child) {
 			return false
 		}
-		if hasChildren || set.Members.Has(step) {
-			held++
-		}
+		held++
 	}
 	return held == len(stepsOf(set))
 }
@@ -50,24 +50,18 @@ func holdsAll(set *fieldpath.Set, value any) bool {
 // within an atomic list or map are not listed, so nothing shows it for those.
 func listsZeroes(set *fieldpath.Set, value any) bool {
 	for step, child := range childrenOf(set, value) {
-		children, hasChildren := set.Children.Get(step)
-		if !hasChildren {
-			children = &fieldpath.Set{}
-		}
-		isListed := hasChildren || set.Members.Has(step)
 		isZeroField := step.FieldName != nil && child != nil && jsontree.IsZero(child)
-		if isZeroField && !isListed {
+		if isZeroField && !hasStep(set, step) {
 			return false
 		}
-		if !listsZeroes(children, child) {
+		if !listsZeroes(set.WithPrefix(step), child) {
 			return false
 		}
 	}
 	return true
 }
 
-// childrenOf yields the fields of an object or the elements of a list, each with the step
-// that leads to it. An element that set does not know is named by its position.
+// childrenOf yields the fields of an object or the elements of a list, each with the step that leads to it.
 func childrenOf(set *fieldpath.Set, value any) iter.Seq2[fieldpath.PathElement, any] {
 	return func(yield func(fieldpath.PathElement, any) bool) {
 		switch value := value.(type) {
@@ -78,12 +72,9 @@ func childrenOf(set *fieldpath.Set, value any) iter.Seq2[fieldpath.PathElement, 
 				}
 			}
 		case []any:
-			index := indexList(set)
+			owned := ownedElementsOf(set)
 			for i, element := range value {
-				step, found := index.find(i, element)
-				if !found {
-					step = fieldpath.PathElement{Index: &i}
-				}
+				step, _ := owned.stepTo(i, element)
 				if !yield(step, element) {
 					return
 				}

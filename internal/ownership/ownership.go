@@ -53,14 +53,16 @@ func AppliedToStatus(entries []metav1.ManagedFieldsEntry, manager, apiVersion st
 	return Fields{set: unique.Make(string(text)), managers: managers}
 }
 
+// fieldsOf returns false if the entry cannot be read, or is for another API version.
 func fieldsOf(entry metav1.ManagedFieldsEntry, apiVersion string) (set *fieldpath.Set, ok bool) {
 	if entry.FieldsV1 == nil || entry.APIVersion != apiVersion {
 		return nil, false
 	}
 	// Raw is deprecated in newer releases, and its accessors are missing in older ones.
-	data, err := entry.FieldsV1.MarshalJSON()
+	data, _ := entry.FieldsV1.MarshalJSON() // It returns the bytes that it holds.
 	set = &fieldpath.Set{}
-	return set, err == nil && set.FromJSON(bytes.NewReader(data)) == nil
+	err := set.FromJSON(bytes.NewReader(data))
+	return set, err == nil
 }
 
 func (f Fields) parse() *fieldpath.Set {
@@ -81,59 +83,4 @@ func (f Fields) In(object jsontree.Object) jsontree.Object {
 func (f Fields) Overlay(stored, applied jsontree.Object) jsontree.Object {
 	result, _ := overlay(f.parse(), stored, applied).(jsontree.Object)
 	return result
-}
-
-func overlay(set *fieldpath.Set, stored, applied any) any {
-	switch stored := stored.(type) {
-	case jsontree.Object:
-		if applied, ok := applied.(jsontree.Object); ok {
-			return overlayObject(set, stored, applied)
-		}
-	case []any:
-		if applied, ok := applied.([]any); ok {
-			return overlayList(set, stored, applied)
-		}
-	}
-	return applied
-}
-
-func overlayChild(set *fieldpath.Set, step fieldpath.PathElement, stored, applied any) any {
-	if children, ok := set.Children.Get(step); ok {
-		return overlay(children, stored, applied)
-	}
-	if set.Members.Has(step) {
-		return applied
-	}
-	return stored
-}
-
-func overlayObject(set *fieldpath.Set, stored, applied jsontree.Object) jsontree.Object {
-	out := jsontree.Without(stored)
-	for name, value := range applied {
-		if old, present := stored[name]; present {
-			out[name] = overlayChild(set, fieldpath.PathElement{FieldName: &name}, old, value)
-		}
-	}
-	return out
-}
-
-// overlayList puts the applied elements, in their order, into the places of the owned ones.
-func overlayList(set *fieldpath.Set, stored, applied []any) []any {
-	index := indexList(set)
-	var places []int
-	owned := map[string]any{}
-	for i, element := range stored {
-		if step, found := index.find(i, element); found {
-			places = append(places, i)
-			owned[step.String()] = element
-		}
-	}
-	out := append([]any{}, stored...)
-	for i, element := range applied {
-		if step, found := index.find(i, element); found && len(places) > 0 {
-			out[places[0]] = overlayChild(set, step, owned[step.String()], element)
-			places = places[1:]
-		}
-	}
-	return out
 }

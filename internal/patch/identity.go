@@ -16,17 +16,16 @@ const (
 // HoldsOnlyIdentity reports whether the patch has a UID or a resourceVersion, and
 // sets nothing. A storage migration sends such a patch to have an object stored anew.
 func (p Patch) HoldsOnlyIdentity() bool {
-	for _, operation := range p.Operations {
-		if path := operation["path"]; path != uidPointer && path != resourceVersionPointer {
-			return false
-		}
-	}
 	if len(p.Operations) > 0 {
-		return true
+		return !slices.ContainsFunc(p.Operations, func(operation jsontree.Object) bool {
+			return operation["path"] != uidPointer && operation["path"] != resourceVersionPointer
+		})
 	}
 	metadata := jsontree.Child(p.Fields, "metadata")
-	return (metadata["uid"] != nil || metadata["resourceVersion"] != nil) &&
-		setsNothing(jsontree.Strip(p.Fields, "name", "namespace", "uid", "resourceVersion", "creationTimestamp"))
+	hasIdentity := metadata["uid"] != nil || metadata["resourceVersion"] != nil
+	// A Go type encodes an unset creationTimestamp as null.
+	rest := jsontree.Strip(p.Fields, "name", "namespace", "uid", "resourceVersion", "creationTimestamp")
+	return hasIdentity && setsNothing(rest)
 }
 
 // setsNothing allows the empty objects that a Go type encodes.
@@ -37,17 +36,6 @@ func setsNothing(fields jsontree.Object) bool {
 		}
 	}
 	return true
-}
-
-// Digest stands for the patch less its resourceVersion, which is only a precondition.
-func (p Patch) Digest() jsontree.Digest {
-	digest := jsontree.Hash([]any{p.Fields["apiVersion"], p.Fields["kind"], jsontree.Strip(p.Fields, "resourceVersion")})
-	for _, operation := range p.Operations {
-		if operation["path"] != resourceVersionPointer {
-			digest = digest.Then(jsontree.Hash(operation))
-		}
-	}
-	return digest
 }
 
 // ResourceVersion returns the resourceVersion that the patch requires, if any.
@@ -79,32 +67,4 @@ func (p Patch) WithResourceVersion(version string) Patch {
 	}
 	p.Operations = operations
 	return p
-}
-
-// Shape is the same for patches that set the same fields, whatever their values and
-// their order. Only a zero counts, because a Go type cannot show whether that is stored.
-func (p Patch) Shape() jsontree.Digest {
-	shape := shapeOf(jsontree.Strip(p.Fields, "resourceVersion"))
-	for _, operation := range p.Operations {
-		shape += jsontree.Hash(jsontree.Without(operation, "value")).Then(shapeOf(operation["value"]))
-	}
-	return shape
-}
-
-func shapeOf(value any) (shape jsontree.Digest) {
-	switch value := value.(type) {
-	case jsontree.Object:
-		for name, child := range value {
-			shape += jsontree.HashString(name).Then(shapeOf(child))
-		}
-	case []any:
-		for _, element := range value {
-			shape += shapeOf(element).Then(1)
-		}
-	default:
-		if jsontree.IsZero(value) {
-			return jsontree.Hash(value)
-		}
-	}
-	return shape
 }

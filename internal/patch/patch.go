@@ -38,28 +38,42 @@ func Parse(patchType types.PatchType, data []byte) (p Patch, err error) {
 	p.Type = patchType
 	switch patchType {
 	case types.JSONPatchType:
-		var list []any
-		if err = utiljson.Unmarshal(data, &list); err == nil && list == nil {
-			err = errors.New("not a list of operations")
-		}
-		for _, element := range list {
-			// Anything but an object fails later, as an operation without a name.
-			operation, _ := element.(jsontree.Object)
-			p.Operations = append(p.Operations, operation)
-		}
+		p.Operations, err = parseOperations(data)
 	case types.ApplyPatchType:
-		if !json.Valid(data) {
-			if data, err = yaml.YAMLToJSON(data); err != nil {
-				return p, err
-			}
-		}
-		p.Fields, err = jsontree.Parse(data)
+		p.Fields, err = parseYAML(data)
 	case Replacement, types.MergePatchType, types.StrategicMergePatchType:
 		p.Fields, err = jsontree.Parse(data)
 	default:
 		err = fmt.Errorf("unknown patch type %q", patchType)
 	}
 	return p, err
+}
+
+func parseOperations(data []byte) ([]jsontree.Object, error) {
+	var list []any
+	if err := utiljson.Unmarshal(data, &list); err != nil {
+		return nil, err
+	}
+	if list == nil {
+		return nil, errors.New("not a list of operations")
+	}
+	operations := make([]jsontree.Object, len(list))
+	for i, element := range list {
+		// Anything but an object fails later, as an operation without a name.
+		operations[i], _ = element.(jsontree.Object)
+	}
+	return operations, nil
+}
+
+func parseYAML(data []byte) (jsontree.Object, error) {
+	if json.Valid(data) {
+		return jsontree.Parse(data) // Go clients send JSON, which is far quicker to read.
+	}
+	converted, err := yaml.YAMLToJSON(data)
+	if err != nil {
+		return nil, err
+	}
+	return jsontree.Parse(converted)
 }
 
 // Encode returns the body as JSON, which [Parse] reads.
@@ -103,14 +117,15 @@ func (p Patch) applyStrategic(object jsontree.Object, gvk schema.GroupVersionKin
 	return strategicpatch.StrategicMergeMapPatch(runtime.DeepCopyJSON(object), runtime.DeepCopyJSON(p.Fields), goType)
 }
 
+// touchesLongList reports whether a patch's fields hold a long list, or are merged with one of object's.
 func touchesLongList(fields, object jsontree.Object) bool {
 	for name, value := range fields {
-		stored := object[strings.TrimPrefix(name, "$setElementOrder/")]
-		if child, isObject := value.(jsontree.Object); isObject {
-			if stored, _ := stored.(jsontree.Object); touchesLongList(child, stored) {
-				return true
-			}
-		} else if hasLongList(value) || hasLongList(stored) {
+		name = strings.TrimPrefix(name, "$setElementOrder/")
+		child, isObject := value.(jsontree.Object)
+		if isObject && touchesLongList(child, jsontree.Child(object, name)) {
+			return true
+		}
+		if !isObject && (hasLongList(value) || hasLongList(object[name])) {
 			return true
 		}
 	}
@@ -148,19 +163,21 @@ func (p Patch) applyOperations(object jsontree.Object) (jsontree.Object, error) 
 	if len(p.Operations) > maxOperations || copies > maxCopies {
 		return nil, errors.New("the patch has too many operations")
 	}
-	data, err := json.Marshal(p.Operations)
+	encoded, err := p.Encode()
 	if err != nil {
 		return nil, err
 	}
-	operations, err := jsonpatch.DecodePatch(data)
+	operations, err := jsonpatch.DecodePatch(encoded)
 	if err != nil {
 		return nil, err
 	}
-	if data, err = json.Marshal(object); err != nil {
+	before, err := json.Marshal(object)
+	if err != nil {
 		return nil, err
 	}
-	if data, err = operations.Apply(data); err != nil {
+	after, err := operations.Apply(before)
+	if err != nil {
 		return nil, err
 	}
-	return jsontree.Parse(data)
+	return jsontree.Parse(after)
 }

@@ -89,9 +89,7 @@ func (a *typedApply) fill(stored engine.Object, gvk schema.GroupVersionKind) err
 	if err != nil {
 		return err
 	}
-	tree = jsontree.Without(tree)
-	tree["apiVersion"], tree["kind"] = gvk.ToAPIVersionAndKind()
-	return jsontree.Decode(tree, a.config)
+	return jsontree.Decode(withKind(tree, gvk), a.config)
 }
 
 // A standInConfig has all that controller-runtime's clients ask of a generated

@@ -27,8 +27,6 @@ type call struct {
 	parent client.Object
 	// routeIsKnown is false if the context may choose a cluster or a user that cannot be told from others.
 	routeIsKnown bool
-	// wasSent is set once the write has turned out to be a real request.
-	wasSent bool
 	// send sends the caller's own arguments.
 	send sendFunc
 
@@ -44,6 +42,8 @@ type call struct {
 	// typed is set for a typed apply configuration, which is no object.
 	typed *typedApply
 }
+
+func (c *call) isStatusApply() bool { return c.Verb == engine.Apply && c.Subresource == "status" }
 
 func updateCall(obj client.Object, options *client.UpdateOptions, update func(context.Context, client.Object) error) *call {
 	return &call{
@@ -89,8 +89,8 @@ func patchCall(obj client.Object, p client.Patch, options *client.PatchOptions, 
 	return c
 }
 
-// sendInstead returns a function that sends body in place of the caller's, or nil if it cannot.
-func (c *call) sendInstead(body patch.Patch) sendFunc {
+// senderOf returns a function that sends body in place of the caller's, or nil if it cannot.
+func (c *call) senderOf(body patch.Patch) sendFunc {
 	into := c.object
 	if c.Verb == engine.Update || c.isApplyConfig {
 		// A copy goes out, so that a failure leaves the caller's object alone.
@@ -136,7 +136,8 @@ func (c *call) fill(stored engine.Object) error {
 	if err != nil {
 		return err
 	}
-	if c.object.GetResourceVersion() == stored.GetResourceVersion() && !engine.HasManagedFields(clone) && engine.HasManagedFields(c.object) {
+	isSameVersion := c.object.GetResourceVersion() == stored.GetResourceVersion()
+	if isSameVersion && !engine.HasManagedFields(clone) && engine.HasManagedFields(c.object) {
 		// The cache strips them, and the caller has them from a response.
 		clone.SetManagedFields(c.object.GetManagedFields())
 	}

@@ -85,6 +85,15 @@ func (c watchingClient) Watch(ctx context.Context, list client.ObjectList, opts 
 	return c.Client.Client.(client.WithWatch).Watch(ctx, list, opts...)
 }
 
+// identity stands for the client beneath c. If that is no pointer, it stands for this wrapper of it.
+func (c *Client) identity() ledger.Identity {
+	identity, isPointer := ledger.IdentityOf(c.Client)
+	if !isPointer {
+		identity, _ = ledger.IdentityOf(c.copies)
+	}
+	return identity
+}
+
 // guard runs the library's own part of a call. A panic in it is logged and counted.
 // The part runs code of the user's types and of mock clients, which may panic.
 func (c *Client) guard(ctx context.Context, part func()) {

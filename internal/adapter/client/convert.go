@@ -23,12 +23,32 @@ func convert(obj runtime.Object, like client.Object, gvk schema.GroupVersionKind
 	if err != nil {
 		return nil, err
 	}
-	content["apiVersion"], content["kind"] = gvk.ToAPIVersionAndKind()
+	content = withKind(content, gvk)
 	if _, isUnstructured := like.(runtime.Unstructured); isUnstructured {
 		return &unstructured.Unstructured{Object: content}, nil
 	}
 	typed := jsontree.Empty(like)
 	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(content, typed)
+}
+
+// asTyped returns obj in the Go type of its kind, or nil if there is none that can hold it.
+func (c *copies) asTyped(obj runtime.Object, gvk schema.GroupVersionKind) client.Object {
+	like := c.empty(form{gvk: gvk, typed: true})
+	if like == nil {
+		return nil
+	}
+	typed, err := convert(obj, like, gvk)
+	if err != nil {
+		return nil
+	}
+	return typed
+}
+
+// withKind returns a copy of tree that states its kind, which a typed object may not.
+func withKind(tree jsontree.Object, gvk schema.GroupVersionKind) jsontree.Object {
+	tree = jsontree.With(tree, "apiVersion", gvk.GroupVersion().String())
+	tree["kind"] = gvk.Kind
+	return tree
 }
 
 // assign moves src into dst, which is in the same form. As in a real write, a

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -48,8 +47,16 @@ var (
 	errOtherRoute = errors.New("the write may go elsewhere than the copy came from")
 )
 
-// find returns the best copy for a write.
-func (c *Client) find(ctx context.Context, call *call, mayRequest bool) (engine.Copy, engine.Reason) {
+// A source is a client as the engine sees it during one call.
+type source struct {
+	client *Client
+	ctx    context.Context
+	call   *call
+}
+
+// Copy implements [engine.Source].
+func (s source) Copy(mayRequest bool) (engine.Copy, engine.Reason) {
+	c, call := s.client, s.call
 	if !call.routeIsKnown {
 		return engine.Copy{}, engine.OtherRoute
 	}
@@ -58,12 +65,13 @@ func (c *Client) find(ctx context.Context, call *call, mayRequest bool) (engine.
 		reading = Passive
 	}
 	for _, f := range call.forms() {
-		found, err := c.copies.read(ctx, f, call, reading)
+		found, err := c.copies.read(s.ctx, f, call, reading)
 		if err != nil {
 			c.copies.usesOf(f).missed.Store(true)
 		}
 		switch {
 		case errors.Is(err, errUnreadable):
+			continue
 		case errors.Is(err, errOtherRoute):
 			return engine.Copy{}, engine.OtherRoute
 		case apierrors.IsNotFound(err):
@@ -81,7 +89,8 @@ func (c *Client) find(ctx context.Context, call *call, mayRequest bool) (engine.
 
 // forms returns the forms in which a copy will do, best first.
 func (c *call) forms() []form {
-	own, typed := formOf(c.object, c.GVK), form{gvk: c.GVK, typed: true}
+	own := formOf(c.object, c.GVK)
+	typed := form{gvk: c.GVK, typed: true}
 	switch {
 	case c.Verb == engine.Apply:
 		// An apply is checked path by path. The typed form is the more likely to be cached.
@@ -94,10 +103,10 @@ func (c *call) forms() []form {
 	}
 }
 
-// read returns the object as the controller would see it. The result may share
-// memory with a cache, and must not be changed.
+// read returns the object as the controller would see it: from a cache, from the controller's
+// own last read, or from a request. The result may share memory with a cache, and must not be changed.
 func (c *copies) read(ctx context.Context, f form, call *call, reading Reading) (engine.Copy, error) {
-	read, wasRead := c.recent.take(call.Key, f)
+	last, wasRead := c.recent.take(call.Key, f)
 	uses := c.usesOf(f)
 	use := uses.in(call.Key.Namespace)
 	if reading == Always {
@@ -105,35 +114,36 @@ func (c *copies) read(ctx context.Context, f form, call *call, reading Reading) 
 	}
 	unproven := !c.routes.learnt.Load()
 
+	var cached client.Object
 	cacheErr := errUnreadable
 	if use != 0 || uses.watched.Load() {
-		var obj client.Object
-		obj, cacheErr = c.fromCache(ctx, f, call.Key)
-		if cacheErr == nil && call.User == defaultRoute {
-			if response := c.responseAheadOf(obj, call); response != nil {
-				return engine.Copy{Object: response, Watched: true, Verbatim: true}, nil
-			}
-			return engine.Copy{Object: obj, Watched: true, RouteIsUnproven: unproven}, nil
-		}
+		cached, cacheErr = c.fromCache(ctx, f, call.Key)
 	}
-	if wasRead {
-		if readBy, ok := c.routes.Of(read.ctx); ok && readBy == call.User {
-			return engine.Copy{Object: read.object, ReadAt: read.at, Verbatim: true, RouteIsUnproven: unproven}, nil
-		}
-	}
-	if !errors.Is(cacheErr, errUnreadable) {
-		return engine.Copy{}, cmp.Or(cacheErr, errOtherRoute)
-	}
-
 	mayGet := reading != Passive && use&gotten != 0 && uses.uncached.Load() && !uses.forbidden.Load()
-	if !mayGet {
-		return engine.Copy{}, errUnreadable
+	switch {
+	case cacheErr == nil && call.User == defaultRoute:
+		if response := c.responseAheadOf(cached, call); response != nil {
+			return engine.Copy{Object: response, Watched: true, Verbatim: true}, nil
+		}
+		return engine.Copy{Object: cached, Watched: true, RouteIsUnproven: unproven}, nil
+	case wasRead && c.routes.takes(last.ctx, call.User):
+		return engine.Copy{Object: last.object, ReadAt: last.at, Verbatim: true, RouteIsUnproven: unproven}, nil
+	case cacheErr == nil:
+		return engine.Copy{}, errOtherRoute
+	case errors.Is(cacheErr, errUnreadable) && mayGet:
+		return c.fromServer(ctx, f, call.Key)
+	default:
+		return engine.Copy{}, cacheErr
 	}
+}
+
+// fromServer sends a get. That has the write's own context, and so its route.
+func (c *copies) fromServer(ctx context.Context, f form, key ledger.Key) (engine.Copy, error) {
 	obj := c.empty(f)
 	start := time.Now()
-	err := c.client.Get(ctx, nameOf(call.Key), obj, noWait{}) // It has the write's own context, and so its route.
+	err := c.client.Get(ctx, nameOf(key), obj, noWait{})
 	if apierrors.IsForbidden(err) {
-		uses.forbidden.Store(true) // The controller's permission is for other objects.
+		c.usesOf(f).forbidden.Store(true) // The controller's permission is for other objects.
 	}
 	return engine.Copy{Object: obj, ReadAt: start, Verbatim: true}, err
 }
@@ -142,7 +152,7 @@ func (c *copies) read(ctx context.Context, f form, call *call, reading Reading) 
 // show it. Another applier's event often starts a pass that early, and if that pass's noise
 // were sent, it would start the other's next pass in turn.
 func (c *copies) responseAheadOf(cached client.Object, call *call) client.Object {
-	if call.Verb != engine.Apply || call.Subresource != "status" {
+	if !call.isStatusApply() {
 		return nil
 	}
 	last, found := c.applied.take(call.Key, formOf(call.object, call.GVK))
@@ -160,14 +170,19 @@ func (c *copies) responseAheadOf(cached client.Object, call *call) client.Object
 // fromCache never waits and sends no request. It may start an informer, so the
 // controller must be known to read the form. It fails with NotFound or errUnreadable.
 func (c *copies) fromCache(ctx context.Context, f form, key ledger.Key) (client.Object, error) {
-	obj, uses, err := c.empty(f), c.usesOf(f), errUnreadable
+	obj := c.empty(f)
+	if obj == nil {
+		return nil, errUnreadable
+	}
+	uses := c.usesOf(f)
+	err := errUnreadable
 	switch {
-	case obj == nil:
 	case uses.watched.Load():
 		// Only here can the deep copy be spared: a client may edit what it has read.
 		err = c.cache.Get(cancelled(ctx), nameOf(key), obj, client.UnsafeDisableDeepCopy)
 	case !uses.uncached.Load():
 		err = c.client.Get(cancelled(ctx), nameOf(key), obj, noWait{})
+		// Only a client without a cache heeds the context.
 		uses.uncached.Store(errors.Is(err, context.Canceled))
 	}
 	if err != nil && !apierrors.IsNotFound(err) {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"reflect"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -10,60 +11,59 @@ import (
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
 
-// A source is a client as the engine sees it during one call.
-type source struct {
-	client *Client
-	ctx    context.Context
-	call   *call
+// A lateSender sends a deferred write through the client that was given it. It holds
+// the parts of the original call that are not the caller's objects.
+type lateSender struct {
+	client        *Client
+	request       engine.Request
+	goType        reflect.Type
+	sendBody      bodySender
+	isApplyConfig bool
 }
 
-func (s source) Copy(mayRequest bool) (engine.Copy, engine.Reason) {
-	return s.client.find(s.ctx, s.call, mayRequest)
-}
-
+// Detach implements [engine.Source].
 func (s source) Detach() engine.LateSender {
 	original := s.call
-	detached := call{
-		Request:       engine.Request{Key: original.Key, GVK: original.GVK, Subresource: original.Subresource, Verb: original.Verb, User: original.User},
-		object:        jsontree.Empty(original.object),
-		routeIsKnown:  true,
+	return &lateSender{
+		client:        s.client,
+		request:       engine.Request{Key: original.Key, GVK: original.GVK, Subresource: original.Subresource, Verb: original.Verb, User: original.User},
+		goType:        reflect.TypeOf(jsontree.Empty(original.object)).Elem(),
 		sendBody:      original.sendBody,
 		isApplyConfig: original.isApplyConfig,
 	}
-	detached.object.GetObjectKind().SetGroupVersionKind(original.GVK)
-	detached.object.SetNamespace(original.object.GetNamespace())
-	detached.object.SetName(original.object.GetName())
-	return &lateSender{client: s.client, call: detached}
 }
 
-// A lateSender sends a deferred write through the client that was given it.
-type lateSender struct {
-	client *Client
-	// call has an object of the caller's Go type that holds only its name.
-	call call
+// newCall returns a call whose object is of the caller's Go type, and holds only its name.
+func (s *lateSender) newCall() *call {
+	obj := reflect.New(s.goType).Interface().(client.Object)
+	obj.GetObjectKind().SetGroupVersionKind(s.request.GVK)
+	obj.SetNamespace(s.request.Key.Namespace)
+	obj.SetName(s.request.Key.Name)
+	return &call{Request: s.request, object: obj, routeIsKnown: true, sendBody: s.sendBody, isApplyConfig: s.isApplyConfig}
 }
 
+// Guard implements [engine.LateSender].
 func (s *lateSender) Guard(ctx context.Context, part func()) { s.client.guard(ctx, part) }
 
+// Copy implements [engine.LateSender].
 func (s *lateSender) Copy(ctx context.Context) engine.Copy {
-	found, _ := s.client.find(ctx, &s.call, false)
+	found, _ := source{s.client, ctx, s.newCall()}.Copy(false)
 	return found
 }
 
+// Send implements [engine.LateSender].
 func (s *lateSender) Send(ctx context.Context, d *engine.Decision) {
 	defer s.client.report(ctx, d)
-	late := s.call
-	late.object = late.object.DeepCopyObject().(client.Object)
-	send := late.sendInstead(*d.Body)
+	late := s.newCall()
+	send := late.senderOf(*d.Body)
 	if send == nil {
 		// The caller's Go type does not decode all that it encodes. Its write must not be lost for that.
 		body := *d.Body
-		body.Fields = jsontree.Without(body.Fields)
-		body.Fields["apiVersion"], body.Fields["kind"] = late.GVK.ToAPIVersionAndKind()
+		body.Fields = withKind(body.Fields, late.GVK)
 		late.object = &unstructured.Unstructured{}
-		send = late.sendInstead(body)
+		send = late.senderOf(body)
 	}
 	if send != nil {
-		_ = s.client.sendAndRecord(ctx, &late, d, send) // The decision has the error.
+		_ = s.client.sendAndRecord(ctx, late, d, send) // The decision has the error.
 	}
 }

@@ -44,8 +44,9 @@ func (c *Client) noteGet(ctx context.Context, name client.ObjectKey, obj client.
 	c.compareWithCache(ctx, kind, key, obj)
 	c.noteShown(kind, key, obj, ledger.ReconcileOf(ctx))
 
-	isOnlySource := kind.uses.uncached.Load() || c.live && kind.uses.missed.Load()
-	if isOnlySource {
+	// The next write is judged by this read if it is likely to find no cached copy.
+	cacheHasMissed := c.live && kind.uses.missed.Load()
+	if kind.uses.uncached.Load() || cacheHasMissed {
 		clone := obj.DeepCopyObject().(client.Object)
 		c.copies.recent.keep(recentRead{key: key, form: kind.form, object: clone, at: start, ctx: ctx})
 	}
@@ -66,20 +67,18 @@ func (c *Client) noteShown(kind *kind, key ledger.Key, obj client.Object, pass l
 		return
 	}
 	if content, ok := engine.ContentOf(obj, kind.gvk); ok {
-		c.Engine.Ledger.Fingerprint(shown, content)
+		c.Engine.Ledger.SetFingerprint(shown, content)
 	}
 }
 
 // compareWithCache voids the cached copy if the API server has shown something else. live is nil if it has no such object.
 func (c *Client) compareWithCache(ctx context.Context, kind *kind, key ledger.Key, live client.Object) {
-	if !c.readsLive(kind) {
-		return
-	}
-	if readBy, ok := c.copies.routes.Of(ctx); !ok || readBy != defaultRoute {
+	if !c.readsLive(kind) || !c.copies.routes.takes(ctx, defaultRoute) {
 		return
 	}
 	switch cached := c.Cached(kind.gvk, key); {
 	case cached == nil:
+		return
 	case live == nil || live.GetUID() != cached.GetUID():
 		c.Engine.Ledger.Contradicted(c.copyOf(key, cached), "")
 	case live.GetResourceVersion() != cached.GetResourceVersion():

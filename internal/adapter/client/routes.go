@@ -1,6 +1,7 @@
 package client
 
 import (
+	"context"
 	"reflect"
 	"sync/atomic"
 
@@ -23,6 +24,12 @@ type routes struct {
 	learnt atomic.Bool
 	// mayBeDryRun is set if one of them may turn each write into a dry run.
 	mayBeDryRun bool
+}
+
+// takes reports whether a request with this context is known to take the route.
+func (r *routes) takes(ctx context.Context, route jsontree.Digest) bool {
+	taken, isKnown := r.Of(ctx)
+	return isKnown && taken == route
 }
 
 // routesByClient lets a wrapper that is built for each call know what the last one learnt.

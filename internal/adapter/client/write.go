@@ -22,7 +22,8 @@ func (c *Client) write(ctx context.Context, call *call) error {
 	if !named {
 		return c.sendUnnamed(ctx, call)
 	}
-	if call.Outer != nil && call.Outer.Judged && !call.DryRun {
+	isDecided := call.Outer != nil && call.Outer.Judged
+	if isDecided && !call.DryRun {
 		return call.send(ctx)
 	}
 
@@ -44,16 +45,14 @@ func (c *Client) sendAndRecord(ctx context.Context, call *call, d *engine.Decisi
 		send = nil
 		c.guard(ctx, func() {
 			if d.Shorten(err) {
-				send = call.sendInstead(*d.Body)
+				send = call.senderOf(*d.Body)
 			}
 		})
 	}
-	// A transport of this library that lies beneath may have answered without a request.
-	call.wasSent = d.IsSending(call.Key)
-	if err == nil && call.wasSent {
+	if err == nil && d.IsSending(call.Key) {
 		c.copies.routes.learnt.Store(true)
 	}
-	c.guard(ctx, func() { d.Record(c.responseTo(ctx, call, err)) })
+	c.guard(ctx, func() { c.record(ctx, call, d, err) })
 	return err
 }
 
@@ -71,7 +70,7 @@ func (c *Client) sendUnnamed(ctx context.Context, call *call) error {
 		if err == nil && call.Verb == engine.Create && c.describe(ctx, call) {
 			call.Object = nil // It holds the response now, and not what the caller had seen.
 			d := c.Engine.Pass(ctx, &call.Request)
-			d.Record(c.responseTo(ctx, call, nil))
+			c.record(ctx, call, d, nil)
 			c.report(ctx, d)
 		}
 	})
@@ -109,10 +108,7 @@ func (c *Client) describe(ctx context.Context, call *call) bool {
 		call.ManyObjects = scope == meta.RESTScopeNameNamespace && call.Key.Namespace == ""
 	}
 
-	var isPointer bool
-	if call.Client, isPointer = ledger.IdentityOf(c.Client); !isPointer {
-		call.Client, _ = ledger.IdentityOf(c.copies)
-	}
+	call.Client = c.identity()
 	call.User, call.routeIsKnown = c.copies.routes.Of(ctx)
 	call.Opaque = call.Opaque || c.copies.routes.mayBeDryRun
 	call.Pass = ledger.ReconcileOf(ctx)
@@ -141,11 +137,12 @@ func (c *Client) decide(ctx context.Context, call *call) (d *engine.Decision, se
 		case d.Outcome == engine.Skipped:
 			filled = call.fill(d.Answer) == nil
 		case d.Body != nil:
-			send = call.sendInstead(*d.Body)
+			send = call.senderOf(*d.Body)
 		case call.typed != nil && d.Judged && !d.Untouched:
-			send = call.sendInstead(call.Patch)
+			send = call.senderOf(call.Patch) // Only a stand-in gets the whole response.
 		}
 	})
+	// After a panic, or if the answer does not fit the caller's Go type, the write is sent as it is.
 	if d != nil && d.Outcome == engine.Skipped && !filled {
 		d = nil
 		call.Outer = nil // The skip has ended that one's entry in the ledger.
@@ -159,35 +156,24 @@ func (c *Client) decide(ctx context.Context, call *call) (d *engine.Decision, se
 	return d, send
 }
 
-func (c *Client) responseTo(ctx context.Context, call *call, err error) engine.Response {
-	user, routeIsKnown := c.copies.routes.Of(ctx)
-	resp := engine.Response{
-		Err:      err,
-		Object:   call.object,
-		Rerouted: !routeIsKnown || user != call.User,
-	}
+// record ends a write that has been sent, and learns what it can from the response.
+func (c *Client) record(ctx context.Context, call *call, d *engine.Decision, err error) {
+	// A transport of this library that lies beneath may have answered without a request.
+	wasRequest := d.IsSending(call.Key)
+	resp := engine.Response{Err: err, Object: call.object, Rerouted: !c.copies.routes.takes(ctx, call.User)}
 	if call.typed != nil {
 		resp.Object = call.typed.response(call.object)
 	}
+	resp.AsTyped = func() engine.Object { return c.copies.asTyped(resp.Object, call.GVK) }
+
 	isStored := err == nil && resp.Object != nil && call.Verb != engine.Delete && !call.DryRun && !call.Opaque
 	if isStored && call.Key.Resource == engine.Definitions {
 		c.Engine.SawDefinition(resp.Object)
 	}
-	isStatusApply := call.Verb == engine.Apply && call.Subresource == "status"
-	if isStored && isStatusApply && routeIsKnown && user == defaultRoute && call.wasSent {
+	tookCachesRoute := wasRequest && !resp.Rerouted && call.User == defaultRoute
+	if isStored && call.isStatusApply() && tookCachesRoute {
 		clone := resp.Object.DeepCopyObject().(client.Object)
 		c.copies.applied.keep(recentRead{key: call.Key, form: formOf(clone, call.GVK), object: clone, at: time.Now()})
 	}
-	resp.AsTyped = func() engine.Object {
-		like := c.copies.empty(form{gvk: call.GVK, typed: true})
-		if like == nil {
-			return nil
-		}
-		typed, err := convert(resp.Object, like, call.GVK)
-		if err != nil {
-			return nil
-		}
-		return typed
-	}
-	return resp
+	d.Record(resp)
 }
