@@ -112,7 +112,6 @@ func (h *handler) announce(e brake.Event) {
 		config.Ledger.Forget(copyOf(gone))
 	}
 	if e.New != nil {
-		config.Ledger.Saw(copyOf(e.New))
 		config.Observer.Delivered(e.New)
 	}
 }
