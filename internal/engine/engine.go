@@ -18,6 +18,7 @@
 //
 // A write to status that differs only in noise is deferred, if package noise allows that.
 // It is answered like a skip, but is kept, and is sent unless its writer says more (late.go).
+// Another write to the object may have to send it first (pending.go).
 //
 // The engine sees only plain data and talks to no server, so the tables in its
 // tests state the library's promises.

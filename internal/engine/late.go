@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +13,7 @@ import (
 	"github.com/statusquo/statusquo/internal/builtin"
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
+	"github.com/statusquo/statusquo/internal/noise"
 	"github.com/statusquo/statusquo/internal/patch"
 )
 
@@ -31,8 +33,6 @@ const (
 	lateTimeout = 30 * time.Second
 	// lateOverhead is for a lateRequest, its timer, its sender and its context.
 	lateOverhead = 2048
-	// maxLooks is how often a late write looks for a newer copy after a Conflict.
-	maxLooks = 4
 )
 
 // A lateRequest is a deferred write. The ledger decides when to send it, and does so from one
@@ -47,6 +47,8 @@ type lateRequest struct {
 	body    []byte
 	// wanted is the status that it asks for, as JSON in an object. It is nil for an update, whose body has that.
 	wanted []byte
+	// reorders is set if it may move the elements of a list.
+	reorders bool
 
 	// judgedBy is the copy that it was judged against, and the rest is about that copy.
 	judgedBy     ledger.Object
@@ -54,9 +56,8 @@ type lateRequest struct {
 	statusOwners jsontree.Digest
 	watched      bool
 
-	// refusedGuard is the last guard that ended in a Conflict, and looks counts the attempts since.
+	// refusedGuard is the last guard that ended in a Conflict.
 	refusedGuard string
-	looks        int
 }
 
 // newLateWrite returns what the ledger is to keep of a write that differs only in noise.
@@ -73,6 +74,7 @@ func (d *Decision) newLateWrite(ctx context.Context, source Source, stored *stor
 		ctx:          ledger.Late(context.WithoutCancel(ctx)),
 		request:      *req,
 		body:         body,
+		reorders:     slices.ContainsFunc(d.Noise, mayReorder),
 		judgedBy:     req.copyOf(stored),
 		content:      d.offered.content(),
 		statusOwners: d.offered.statusOwners(),
@@ -94,6 +96,9 @@ func (d *Decision) newLateWrite(ctx context.Context, source Source, stored *stor
 		Size:    lateOverhead + cap(late.body) + cap(late.wanted),
 	}
 }
+
+// mayReorder is true for any named path, which may be that of a list.
+func mayReorder(d noise.Difference) bool { return d.Shape == noise.Order || d.Shape == noise.NamedPath }
 
 // IsStopped implements [ledger.LateRequest].
 func (l *lateRequest) IsStopped() bool { return l.engine.isStopped() }
@@ -132,8 +137,7 @@ func (l *lateRequest) attempt(ctx context.Context, w *ledger.Write, objectIsMiss
 	}
 	if body.ResourceVersion() == l.refusedGuard {
 		// The watch has yet to show what changed, which may be something outside status.
-		l.looks++
-		return l.looks < maxLooks
+		return true
 	}
 
 	req := l.request
@@ -147,7 +151,6 @@ func (l *lateRequest) attempt(ctx context.Context, w *ledger.Write, objectIsMiss
 	l.sender.Send(ctx, d)
 	if apierrors.IsConflict(d.err) {
 		l.refusedGuard = body.ResourceVersion()
-		l.looks = 0
 		return l.watched
 	}
 	return isTransient(d.err)

@@ -39,6 +39,17 @@ func TestNoiseIsLateNotLost(t *testing.T) {
 	onAPod := func(write engine.Request) engine.Request {
 		return with(write, func(r *engine.Request) { r.GVK = schema.GroupVersionKind{Version: "v1", Kind: "Pod"} })
 	}
+	const nodes, reversed = "status: {nodes: [{name: a, up: true}, {name: b, up: false}]}", "status: {nodes: [{name: b, up: false}, {name: a, up: true}]}"
+	reordered := func(reason string, next step) testCase {
+		return testCase{
+			reason: reason,
+			status: func(o *engine.StatusOptions) { o.Rules.Unordered = paths("status.nodes") },
+			steps:  []step{{cached: at("1", nodes), write: inPass(1, status(merge(reversed))), want: engine.OnlyNoise}, next},
+		}
+	}
+	setFirstNode := func(up string) engine.Request {
+		return status(operations("{op: replace, path: /status/nodes/0/up, value: " + up + "}"))
+	}
 	conflict := apierrors.NewConflict(widgetKey.Resource, "w", errTimeout)
 	run(t, map[string]testCase{
 		"Patch":  deferred("It is guarded, and sent once.", write, afterAnHour(sentAt("3s", "1"))),
@@ -80,6 +91,12 @@ func TestNoiseIsLateNotLost(t *testing.T) {
 			step{write: inPass(2, status(merge(first))), want: engine.Unchanged}, afterAnHour(sentAt("3s", "1"))),
 		"ClosingPatch": deferred("The pass has nothing to add.", inPass(1, write),
 			step{write: inPass(1, status(merge(""))), want: engine.Unchanged}, afterAnHour(sentAt("3s", "1"))),
+		"PositionInTheSamePass": reordered("The pass means node b. Only in the stored order is its patch a no-op.",
+			step{write: inPass(1, setFirstNode("true")), want: engine.Changed, late: []string{"0s: " + guarded("1") + reversed}}),
+		"PositionInAnotherPass": reordered("That pass has read the stored order, and means node a.",
+			step{write: inPass(2, setFirstNode("false")), want: engine.Changed}),
+		"NoPositionInTheSamePass": reordered("The order does not matter to that patch.",
+			step{write: inPass(1, status(operations("{op: test, path: /metadata/name, value: w}"))), want: engine.Unchanged}),
 		"UpdateOfTheSameObject": deferred("Its response would put the stored status back into the caller's object.", write,
 			step{write: update(at("1", noisy)), want: engine.Unproven, late: []string{sentAt("0s", "1")}, sends: guarded("2") + noisy}),
 		"SkippedUpdateOfTheSameObject": {reason: "So would a skip.", steps: []step{
@@ -126,6 +143,8 @@ func TestNoiseIsLateNotLost(t *testing.T) {
 		"Refusal": failing(deferred("It is dropped, and the next write gets the error.", write,
 			step{after: time.Minute, write: write, want: unknown, late: []string{sentAt("3s", "1")}}), apierrors.NewBadRequest("")),
 		"Conflict": failing(deferred("The watch shows nothing that would renew the guard.", write, afterAnHour(sentAt("3s", "1"))), conflict),
+		"ConflictUnderASlowWatch": failing(deferred("It sends nothing until the watch has shown the label.", write,
+			step{after: 2 * time.Minute, cached: at("5", label+first), late: []string{sentAt("3s", "1")}}, afterAnHour(sentAt("2m10s", "5"))), conflict),
 		"ConflictWithALabel": failing(deferred("The watch had yet to show the label.", write,
 			step{after: 3 * time.Second, cached: at("5", label+first), late: []string{sentAt("3s", "1")}}, afterAnHour(sentAt("4s", "5"))), conflict),
 		"Observed": {reason: "Observe mode has sent it already.", status: func(o *engine.StatusOptions) { o.ObserveOnly = true }, steps: []step{

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -29,13 +30,34 @@ func requestOf(late *ledger.LateWrite) *lateRequest { return late.Request.(*late
 
 // mustFollow reports whether late is to be sent before this write.
 func (d *Decision) mustFollow(late *lateRequest) bool {
-	if d.Request.isToStatus() {
-		// An adapter further down may yet defer a write that has not been judged.
-		return d.Judged && !d.overwrites(late) && !d.takesBack(late)
+	req := d.Request
+	switch {
+	case !req.isToStatus():
+		// Without a watch, late would never learn the new resourceVersion. And the
+		// response would take the deferred values out of the caller's object.
+		return !late.watched || req.holdsValuesOf(late)
+	case !d.Judged:
+		return false // An adapter further down may yet defer this write too.
+	case req.dependsOnOrderOf(late):
+		// The pass that made late counts positions in its own order, and any other in the stored one.
+		return req.isInSamePassAs(late)
+	default:
+		return !d.overwrites(late) && !d.takesBack(late)
 	}
-	// Without a watch, late would never learn the new resourceVersion. And the
-	// response would take the deferred values out of the caller's object.
-	return !late.watched || d.Request.holdsValuesOf(late)
+}
+
+// dependsOnOrderOf reports whether late may move the elements that the request names by
+// position. It is false where passes are not known, since nothing then tells which order is meant.
+func (r *Request) dependsOnOrderOf(late *lateRequest) bool {
+	return late.reorders && r.Pass.ID != 0 && r.Patch.NamesPosition()
+}
+
+// meansAnotherOrder reports whether the request names positions in an order that its own pass has deferred.
+func (d *Decision) meansAnotherOrder() bool {
+	return slices.ContainsFunc(d.write.Pending(d.uid()), func(pending *ledger.LateWrite) bool {
+		late := requestOf(pending)
+		return d.Request.dependsOnOrderOf(late) && d.Request.isInSamePassAs(late)
+	})
 }
 
 // otherLateWrite returns the writer's own late write, if this one would leave its values unwritten.

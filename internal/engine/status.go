@@ -50,7 +50,7 @@ func (d *Decision) judgeStatus(ctx context.Context, source Source, stored *store
 	verdict := d.addToRun(stored, change)
 	isNoOp := change.isNoOp()
 	switch {
-	case !isNoOp && !verdict.Defer:
+	case !isNoOp && !verdict.Defer, d.meansAnotherOrder():
 		return mustSend(Changed)
 	case change.obstacle != "":
 		return mustSend(change.obstacle)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -82,6 +83,15 @@ func (p Patch) Encode() ([]byte, error) {
 		return json.Marshal(p.Operations)
 	}
 	return json.Marshal(p.Fields)
+}
+
+var position = regexp.MustCompile(`/\d+(/|$)`)
+
+// NamesPosition reports whether p is a JSON patch that may name an element of a list by its index.
+func (p Patch) NamesPosition() bool {
+	return slices.ContainsFunc(p.Operations, func(operation jsontree.Object) bool {
+		return position.MatchString(jsontree.String(operation, "path")) || position.MatchString(jsontree.String(operation, "from"))
+	})
 }
 
 // ApplyTo returns object with the patch applied, and changes neither. It fails if
