@@ -22,8 +22,8 @@ type writer struct {
 	// runs is nil unless its tries keep changing something that may be noise.
 	runs *noise.Runs
 
-	// pass and triedAt are those of its latest try.
-	pass    Reconcile
+	// triedIn is the ID of the pass that made its latest try, and triedAt is when.
+	triedIn uint64
 	triedAt time.Time
 	// readIn is the latest pass of its controller to have read the object since then.
 	readIn uint64
@@ -65,7 +65,7 @@ func (r *record) ensureWriter(id WriterID) *writer {
 
 // noteRead notes that a later pass of the writer's controller has read the object.
 func (w *writer) noteRead(pass Reconcile) {
-	isLaterPass := pass.Controller != 0 && pass.Controller == w.pass.Controller && pass.ID != w.pass.ID
+	isLaterPass := pass.Controller != 0 && pass.Controller == w.id.Controller && pass.ID != w.triedIn
 	if isLaterPass {
 		w.endRunIfIdle(pass)
 		w.readIn = pass.ID
@@ -86,7 +86,7 @@ func (w *writer) endRunIfIdle(current Reconcile) {
 
 // noteTry does nothing for a further write of the same pass.
 func (w *writer) noteTry(pass Reconcile, now time.Time) {
-	if pass.ID != 0 && pass.ID == w.pass.ID {
+	if pass.ID != 0 && pass.ID == w.triedIn {
 		return
 	}
 	w.endRunIfIdle(pass)
@@ -96,7 +96,7 @@ func (w *writer) noteTry(pass Reconcile, now time.Time) {
 	if w.wait > 0 {
 		w.lengthenWait()
 	}
-	w.pass = pass
+	w.triedIn = pass.ID
 	w.triedAt = now
 	w.readIn = 0
 }
