@@ -60,20 +60,30 @@ type lateRequest struct {
 	refusedGuard string
 }
 
-// newLateWrite returns what the ledger is to keep of a write that differs only in noise.
-// It returns nil if the write could not be sent later.
-func (d *Decision) newLateWrite(ctx context.Context, source Source, stored *storedObject, change statusChange) *ledger.LateWrite {
+// deferWrite adds the request to keep, and the answer for the caller, to the proof that a write
+// differs only in noise. If either cannot be made, the write is sent.
+func (d *Decision) deferWrite(ctx context.Context, source Source, stored *storedObject, change statusChange, p proof) proof {
 	req := d.Request
-	body, err := req.Patch.Encode()
-	if err != nil || d.engine.isStopped() {
-		return nil
+	status := change.status()
+	// The caller gets its own values, as it would from the server.
+	answer, answerErr := stored.withStatus(status)
+	body, bodyErr := req.Patch.Encode()
+	var wanted []byte
+	var wantedErr error
+	if req.Verb != Update {
+		wanted, wantedErr = json.Marshal(jsontree.Object{"status": status})
 	}
+	if d.engine.isStopped() || errors.Join(answerErr, bodyErr, wantedErr) != nil {
+		return mustSend(Changed)
+	}
+
 	late := &lateRequest{
 		engine:       d.engine,
 		sender:       source.Detach(),
 		ctx:          ledger.Late(context.WithoutCancel(ctx)),
 		request:      *req,
 		body:         body,
+		wanted:       wanted,
 		reorders:     slices.ContainsFunc(d.Noise, mayReorder),
 		judgedBy:     req.copyOf(stored),
 		content:      d.offered.content(),
@@ -83,18 +93,15 @@ func (d *Decision) newLateWrite(ctx context.Context, source Source, stored *stor
 	late.request.Object = nil
 	late.request.Outer = nil
 	late.request.Patch = patch.Patch{Type: req.Patch.Type}
-	if req.Verb != Update {
-		late.wanted, err = json.Marshal(jsontree.Object{"status": change.status()})
-		if err != nil {
-			return nil
-		}
-	}
-	return &ledger.LateWrite{
+
+	p.answer = answer
+	p.skip.Status.Late = &ledger.LateWrite{
 		Request: late,
 		Status:  late.content.Status,
 		Values:  change.values(),
-		Size:    lateOverhead + cap(late.body) + cap(late.wanted),
+		Size:    lateOverhead + cap(body) + cap(wanted),
 	}
+	return p
 }
 
 // mayReorder is true for any named path, which may be that of a list.

@@ -62,22 +62,14 @@ func (d *Decision) judgeStatus(ctx context.Context, source Source, stored *store
 	switch {
 	case skip == nil:
 		return mustSend(Unproven)
-	case isNoOp && change.repeats && stored.Accepted.Status.Asked != nil:
+	case !isNoOp && verdict.Learnt:
+		return d.deferWrite(ctx, source, stored, change, proof{reason: Learnt, skip: skip})
+	case !isNoOp:
+		return d.deferWrite(ctx, source, stored, change, proof{reason: OnlyNoise, skip: skip})
+	case change.repeats && stored.Accepted.Status.Asked != nil:
 		return proof{reason: Remembered, skip: skip, answer: stored.Object}
-	case isNoOp:
-		return proof{reason: Unchanged, skip: skip, answer: stored.Object}
-	}
-
-	// The caller gets its own values, as it would from the server.
-	answer, err := stored.withStatus(change.status())
-	skip.Status.Late = d.newLateWrite(ctx, source, stored, change)
-	switch {
-	case err != nil || skip.Status.Late == nil:
-		return mustSend(Changed)
-	case verdict.Learnt:
-		return proof{reason: Learnt, skip: skip, answer: answer}
 	default:
-		return proof{reason: OnlyNoise, skip: skip, answer: answer}
+		return proof{reason: Unchanged, skip: skip, answer: stored.Object}
 	}
 }
 
