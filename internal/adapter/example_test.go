@@ -11,7 +11,7 @@ import (
 
 func ExampleOuter() {
 	e, key := engine.Engine{Ledger: &ledger.Ledger{}}, ledger.Key{Name: "web"}
-	d := e.Pass(context.Background(), &engine.Request{Key: key, Verb: engine.Delete})
+	d := e.PassThrough(context.Background(), &engine.Request{Key: key, Verb: engine.Delete})
 	ctx := adapter.Sending(context.Background(), d)
 
 	fmt.Println("in flight:", adapter.Outer(ctx, key) == d)

@@ -78,8 +78,8 @@ func (e *Engine) Decide(ctx context.Context, req *Request, source Source) *Decis
 	return d
 }
 
-// Pass is like [Engine.Decide] for a write that the adapter must send as it is.
-func (e *Engine) Pass(ctx context.Context, req *Request) *Decision {
+// PassThrough is like [Engine.Decide] for a write that the adapter must send as it is.
+func (e *Engine) PassThrough(ctx context.Context, req *Request) *Decision {
 	d := e.begin(ctx, req)
 	d.start(ctx)
 	return d

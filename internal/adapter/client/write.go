@@ -69,7 +69,7 @@ func (c *Client) sendUnnamed(ctx context.Context, call *call) error {
 		}
 		if err == nil && call.Verb == engine.Create && c.describe(ctx, call) {
 			call.Object = nil // It holds the response now, and not what the caller had seen.
-			d := c.Engine.Pass(ctx, &call.Request)
+			d := c.Engine.PassThrough(ctx, &call.Request)
 			c.record(ctx, call, d, nil)
 			c.report(ctx, d)
 		}
@@ -148,7 +148,7 @@ func (c *Client) decide(ctx context.Context, call *call) (d *engine.Decision, se
 		call.Outer = nil // The skip has ended that one's entry in the ledger.
 	}
 	if d == nil {
-		d = c.Engine.Pass(ctx, &call.Request)
+		d = c.Engine.PassThrough(ctx, &call.Request)
 	}
 	if send == nil {
 		send = call.send

@@ -84,7 +84,7 @@ func (w *write) create() (*http.Response, error) {
 			effect = engine.EffectChanged
 			w.request.Key.Name = created.Object.GetName()
 			w.request.Outer = adapter.Outer(w.ctx, w.request.Key)
-			w.Engine.Pass(w.ctx, &w.request).Record(created)
+			w.Engine.PassThrough(w.ctx, &w.request).Record(created)
 		}
 		adapter.CountSent(ctx, &w.request, effect, engine.PassedThrough)
 	})
@@ -110,7 +110,7 @@ func (w *write) decide() (d *engine.Decision, skip *http.Response) {
 		w.request.Outer = nil // The skip has ended the outer entry in the ledger.
 	}
 	if d == nil {
-		d = w.Engine.Pass(w.ctx, &w.request)
+		d = w.Engine.PassThrough(w.ctx, &w.request)
 	}
 	return d, skip
 }
