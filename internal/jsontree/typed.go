@@ -36,8 +36,9 @@ func Decode(tree Object, into any) error {
 var plainTypes sync.Map // reflect.Type to bool
 
 // isPlain reports whether apimachinery's converter gives for the pointer type t what
-// encoding/json would, as it does for usual API types. It is faster, but lacks some of
-// that package's rules, and a field that it missed would hide a change.
+// encoding/json would, as it does for usual API types. The converter lacks some of that
+// package's rules, and a field that it missed would hide a change. But it is three times
+// as fast on a large status, which a deferral needs to stay ten times as fast as a request.
 func isPlain(t reflect.Type) bool {
 	if known, found := plainTypes.Load(t); found {
 		return known.(bool)

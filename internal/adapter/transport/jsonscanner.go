@@ -9,8 +9,8 @@ import (
 )
 
 // A jsonScanner walks over JSON without decoding or validating what it is told to
-// skip. encoding/json does both, and reads everything twice, so that a watch
-// would cost a tenth more: see the transport's benchmarks in e2e/bench.
+// skip. encoding/json does both, and takes six times as long. With it, a watch would
+// cost 1.2 times a bare one, where the limit is 1.15: see BenchmarkTransportWatch in e2e/bench.
 //
 // After a failure every method does nothing.
 type jsonScanner struct {

@@ -26,6 +26,11 @@ func (x *exchange) noteResponse(resp *http.Response) {
 	default:
 		x.followObject(resp)
 	}
+	namesAnObject := x.target.Name != "" && x.target.Subresource == ""
+	if namesAnObject && resp.StatusCode == http.StatusNotFound {
+		x.store.forget(x.target.ownKey())
+		x.Engine.Ledger.NotFound(x.target.Key, x.target.Scope, true)
+	}
 }
 
 // isSet reads a boolean parameter as the server does.
@@ -54,10 +59,6 @@ func formatOfRead(resp *http.Response) format {
 // followObject takes note of the response to a get.
 func (x *exchange) followObject(resp *http.Response) {
 	x.Engine.Ledger.Reading(x.ctx, x.target.Key)
-	if resp.StatusCode == http.StatusNotFound && x.target.Subresource == "" {
-		x.store.forget(x.target.ownKey())
-		x.Engine.Ledger.NotFound(x.target.Key, x.target.Scope, true)
-	}
 	f := formatOfRead(resp)
 	if f == nil {
 		return

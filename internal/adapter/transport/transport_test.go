@@ -225,6 +225,10 @@ func TestASkipNeedsEvidence(t *testing.T) {
 			s.watch("resourceVersion=5&labelSelector=a")
 		}, phaseA, engine.NotWatched},
 		"Deleted": {"The caller is due a NotFound.", func(s *script) { s.watch("", event("ADDED", w), event("DELETED", widget("w", "2"))) }, phaseA, engine.NotFound},
+		"NotFoundAskedAsAWatch": {"The server answers it as a get.", func(s *script) {
+			informer(s)
+			s.do(http.MethodGet, widgets+"/w?watch=true", "", http.StatusNotFound, strings.NewReader(""))
+		}, phaseA, engine.NotFound},
 		"DeletedAndALaggingWatch": {"The client has seen the delete.", func(s *script) {
 			s.watch("", event("ADDED", w), event("DELETED", widget("w", "2")))
 			s.watch("labelSelector=a", event("ADDED", w))
