@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/parser"
 	"go/token"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -85,16 +84,9 @@ func TestSnippetsCompile(t *testing.T) {
 		dir := filepath.Join(top, "e2e", "project", fmt.Sprint("snippet", len(dirs)))
 		dirs, overlay[filepath.Join(dir, "snippet.go")] = append(dirs, dir), []byte(asFile(code, origin))
 	}
-	for _, pattern := range []string{"*.md", "docs/*.md", "examples/*/*.md"} {
-		pages, _ := filepath.Glob(filepath.Join(top, pattern))
-		for _, page := range pages {
-			text, err := os.ReadFile(page)
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, block := range goBlock.FindAllSubmatchIndex(text, -1) {
-				add(string(text[block[2]:block[3]]), fmt.Sprint(page, ":", strings.Count(string(text[:block[2]]), "\n")+1))
-			}
+	for page, text := range readManual(t) {
+		for _, block := range goBlock.FindAllStringSubmatchIndex(text, -1) {
+			add(text[block[2]:block[3]], fmt.Sprint(page, ":", strings.Count(text[:block[2]], "\n")+1))
 		}
 	}
 	snippets := len(dirs)
