@@ -52,7 +52,11 @@ func median(values []float64) float64 {
 // other work slows both alike, and reports the medians.
 func BenchmarkCorpus(b *testing.B) {
 	corpora := map[string][]string{"Golden": goldenMessages(b)}
-	for _, c := range sharedCorpus(b) {
+	scored := sharedCorpus(b)
+	if scored == nil {
+		b.Run("Scored", func(b *testing.B) { b.Skip(noCorpus) })
+	}
+	for _, c := range scored {
 		corpora["Scored"] = slices.Concat(corpora["Scored"], c.Same, c.Different)
 		corpora["ScoredOnePerCase"] = append(corpora["ScoredOnePerCase"], c.Same[0])
 	}

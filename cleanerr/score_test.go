@@ -18,6 +18,8 @@ type scoredCase struct {
 	Volatile, Same, Different []string
 }
 
+const noCorpus = "There is no corpus of errors to score. Set STATUSQUO_CORPUS to the absolute path of one in JSON Lines, as docs/figures.md describes."
+
 // sharedCorpus returns the corpus that STATUSQUO_CORPUS names, or else the one beside the repository, or else nil.
 func sharedCorpus(tb testing.TB) (cases []scoredCase) {
 	tb.Helper()
@@ -42,16 +44,18 @@ func sharedCorpus(tb testing.TB) (cases []scoredCase) {
 
 func TestScores(t *testing.T) {
 	t.Run("Golden", func(t *testing.T) { checkScores(t, goldenCases(t)) })
-	if cases := sharedCorpus(t); cases != nil {
-		t.Run("Corpus", func(t *testing.T) {
-			checkScores(t, cases)
-			for _, c := range cases {
-				if cleaned := cleanerr.String(c.Same[0]); len(c.Volatile) == 0 && cleaned != c.Same[0] {
-					t.Errorf("%s holds no noise, yet it cleans to %q", c.ID, cleaned)
-				}
+	t.Run("Corpus", func(t *testing.T) {
+		cases := sharedCorpus(t)
+		if cases == nil {
+			t.Skip(noCorpus)
+		}
+		checkScores(t, cases)
+		for _, c := range cases {
+			if cleaned := cleanerr.String(c.Same[0]); len(c.Volatile) == 0 && cleaned != c.Same[0] {
+				t.Errorf("%s holds no noise, yet it cleans to %q", c.ID, cleaned)
 			}
-		})
-	}
+		}
+	})
 }
 
 func checkScores(t *testing.T, cases []scoredCase) {

@@ -24,7 +24,7 @@ var logSize = flag.Int("audit-mb", 100, "the size of BenchmarkAuditLog's logs, i
 // same for CPU time, which includes the garbage collector's work on other cores.
 func BenchmarkAuditLog(b *testing.B) {
 	if _, err := exec.LookPath("jq"); err != nil {
-		b.Fatal("jq is the peer of this benchmark, and is not on the PATH")
+		b.Fatal("This benchmark compares the plugin with jq: install jq, and put it on the PATH")
 	}
 	plugin := filepath.Join(b.TempDir(), "kubectl-churn")
 	new(usage).add(b, "go", "build", "-o", plugin, ".")

@@ -20,7 +20,7 @@ import (
 	"github.com/statusquo/statusquo/statuswriter"
 )
 
-// A sequence is one line of a corpus in JSON Lines, as "Learning" in docs/figures.md describes it.
+// A sequence is one line of a corpus in JSON Lines, as "Noise" in docs/figures.md describes it.
 type sequence struct {
 	ID, Kind            string
 	Tries, News, Labels []string
@@ -133,15 +133,22 @@ type withNew struct{ client.Client }
 
 func (c withNew) Status() client.SubResourceWriter { return statuswriter.New(c.Client) }
 
-// TestScores adds the corpus that STATUSQUO_SEQUENCES names, or else the one beside the repository, if there is one.
 func TestScores(t *testing.T) {
 	t.Parallel()
+	t.Run("Own", func(t *testing.T) { checkScores(t, ownSequences()) })
+	t.Run("Corpus", func(t *testing.T) { checkScores(t, readCorpus(t)) })
+}
+
+// readCorpus returns the corpus that STATUSQUO_SEQUENCES names, or else the one beside the repository.
+// It skips the test if there is neither.
+func readCorpus(t *testing.T) (sequences []sequence) {
+	t.Helper()
 	named := os.Getenv("STATUSQUO_SEQUENCES")
 	data, err := os.ReadFile(cmp.Or(named, "../../../shared/corpus/sequences.jsonl"))
-	var sequences []sequence
 	if named == "" && errors.Is(err, fs.ErrNotExist) {
-		sequences = ownSequences()
-	} else if err != nil {
+		t.Skip("There is no corpus of sequences to score. Set STATUSQUO_SEQUENCES to the absolute path of one in JSON Lines, as docs/figures.md describes.")
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	for dec := json.NewDecoder(strings.NewReader(string(data))); dec.More(); {
@@ -151,6 +158,11 @@ func TestScores(t *testing.T) {
 		}
 		sequences = append(sequences, s)
 	}
+	return sequences
+}
+
+func checkScores(t *testing.T, sequences []sequence) {
+	t.Helper()
 	env := harness.New(t)
 	settled, noisy := (&player{t: t, env: env, writer: byUpdate(wrappedClient(env))}).score(sequences)
 	if t.Logf("%d sequences; %d of the %d with noise settle", len(sequences), settled, noisy); 100*settled < 85*noisy {
