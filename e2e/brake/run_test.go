@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -135,33 +134,10 @@ func (r *run) awaitLull() (passes int64) {
 
 // delayed returns how many of the controller's requests were delayed for this cause, in any mode.
 func (r *run) delayed(cause string) float64 {
-	return metric(r.t, "statusquo_delayed_requests_total", map[string]string{"controller": r.name, "cause": cause})
+	return harness.Metric(r.t, "statusquo_delayed_requests_total", map[string]string{"controller": r.name, "cause": cause})
 }
 
 func (r *run) awaitDelayed(cause string) {
 	r.t.Helper()
 	harness.Eventually(r.t, "a delay for "+cause, func() bool { return r.delayed(cause) > 0 })
-}
-
-// metric sums the series that have these labels.
-func metric(t *testing.T, name string, labels map[string]string) (sum float64) {
-	t.Helper()
-	families, err := metrics.Registry.Gather()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, family := range families {
-		for _, m := range family.GetMetric() {
-			matches := 0
-			for _, label := range m.GetLabel() {
-				if value, found := labels[label.GetName()]; found && value == label.GetValue() {
-					matches++
-				}
-			}
-			if family.GetName() == name && matches == len(labels) {
-				sum += m.GetGauge().GetValue() + m.GetCounter().GetValue()
-			}
-		}
-	}
-	return sum
 }

@@ -75,7 +75,7 @@ func TestManyHealthyObjectsNeverEngageIt(t *testing.T) {
 
 func brakedObjects(t *testing.T, mode string) float64 {
 	t.Helper()
-	return metric(t, "statusquo_braked_objects", map[string]string{"mode": mode})
+	return harness.Metric(t, "statusquo_braked_objects", map[string]string{"mode": mode})
 }
 
 // This is not parallel, so that it has the gauge and the goroutines to itself.

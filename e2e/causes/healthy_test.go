@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/statusquo/statusquo"
@@ -72,19 +71,8 @@ var jobs = []job{
 }
 
 // delays returns how many events and passes the process has held back, by either way in.
-func delays(t *testing.T) (sum float64) {
-	families, err := metrics.Registry.Gather()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, family := range families {
-		if name := family.GetName(); name == "statusquo_held_events_total" || name == "statusquo_delayed_requests_total" {
-			for _, m := range family.GetMetric() {
-				sum += m.GetCounter().GetValue()
-			}
-		}
-	}
-	return sum
+func delays(t *testing.T) float64 {
+	return harness.Metric(t, "statusquo_held_events_total", nil) + harness.Metric(t, "statusquo_delayed_requests_total", nil)
 }
 
 // pace watches a job until it is done, has been delayed, or has gone without a pass for too long.

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -222,21 +221,8 @@ var managerScenarios = map[string]scenario{
 }
 
 // heldEvents returns how many events of the subject's kind the brake has delayed in this process.
-func heldEvents(r *run) (held float64) {
-	families, err := metrics.Registry.Gather()
-	r.must(err)
-	for _, family := range families {
-		for _, metric := range family.Metric {
-			labels := map[string]string{}
-			for _, label := range metric.Label {
-				labels[label.GetName()] = label.GetValue()
-			}
-			if family.GetName() == "statusquo_held_events_total" && labels["kind"] == r.scenario.subject.gvk.Kind && labels["mode"] == "on" {
-				held += metric.Counter.GetValue()
-			}
-		}
-	}
-	return held
+func heldEvents(r *run) float64 {
+	return harness.Metric(r.t, "statusquo_held_events_total", map[string]string{"kind": r.scenario.subject.gvk.Kind, "mode": "on"})
 }
 
 func TestManager(t *testing.T) { check(t, managerScenarios, typedCached) }

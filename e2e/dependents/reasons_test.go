@@ -4,7 +4,6 @@ package dependents
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/statusquo/statusquo/dependent"
 	"github.com/statusquo/statusquo/e2e/internal/harness"
@@ -81,21 +79,6 @@ func TestClusterSaysWhyAWriteWasSent(t *testing.T) {
 // counter returns one series of statusquo_writes_total from the registry that a manager serves.
 func counter(t *testing.T, kind, outcome, reason string) float64 {
 	t.Helper()
-	families, err := metrics.Registry.Gather()
-	if err != nil {
-		t.Fatal(err)
-	}
 	want := map[string]string{"group": harness.WidgetGVK.Group, "kind": kind, "target": "object", "outcome": outcome, "reason": reason}
-	for _, family := range families {
-		for _, series := range family.GetMetric() {
-			labels := map[string]string{}
-			for _, label := range series.GetLabel() {
-				labels[label.GetName()] = label.GetValue()
-			}
-			if family.GetName() == "statusquo_writes_total" && maps.Equal(labels, want) {
-				return series.GetCounter().GetValue()
-			}
-		}
-	}
-	return 0
+	return harness.Metric(t, "statusquo_writes_total", want)
 }

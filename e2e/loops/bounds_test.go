@@ -5,14 +5,16 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/statusquo/statusquo"
 	"github.com/statusquo/statusquo/e2e/internal/looping"
 )
 
 // A bound is the most that wrapped loops may do in the window.
 type bound struct {
-	reason string
-	loops  []looping.Loop
-	most   figures
+	reason  string
+	loops   []looping.Loop
+	options []statusquo.Option
+	most    figures
 	// least shows that a wrapped controller keeps to its own schedule.
 	least figures
 }
@@ -73,6 +75,8 @@ func TestLoopsAreBounded(t *testing.T) {
 		"TwoManagersFight": {
 			reason: "Each of the two managers gets one pass a second.",
 			loops:  loops(looping.Painter("red"), looping.Painter("blue")), most: figures{reconciles: 44, writes: 44},
+			// In a short burst, neither gets far ahead of the other.
+			options: []statusquo.Option{statusquo.WithBrake(statusquo.Budget(2))},
 		},
 	})
 }
@@ -82,7 +86,10 @@ func TestLoopsAreBounded(t *testing.T) {
 func checkBounds(t *testing.T, cases map[string]bound) {
 	t.Run("Wrapped", func(t *testing.T) {
 		together(t, cases, func(t *testing.T, b bound) {
-			r := startAlone(t, setup{wrap: true}, b.loops...)
+			r := startAlone(t, setup{wrap: true, options: b.options}, b.loops...)
+			if len(b.loops) > 1 {
+				waitUntilEachIsBraked(t, b.loops)
+			}
 			got, _ := r.measure(never)
 			t.Logf("%v in %v (with the warm-up: %v)", got, window, r.total())
 			if got.reconciles > b.most.reconciles || got.writes > b.most.writes {

@@ -5,6 +5,7 @@ package loops_test
 import (
 	"flag"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -47,6 +48,7 @@ type run struct {
 // A setup says how to run the loops.
 type setup struct {
 	wrap    bool
+	options []statusquo.Option
 	filters []predicate.Predicate
 	// prepare, if set, is called for each controller before it starts.
 	prepare func(*harness.Env, *looping.Controller)
@@ -59,7 +61,7 @@ func start(t *testing.T, s setup, loops ...looping.Loop) *run {
 	for _, loop := range loops {
 		mgr := r.env.NewManager()
 		if s.wrap {
-			mgr = statusquo.Wrap(mgr)
+			mgr = statusquo.Wrap(mgr, s.options...)
 		}
 		c, err := loop.AddTo(mgr, s.filters...)
 		if err != nil {
@@ -101,6 +103,18 @@ func (r *run) waitForLull(deadline time.Time) {
 	for last := (figures{}); r.total() != last && time.Now().Before(deadline); {
 		last = r.total()
 		time.Sleep(min(lull, time.Until(deadline)))
+	}
+}
+
+// waitUntilEachIsBraked is for a fight. Once one side is braked the fight is slow, but the other
+// side has a pass for each event until its own allowance is used up. If it needs
+// no more than one pass a second, that never happens, so the wait has a limit.
+func waitUntilEachIsBraked(t *testing.T, loops []looping.Loop) {
+	isFree := func(l looping.Loop) bool {
+		return harness.Metric(t, "statusquo_delayed_requests_total", map[string]string{"controller": l.FieldManager}) == 0
+	}
+	for deadline := time.Now().Add(harness.Timeout); slices.ContainsFunc(loops, isFree) && time.Now().Before(deadline); {
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 
