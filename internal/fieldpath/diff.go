@@ -1,7 +1,6 @@
 package fieldpath
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 
@@ -58,42 +57,55 @@ func (d *differ) add(path Path, op Op, before, after any) {
 	d.changes = append(d.changes, Change{Path: path, Op: op, Old: before, New: after})
 }
 
-func (d *differ) objects(path Path, before, after jsontree.Object) {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+// DifferingFields returns the sorted names of the fields that only one of two objects has, or whose values differ.
+func DifferingFields(before, after jsontree.Object) (names []string) {
+	for name, newValue := range after {
+		if oldValue, had := before[name]; !had || !jsontree.Equal(oldValue, newValue) {
+			names = append(names, name)
+		}
+	}
+	for name := range before {
+		if _, has := after[name]; !has {
+			names = append(names, name)
+		}
+	}
 	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		old, had := before[name]
-		now, has := after[name]
+	return names
+}
+
+func (d *differ) objects(path Path, before, after jsontree.Object) {
+	for _, name := range DifferingFields(before, after) {
+		oldValue, had := before[name]
+		newValue, has := after[name]
+		oldFields := jsontree.Child(before, name)
+		newFields := jsontree.Child(after, name)
 		switch {
 		case had && has:
-			if !jsontree.Equal(old, now) {
-				d.values(path.Field(name), old, now)
-			}
-		case len(jsontree.Child(before, name))+len(jsontree.Child(after, name)) > 0:
-			d.objects(path.Field(name), jsontree.Child(before, name), jsontree.Child(after, name))
+			d.values(path.Field(name), oldValue, newValue)
+		case len(oldFields) > 0 || len(newFields) > 0:
+			d.objects(path.Field(name), oldFields, newFields)
 		case has:
-			d.add(path.Field(name), Added, nil, now)
+			d.add(path.Field(name), Added, nil, newValue)
 		default:
-			d.add(path.Field(name), Removed, old, nil)
+			d.add(path.Field(name), Removed, oldValue, nil)
 		}
 	}
 }
 
 // values describes two values that are known to differ.
 func (d *differ) values(path Path, before, after any) {
-	switch old := before.(type) {
-	case jsontree.Object:
-		if now, ok := after.(jsontree.Object); ok {
-			d.objects(path, old, now)
-			return
-		}
-	case []any:
-		if now, ok := after.([]any); ok {
-			d.lists(path, old, now)
-			return
-		}
+	oldObject, wasObject := before.(jsontree.Object)
+	newObject, isObject := after.(jsontree.Object)
+	oldList, wasList := before.([]any)
+	newList, isList := after.([]any)
+	switch {
+	case wasObject && isObject:
+		d.objects(path, oldObject, newObject)
+	case wasList && isList:
+		d.lists(path, oldList, newList)
+	default:
+		d.add(path, Replaced, before, after)
 	}
-	d.add(path, Replaced, before, after)
 }
 
 func (d *differ) lists(path Path, before, after []any) {
@@ -116,29 +128,19 @@ func (d *differ) lists(path Path, before, after []any) {
 }
 
 func (d *differ) keyedLists(path Path, before, after []any, oldKeys, newKeys []string) {
-	unmatched := make(map[string]int, len(before))
-	for i, key := range oldKeys {
-		unmatched[key] = i
-	}
-	var oldPlaces []int
-	for i, key := range newKeys {
-		j, had := unmatched[key]
-		if !had {
-			d.add(path.Element(key), Added, nil, after[i])
-			continue
-		}
-		delete(unmatched, key)
-		oldPlaces = append(oldPlaces, j)
-		if !jsontree.Equal(before[j], after[i]) {
-			d.values(path.Element(key), before[j], after[i])
+	pairing := Pair(oldKeys, newKeys)
+	for i, j := range pairing.Partners {
+		switch {
+		case j == Unpaired:
+			d.add(path.Element(newKeys[i]), Added, nil, after[i])
+		case !jsontree.Equal(before[j], after[i]):
+			d.values(path.Element(newKeys[i]), before[j], after[i])
 		}
 	}
-	for j, key := range oldKeys {
-		if _, gone := unmatched[key]; gone {
-			d.add(path.Element(key), Removed, before[j], nil)
-		}
+	for _, j := range pairing.Gone {
+		d.add(path.Element(oldKeys[j]), Removed, before[j], nil)
 	}
-	if !slices.IsSorted(oldPlaces) {
+	if pairing.IsReordered() {
 		d.add(path, Reordered, before, after)
 	}
 }
@@ -148,35 +150,4 @@ func unorderedHash(list []any) (sum jsontree.Digest) {
 		sum += jsontree.Hash([]any{element})
 	}
 	return sum
-}
-
-// keyFields identify a list element, in order of preference.
-var keyFields = []string{"name", "type"}
-
-func keyOf(element any, field string) string {
-	object, _ := element.(jsontree.Object)
-	return jsontree.String(object, field)
-}
-
-// Keys returns the keys of the elements of two lists, if one field tells apart the elements of each.
-func Keys(before, after []any) (oldKeys, newKeys []string, keyed bool) {
-	for _, field := range keyFields {
-		oldKeys, oldOK := keysBy(before, field)
-		newKeys, newOK := keysBy(after, field)
-		if oldOK && newOK {
-			return oldKeys, newKeys, true
-		}
-	}
-	return nil, nil, false
-}
-
-// keysBy returns each element's value of field, if all have one of their own.
-func keysBy(list []any, field string) ([]string, bool) {
-	keys := make([]string, len(list))
-	for i, element := range list {
-		if keys[i] = keyOf(element, field); keys[i] == "" {
-			return nil, false
-		}
-	}
-	return keys, len(slices.Compact(slices.Sorted(slices.Values(keys)))) == len(keys)
 }

@@ -31,6 +31,9 @@ type Step struct {
 	Any bool
 }
 
+// matches reports whether s, a step of a pattern, leads to the field or the element of this name.
+func (s Step) matches(name string) bool { return s.Any || s.Name == name }
+
 // A Path leads from the top of an object to one of its values.
 type Path []Step
 
@@ -44,9 +47,10 @@ func (p Path) Element(key string) Path {
 
 // Under reports whether p is pattern, or lies beneath it.
 func (p Path) Under(pattern Path) bool {
-	return len(p) >= len(pattern) && slices.EqualFunc(p[:len(pattern)], pattern, func(step, want Step) bool {
-		return want.Any || want.Name == step.Name
-	})
+	if len(p) < len(pattern) {
+		return false
+	}
+	return slices.EqualFunc(p[:len(pattern)], pattern, func(step, want Step) bool { return want.matches(step.Name) })
 }
 
 // String returns p in the form that [Parse] reads. It holds no control characters.
@@ -70,16 +74,19 @@ func (p Path) String() string {
 	return b.String()
 }
 
+// isPlain reports whether a field of this name can follow a dot.
 func isPlain(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-'
-	})
+	isSpecial := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }
+	return name != "" && !strings.ContainsFunc(name, isSpecial)
 }
 
+// needsQuotes reports whether name would be misread, or could not be printed, if it stood bare in brackets.
 func needsQuotes(name string) bool {
-	return name == "" || name == "*" || !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool {
-		return !unicode.IsPrint(r) || strings.ContainsRune(`[]"'=? `, r)
-	})
+	if name == "" || name == "*" || !utf8.ValidString(name) {
+		return true
+	}
+	isUnprintable := func(r rune) bool { return !unicode.IsPrint(r) }
+	return strings.ContainsAny(name, `[]"'=? `) || strings.ContainsFunc(name, isUnprintable)
 }
 
 // Parse reads a path or a pattern. A leading dot is allowed.
@@ -110,12 +117,14 @@ func Parse(text string) (Path, error) {
 	return path, nil
 }
 
+// parseDotted reads the step that follows a dot, and returns the rest of text.
 func parseDotted(text string) (Step, string, error) {
 	end := strings.IndexAny(text, ".[")
 	if end < 0 {
 		end = len(text)
 	}
-	switch name := text[:end]; {
+	name := text[:end]
+	switch {
 	case name == "":
 		return Step{}, "", errors.New("a field name is missing")
 	case name == "*":
@@ -127,6 +136,7 @@ func parseDotted(text string) (Step, string, error) {
 	}
 }
 
+// parseBracketed reads the step that follows an opening bracket, and returns the text after the closing one.
 func parseBracketed(text string) (Step, string, error) {
 	if quoted, err := strconv.QuotedPrefix(text); err == nil && quoted[0] == '"' {
 		rest, closed := strings.CutPrefix(text[len(quoted):], "]")
@@ -136,7 +146,8 @@ func parseBracketed(text string) (Step, string, error) {
 		name, err := strconv.Unquote(quoted)
 		return Step{Name: name, InList: true}, rest, err
 	}
-	switch name, rest, closed := strings.Cut(text, "]"); {
+	name, rest, closed := strings.Cut(text, "]")
+	switch {
 	case !closed:
 		return Step{}, "", errors.New("a [ is not closed")
 	case name == "*":
