@@ -31,11 +31,11 @@ var (
 	defaultMasks   = rules.Masks()
 )
 
-// unordered is the name of the rule that sorts lists.
-const unordered = "unordered"
+// Unordered is the name of the rule that sorts lists.
+const Unordered = "unordered"
 
 // RuleNames returns the names of the default rules, sorted.
-func RuleNames() []string { return slices.Sorted(slices.Values(append(rules.Names(), unordered))) }
+func RuleNames() []string { return slices.Sorted(slices.Values(append(rules.Names(), Unordered))) }
 
 // Add adds a rule that replaces what find returns with "<name>". Its masks are certain.
 func (c *Cleaner) Add(name string, find func(s string) [][2]int) {
@@ -83,7 +83,7 @@ func (c *Cleaner) applied(s string, m mode) (names []string) {
 
 // MayReorder reports whether c allows the parts of s to change places.
 func (c *Cleaner) MayReorder(s string) bool {
-	return c == nil || !slices.Contains(c.off, unordered) && c.Protected(s) == nil
+	return c == nil || !slices.Contains(c.off, Unordered) && c.Protected(s) == nil
 }
 
 // A mode says how a message is cleaned.
@@ -142,7 +142,7 @@ func (c *Cleaner) pass(w *workspace, s string, m mode) []rules.Match {
 		return matches
 	}
 	for _, edit := range w.sorter.Edits(&w.text) {
-		matches = append(matches, rules.Match{Range: edit.Range, Rule: unordered, Mask: edit.Text})
+		matches = append(matches, rules.Match{Range: edit.Range, Rule: Unordered, Mask: edit.Text})
 	}
 	return c.allowed(matches, protected, m)
 }

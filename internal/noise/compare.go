@@ -99,21 +99,27 @@ func (c *comparison) values(at cursor, before, after any) {
 
 // replaced notes a value that came, went or changed as a whole. That is news unless the user ignores it.
 func (c *comparison) replaced(at cursor, before, after any) {
-	if at.ignored.Matched() && jsontree.Equal(observedGenerations(at.name, before), observedGenerations(at.name, after)) {
-		c.addNoise(at, ClassA, NamedPath, nil, nil)
+	if !at.ignored.Matched() {
+		c.addNews(at)
 		return
 	}
-	c.addNews(at)
+	oldGenerations := observedGenerations(at.name, before)
+	newGenerations := observedGenerations(at.name, after)
+	if !jsontree.Equal(oldGenerations, newGenerations) {
+		c.addNews(at)
+		return
+	}
+	c.addNoise(at, ClassA, NamedPath, nil, nil)
 }
 
 func (c *comparison) objects(at cursor, before, after jsontree.Object) {
 	at.position = at.enter(after)
 	isCondition := at.inCondition && IsConditionList(at.name)
-	if isCondition && (!jsontree.Equal(before["status"], after["status"]) || !jsontree.Equal(before["reason"], after["reason"])) {
+	if isCondition && isTransition(before, after) {
 		at.inTransition = true
 	}
 	first := len(c.noise)
-	for _, name := range differingFields(before, after) {
+	for _, name := range fieldpath.DifferingFields(before, after) {
 		oldValue, had := before[name]
 		newValue, has := after[name]
 		if had && has {
@@ -122,24 +128,15 @@ func (c *comparison) objects(at cursor, before, after jsontree.Object) {
 			c.replaced(at.child(name), oldValue, newValue)
 		}
 	}
-	if isCondition && len(c.noise) > first && isFailing(after, jsontree.String(after, "message")) {
-		joinTimesToMessage(c.noise[first:])
+	found := c.noise[first:]
+	if isCondition && len(found) > 0 && isFailing(after, jsontree.String(after, "message")) {
+		joinTimesToMessage(found)
 	}
 }
 
-func differingFields(before, after jsontree.Object) (names []string) {
-	for name, newValue := range after {
-		if oldValue, had := before[name]; !had || !jsontree.Equal(oldValue, newValue) {
-			names = append(names, name)
-		}
-	}
-	for name := range before {
-		if _, has := after[name]; !has {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
+// isTransition reports whether a condition has changed its status or its reason.
+func isTransition(before, after jsontree.Object) bool {
+	return !jsontree.Equal(before["status"], after["status"]) || !jsontree.Equal(before["reason"], after["reason"])
 }
 
 // joinTimesToMessage moves the times of a failing condition to class A if its message has noise of that class, since
@@ -156,10 +153,13 @@ func joinTimesToMessage(differences []Difference) {
 	}
 }
 
+// scalars compares two values that are known to differ, and that have no parts to pair.
 func (c *comparison) scalars(at cursor, before, after any) {
 	isTransitionTime := at.inCondition && at.name == TransitionTime
 	switch {
-	case !c.mayBeNoise(at), isTransitionTime && c.KeepTransitionTimes:
+	case !c.mayBeNoise(at):
+		c.addNews(at)
+	case isTransitionTime && c.KeepTransitionTimes:
 		c.addNews(at)
 	case isTransitionTime && isTime(before) && isTime(after):
 		c.addNoise(at, ClassB, PresentTime, before, after)

@@ -197,3 +197,16 @@ func TestParseTime(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParseTime(f *testing.F) {
+	f.Add("2026-01-01 01:00:09.5 +0100 CET m=+0.000012")
+	f.Add("2026-01-01T00:00:09Z")
+	f.Add("1767225609.25")
+	f.Fuzz(func(t *testing.T, text string) {
+		got, ok := noise.ParseTime(text)
+		// The standard library takes a fraction of any length, which no clock prints.
+		if want, isAPITime := noise.APITime(text); isAPITime && len(text) <= len(time.RFC3339Nano) && (!ok || !got.Equal(want)) {
+			t.Errorf("ParseTime(%q) = %v, %t, want %v", text, got, ok, want)
+		}
+	})
+}

@@ -2,7 +2,7 @@
 // differs only in noise may wait. It knows fields by their names and shapes, never by their Go types.
 //
 // [Rules.Compare] walks two objects side by side. It pairs the elements of lists by key, or else by content, and
-// compares messages token by token. Each difference is either news, or noise of a [Shape] and a [Class]:
+// compares messages word by word. Each difference is either news, or noise of a [Shape] and a [Class]:
 //
 //   - Class A is a certain mask in a failure's message, with that condition's times; a failure that only wraps the
 //     stored one again; a request id or a pointer in any message but a True condition's; and a path that the user

@@ -1,12 +1,12 @@
 package noise
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/statusquo/statusquo/internal/jsontree"
+	"github.com/statusquo/statusquo/internal/masking/token"
 )
 
 // isFailure reports whether the message at p reports a failure, and not success or progress.
@@ -14,8 +14,15 @@ func (p position) isFailure(message string) bool {
 	if p.inCondition {
 		return isFailing(p.holder, message)
 	}
+	if namesFailure(p.name) {
+		return true
+	}
+	// The fields beside a message know better than its words, which may be "saved after 2 errors".
 	state := jsontree.String(p.holder, "phase") + " " + jsontree.String(p.holder, "state") + " " + jsontree.String(p.holder, "reason")
-	return namesFailure(p.name) || namesFailure(cmp.Or(strings.TrimSpace(state), message))
+	if strings.TrimSpace(state) != "" {
+		return namesFailure(state)
+	}
+	return namesFailure(message)
 }
 
 // isFailing reports whether a condition says that something is wrong. A status of False
@@ -62,7 +69,9 @@ func namesFailure(s string) bool {
 	words := slices.Concat([]string{""}, wordsOf(s), []string{""})
 	for i := 1; i < len(words)-1; i++ {
 		previous, word, next := words[i-1], words[i], words[i+1]
-		if (failureWords[word] || failureWords[word+next]) && !negates(previous) && next != "0" {
+		isFailureWord := failureWords[word] || failureWords[word+next]
+		isDenied := negates(previous) || next == "0"
+		if isFailureWord && !isDenied {
 			return true
 		}
 	}
@@ -79,8 +88,7 @@ func wordsOf(s string) (words []string) {
 	for part := range strings.FieldsFuncSeq(s, separates) {
 		start := 0
 		for i := 1; i < len(part); i++ {
-			endsAcronym := i+1 < len(part) && !isUpper(part[i+1])
-			if isUpper(part[i]) && (!isUpper(part[i-1]) || endsAcronym) {
+			if startsHump(part, i) {
 				words = append(words, strings.ToLower(part[start:i]))
 				start = i
 			}
@@ -88,4 +96,11 @@ func wordsOf(s string) (words []string) {
 		words = append(words, strings.ToLower(part[start:]))
 	}
 	return words
+}
+
+// startsHump reports whether s[i] is the capital that starts a word in camel case.
+func startsHump(s string, i int) bool {
+	followsCapital := token.Is(s, i-1, token.Upper)
+	endsAcronym := i+1 < len(s) && !token.Is(s, i+1, token.Upper)
+	return token.Is(s, i, token.Upper) && (!followsCapital || endsAcronym)
 }

@@ -1,7 +1,6 @@
 package noise
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
@@ -10,6 +9,22 @@ import (
 
 // lists pairs the elements of two lists by their keys, or else by what they hold besides noise, and compares each pair.
 func (c *comparison) lists(at cursor, before, after []any) {
+	oldKeys, newKeys, keyed := fieldpath.Keys(before, after)
+	oldIDs := hashAll(oldKeys)
+	newIDs := hashAll(newKeys)
+	if !keyed {
+		oldKeys = indexes(len(before))
+		newKeys = indexes(len(after))
+		oldIDs = c.identities(at.position, before)
+		newIDs = c.identities(at.position, after)
+	}
+	pairing := fieldpath.Pair(oldIDs, newIDs)
+	if !keyed && len(pairing.Gone) > 0 && len(before) == len(after) {
+		// Some element has news. Its index is the best guess at what it was before.
+		newIDs = hashAll(newKeys)
+		pairing = fieldpath.Pair(oldKeys, newKeys)
+	}
+
 	areConditions := c.holdsConditions(at.position, before) && c.holdsConditions(at.position, after)
 	elementAt := func(list []any, i int, key string, id jsontree.Digest) cursor {
 		next := at
@@ -18,37 +33,19 @@ func (c *comparison) lists(at cursor, before, after []any) {
 		next.field = at.field.Then(id)
 		return next
 	}
-
-	oldKeys, newKeys, keyed := fieldpath.Keys(before, after)
-	var oldIDs, newIDs []jsontree.Digest
-	if keyed {
-		oldIDs = hashAll(oldKeys)
-		newIDs = hashAll(newKeys)
-	} else {
-		oldKeys = indexes(len(before))
-		newKeys = indexes(len(after))
-		oldIDs = c.identities(at.position, before)
-		newIDs = c.identities(at.position, after)
-	}
-	partners, gone := pairUp(oldIDs, newIDs)
-	if !keyed && len(gone) > 0 && len(before) == len(after) {
-		// Some element has news. Its index is the best guess at what it was before.
-		newIDs = hashAll(newKeys)
-		partners, gone = pairUp(newIDs, newIDs)
-	}
-
-	for i, j := range partners {
+	for i, j := range pairing.Partners {
 		switch {
-		case j < 0:
+		case j == fieldpath.Unpaired:
 			c.replaced(elementAt(after, i, newKeys[i], newIDs[i]), nil, after[i])
 		case !jsontree.Equal(before[j], after[i]):
 			c.values(elementAt(after, i, newKeys[i], newIDs[i]), before[j], after[i])
 		}
 	}
-	for _, j := range gone {
+	for _, j := range pairing.Gone {
 		c.replaced(elementAt(before, j, oldKeys[j], oldIDs[j]), before[j], nil)
 	}
-	if stayed := slices.DeleteFunc(partners, func(j int) bool { return j < 0 }); !slices.IsSorted(stayed) {
+	if pairing.IsReordered() {
+		// Conditions without keys repeat a type, and so are a history.
 		c.reordered(at, areConditions && keyed, inOrder(oldIDs), inOrder(newIDs))
 	}
 }
@@ -66,27 +63,6 @@ func (c *comparison) reordered(at cursor, areConditions bool, from, to jsontree.
 		order.Class = ClassB
 	}
 	c.noise = append(c.noise, order)
-}
-
-// pairUp returns for each new element the index of an old one with its id, or -1, and the old ones that are left.
-func pairUp(oldIDs, newIDs []jsontree.Digest) (partners, gone []int) {
-	free := make(map[jsontree.Digest][]int, len(oldIDs))
-	for j, id := range oldIDs {
-		free[id] = append(free[id], j)
-	}
-	partners = make([]int, len(newIDs))
-	for i, id := range newIDs {
-		partners[i] = -1
-		if candidates := free[id]; len(candidates) > 0 {
-			partners[i] = candidates[0]
-			free[id] = candidates[1:]
-		}
-	}
-	for _, left := range free {
-		gone = append(gone, left...)
-	}
-	slices.Sort(gone)
-	return partners, gone
 }
 
 func indexes(n int) []string {

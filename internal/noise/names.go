@@ -41,6 +41,7 @@ func IsClock(name string) bool {
 
 // IsHeartbeat reports whether a time in a field of this name tells others that its writer is alive.
 func IsHeartbeat(name string) bool {
+	// The first letter is left out, since it is a capital in lastHeartbeatTime.
 	return name == "lastProbeTime" || strings.Contains(name, "eartbeat") || strings.Contains(name, "eartBeat")
 }
 

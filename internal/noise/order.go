@@ -4,16 +4,23 @@ import "github.com/statusquo/statusquo/internal/jsontree"
 
 // isReordering reports whether b, which is as long as a, is a with the items of its lists in another order.
 // An item stays whole, so "running 0, pending 1" is no reordering of "running 1, pending 0".
-func isReordering(a, b []token) bool {
+//
+// Brackets show where a list starts and ends, so lists within lists can be told there. Any other list shows only by
+// where the two messages differ.
+func isReordering(a, b []piece) bool {
+	if bagOf(a) != bagOf(b) {
+		return false
+	}
 	return bracketsAsSets(a) == bracketsAsSets(b) || arePermutations(a, b)
 }
 
 // arePermutations goes through the stretches in which a and b differ, and checks that each is one shuffled list. A
-// stretch can end only where both have had the same tokens. That may happen within a list, and then it goes on.
-func arePermutations(a, b []token) bool {
+// stretch can end only where both have had the same pieces. That may happen within a list, and then it goes on.
+func arePermutations(a, b []piece) bool {
 	// Each attempt reads its stretch anew, so a limit on those that fail keeps the time linear.
 	const maxFailures = 16
 	failures := 0
+	// from is where the present stretch starts, or -1. surplus is 0 while a and b have had the same pieces in it.
 	from := -1
 	var surplus jsontree.Digest
 	for i := range a {
@@ -24,30 +31,32 @@ func arePermutations(a, b []token) bool {
 			from = i
 		}
 		surplus += jsontree.HashString(a[i].text) - jsontree.HashString(b[i].text)
-		switch {
-		case surplus != 0:
-		case isPermutation(a, b, from, i+1):
+		if surplus != 0 {
+			continue
+		}
+		if isPermutation(a, b, from, i+1) {
 			from = -1
-		case failures == maxFailures:
+			continue
+		}
+		failures++
+		if failures > maxFailures {
 			return false
-		default:
-			failures++
 		}
 	}
 	return from < 0
 }
 
-// rank returns how strongly tokens[i] separates the items of a list, or 0 if it does not.
-func rank(tokens []token, i int) int {
-	switch tokens[i].text {
+// rank returns how strongly pieces[i] separates the items of a list, or 0 if it does not.
+func rank(pieces []piece, i int) int {
+	switch pieces[i].text {
 	case "\n", `\n`:
 		return 5
 	case ";":
 		return 4
-	case "|":
+	case "|", "&":
 		return 3
 	case ".":
-		if i+1 == len(tokens) || tokens[i+1].afterSpace {
+		if i+1 == len(pieces) || pieces[i+1].afterSpace {
 			return 2
 		}
 	case ",", "and", "or":
@@ -57,8 +66,8 @@ func rank(tokens []token, i int) int {
 }
 
 // nesting returns 1 for an opening bracket and -1 for a closing one.
-func nesting(t token) int {
-	switch t.text {
+func nesting(p piece) int {
+	switch p.text {
 	case "(", "[", "{":
 		return 1
 	case ")", "]", "}":
@@ -69,7 +78,7 @@ func nesting(t token) int {
 
 // isPermutation reports whether a and b differ between from and to only in the order
 // of one list's items. Text without any mark may lead up to that list and follow it.
-func isPermutation(a, b []token, from, to int) bool {
+func isPermutation(a, b []piece, from, to int) bool {
 	itemsA := items(a, from, to)
 	itemsB := items(b, from, to)
 	if len(itemsA) < 2 || len(itemsA) != len(itemsB) {
@@ -96,26 +105,27 @@ func isPermutation(a, b []token, from, to int) bool {
 	return false
 }
 
-// maxCommon is how many tokens two items may have in common at either end. It keeps the time linear.
+// maxCommon is how many pieces two items may have in common at either end. It keeps the time linear.
 const maxCommon = 64
 
+// A stretch is a range of indexes of pieces.
 type stretch struct{ from, to int }
 
-// items cuts tokens[from:to] at its outermost separators, and at the strongest of those.
-func items(tokens []token, from, to int) []stretch {
+// items cuts pieces[from:to] at its outermost separators, and at the strongest of those.
+func items(pieces []piece, from, to int) []stretch {
 	var cuts []int
 	var depth, bestRank int
-	bestDepth := len(tokens)
+	bestDepth := len(pieces)
 	for i := from; i < to; i++ {
-		depth += nesting(tokens[i])
-		r := rank(tokens, i)
-		isStronger := depth == bestDepth && r > bestRank
-		if r > 0 && (depth < bestDepth || isStronger) {
-			cuts = cuts[:0]
+		depth += nesting(pieces[i])
+		r := rank(pieces, i)
+		switch {
+		case r == 0 || depth > bestDepth:
+		case depth < bestDepth || r > bestRank:
+			cuts = append(cuts[:0], i)
 			bestDepth = depth
 			bestRank = r
-		}
-		if r > 0 && depth == bestDepth && r == bestRank {
+		case r == bestRank:
 			cuts = append(cuts, i)
 		}
 	}
@@ -127,61 +137,80 @@ func items(tokens []token, from, to int) []stretch {
 	return append(found, stretch{from, to})
 }
 
-// bracketsAsSets returns a digest of tokens in which order within brackets does not
-// count: that of the items between commas, or else of those between spaces.
-func bracketsAsSets(tokens []token) jsontree.Digest {
-	// A set sums up its items, both ways, as they come.
-	type set struct{ sum, item jsontree.Digest }
-	type group struct {
-		opening            jsontree.Digest
-		byCommas, bySpaces set
-		hasCommas          bool
-	}
-	stack := []group{{}}
-	for _, t := range tokens {
-		top := &stack[len(stack)-1]
-		next := jsontree.HashString(t.text)
-		if t.afterSpace {
-			top.bySpaces = set{sum: top.bySpaces.sum + top.bySpaces.item}
+// bracketsAsSets returns a digest of pieces in which the order of the items in brackets does not count.
+func bracketsAsSets(pieces []piece) jsontree.Digest {
+	// The first group is the whole message, which has no bracket and keeps its order.
+	open := []group{{}}
+	for _, p := range pieces {
+		innermost := &open[len(open)-1]
+		isInBrackets := len(open) > 1
+		if p.afterSpace {
+			innermost.bySpaces.endItem()
 		}
 		switch {
-		case nesting(t) > 0:
-			stack = append(stack, group{opening: next})
-			continue
-		case len(stack) > 1 && t.text == ",":
-			top.byCommas = set{sum: top.byCommas.sum + top.byCommas.item}
-			top.hasCommas = true
-			continue
-		case len(stack) > 1 && nesting(t) < 0:
-			items := top.bySpaces
-			if top.hasCommas {
-				items = top.byCommas
-			}
-			next = top.opening.Then(items.sum + items.item)
-			stack = stack[:len(stack)-1]
-			top = &stack[len(stack)-1]
+		case nesting(p) > 0:
+			open = append(open, group{bracket: p.text})
+		case isInBrackets && nesting(p) < 0:
+			open = open[:len(open)-1]
+			open[len(open)-1].add(innermost.digest())
+		case isInBrackets && p.text == ",":
+			innermost.byCommas.endItem()
+			innermost.hasCommas = true
+		default:
+			innermost.add(jsontree.HashString(p.text))
 		}
-		top.byCommas.item = top.byCommas.item.Then(next)
-		top.bySpaces.item = top.bySpaces.item.Then(next)
 	}
 	var d jsontree.Digest
-	for _, open := range stack { // All but the first were never closed.
-		d = d.Then(open.byCommas.sum + open.byCommas.item)
+	for _, g := range open { // All but the first were never closed.
+		d = d.Then(g.digest())
 	}
 	return d
 }
 
-// bagOf returns a digest of tokens, whatever their order.
-func bagOf(tokens []token) (sum jsontree.Digest) {
-	for _, t := range tokens {
-		sum += jsontree.HashString(t.text)
+// A group is the text within one pair of brackets. It is cut into items
+// in two ways as it comes, since only its end shows which way is right.
+type group struct {
+	bracket            string
+	byCommas, bySpaces itemSet
+	hasCommas          bool
+}
+
+func (g *group) add(d jsontree.Digest) {
+	g.byCommas.add(d)
+	g.bySpaces.add(d)
+}
+
+// digest takes spaces for separators only in square brackets without commas, which is how
+// Go prints a slice. In other brackets they part the words of an aside, or a struct's fields.
+func (g *group) digest() jsontree.Digest {
+	items := g.byCommas
+	if g.bracket == "[" && !g.hasCommas {
+		items = g.bySpaces
+	}
+	return jsontree.HashString(g.bracket).Then(items.ended + items.current)
+}
+
+// An itemSet is a digest of items in any order. They are added up, and addition has no order.
+type itemSet struct{ ended, current jsontree.Digest }
+
+func (s *itemSet) add(d jsontree.Digest) { s.current = s.current.Then(d) }
+
+func (s *itemSet) endItem() {
+	s.ended += s.current
+	s.current = 0
+}
+
+// bagOf returns a digest of pieces, whatever their order.
+func bagOf(pieces []piece) (sum jsontree.Digest) {
+	for _, p := range pieces {
+		sum += jsontree.HashString(p.text)
 	}
 	return sum
 }
 
-func digestOf(tokens []token) (d jsontree.Digest) {
-	for _, t := range tokens {
-		d = d.Then(jsontree.HashString(t.text))
+func digestOf(pieces []piece) (d jsontree.Digest) {
+	for _, p := range pieces {
+		d = d.Then(jsontree.HashString(p.text))
 	}
 	return d
 }

@@ -1,6 +1,7 @@
 package noise
 
 import (
+	"maps"
 	"strings"
 	"unicode/utf8"
 
@@ -93,7 +94,7 @@ func (w rewriter) object(at position, o jsontree.Object) (jsontree.Object, bool)
 			continue
 		}
 		if !changed {
-			out = jsontree.Without(o)
+			out = maps.Clone(o)
 			changed = true
 		}
 		if value == nil {
@@ -112,7 +113,8 @@ func (w rewriter) list(at position, list []any) ([]any, bool) {
 	for i, element := range list {
 		value, differs := w.value(at.element(i, element, areConditions), element)
 		changed = changed || differs
-		if value != nil || !differs {
+		isDropped := differs && value == nil
+		if !isDropped {
 			out = append(out, value)
 		}
 	}

@@ -67,6 +67,7 @@ func (p position) field(name string) position {
 	if p.depth == 0 && name == "status" {
 		p.inStatus = true
 	}
+	// A condition has the name of its list, so this holds for its own fields and not for those beneath them.
 	p.inCondition = p.inCondition && IsConditionList(p.name)
 	p.name = name
 	p.ignored = p.ignored.Field(name)

@@ -94,8 +94,9 @@ func (ru *run) show(d Difference, now time.Time) {
 	ru.stored = short(d.from)
 	ru.class = d.Class
 	ru.kind = kindOf(d)
+	isFirst := ru.stay == 0
 	switch {
-	case short(d.to) != ru.value || ru.stay == 0:
+	case isFirst || short(d.to) != ru.value:
 		ru.change(short(d.to), now)
 	case !ru.isInTry:
 		ru.repeat(now)
@@ -103,8 +104,10 @@ func (ru *run) show(d Difference, now time.Time) {
 	ru.isInTry = true
 }
 
+// change notes that the place has another value than in the last write.
 func (ru *run) change(value shortDigest, now time.Time) {
-	if ru.isReadBack && !ru.isDeferred && !ru.hasCounted && ru.isRecent(now) {
+	followsStoredValue := !ru.isDeferred && !ru.hasCounted && ru.isRecent(now)
+	if ru.isReadBack && followsStoredValue {
 		// The last time was stored, and the controller did not wait. It was only slow when it seemed to.
 		ru.isReadBack = false
 		ru.wasDeferred = false
@@ -133,17 +136,21 @@ func (ru *run) repeat(now time.Time) {
 		return
 	}
 	ru.stay = min(ru.stay+1, maxStay)
-	ru.hasStayed = ru.stay == maxStay || (ru.isNew && ru.kind != arbitrary)
+	isNewsIfItStays := ru.isNew && ru.kind != arbitrary
+	ru.hasStayed = isNewsIfItStays || ru.stay == maxStay
 }
 
+// isRecent reports whether the value came so lately that a clock may still show it.
 func (ru *run) isRecent(now time.Time) bool { return now.Sub(time.Unix(0, ru.changedAt)) < presentFor }
 
+// hasEnded reports whether the place has stopped changing, so that the run can be forgotten.
 func (ru *run) hasEnded() bool {
 	staysByChance := ru.kind == pooled || ru.kind == arbitrary
 	return ru.hasStayed && !staysByChance && !ru.isReadBack
 }
 
-// mayWait reports whether the difference that was last shown may be deferred.
+// mayWait reports whether the difference that was last shown may be deferred. isQuick says that
+// the tries are close enough for class B, and followsWrite that the last write is for class C.
 func (ru *run) mayWait(isQuick, followsWrite bool) bool {
 	switch {
 	case ru.hasStayed || ru.isReadBack:
@@ -167,7 +174,8 @@ func (ru *run) noteVerdict(deferred bool, gap time.Duration) {
 		return
 	}
 	ru.wasDeferred = true
-	if ru.kind == clock && ru.class != ClassC && gap >= minReadBackGap {
+	mayBeTimer := ru.kind == clock && ru.class != ClassC
+	if mayBeTimer && gap >= minReadBackGap {
 		ru.gapAtDeferral = gap
 	}
 }
@@ -176,6 +184,7 @@ func (ru *run) noteVerdict(deferred bool, gap time.Duration) {
 func (ru *run) closeTry(triedAt time.Time, gap time.Duration, afterLateWrite bool) {
 	switch {
 	case ru.isInTry:
+		// show has noted its value.
 	case ru.isDeferred:
 		// The try went back from the deferred value to the stored one.
 		ru.change(ru.stored, triedAt)
@@ -184,6 +193,7 @@ func (ru *run) closeTry(triedAt time.Time, gap time.Duration, afterLateWrite boo
 		ru.repeat(triedAt)
 	}
 	if gap < ru.gapAtDeferral/2 {
+		// The controller stopped waiting as soon as its time was not stored.
 		ru.isReadBack = true
 	}
 	if afterLateWrite {

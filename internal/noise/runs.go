@@ -62,7 +62,8 @@ func (runs *Runs) Observe(r *Rules, try Try) Verdict {
 	c := comparison{Rules: r, now: try.Now, versions: try.Versions}
 	c.objects(cursor{position: r.top()}, try.Stored, try.Wanted)
 
-	if try.Pass == 0 || try.Pass != runs.pass {
+	isNewTry := try.Pass == 0 || try.Pass != runs.pass
+	if isNewTry {
 		runs.startTry(try)
 	}
 	// A field with news says something else now, so what was learnt about it no longer holds.
@@ -71,7 +72,7 @@ func (runs *Runs) Observe(r *Rules, try Try) Verdict {
 	mayWait := len(c.noise) > 0 && len(c.news) == 0
 	followsWrite := r.HeartbeatInterval > 0 && try.Now.Sub(try.LastSent) < r.HeartbeatInterval
 	for _, d := range followed(c.noise) {
-		ru := runs.find(d)
+		ru := runs.findOrStart(d)
 		if ru == nil {
 			mayWait = false
 			continue
@@ -85,7 +86,8 @@ func (runs *Runs) Observe(r *Rules, try Try) Verdict {
 	}
 
 	needsEvidence := func(d Difference) bool { return d.Class != ClassA }
-	return Verdict{Defer: mayWait, Learnt: mayWait && slices.ContainsFunc(c.noise, needsEvidence), Noise: c.noise, News: c.news}
+	isLearnt := mayWait && slices.ContainsFunc(c.noise, needsEvidence)
+	return Verdict{Defer: mayWait, Learnt: isLearnt, Noise: c.noise, News: c.news}
 }
 
 // startTry closes the previous try. Only now is it known which places none of that try's writes changed.
@@ -122,7 +124,8 @@ func followed(noise []Difference) []Difference {
 		return differences
 	}
 	for i, d := range differences {
-		if d.Class != ClassB || d.IsTime() || d.Shape == Order {
+		mayNameAThing := d.Class == ClassB && !d.IsTime() && d.Shape != Order
+		if !mayNameAThing {
 			differences[i].field = jsontree.HashString(d.Class.String() + string(d.Shape) + d.Rule)
 			differences[i].within = 0
 		}
@@ -148,8 +151,8 @@ func merged(differences []Difference) (out []Difference) {
 	return out
 }
 
-// find returns the run at d's place, and starts one if there is none. It returns nil if there is no room.
-func (runs *Runs) find(d Difference) *run {
+// findOrStart returns the run at d's place, and starts one if there is none. It returns nil if there is no room.
+func (runs *Runs) findOrStart(d Difference) *run {
 	isAtPlace := func(ru run) bool { return ru.field == d.field && ru.within == short(d.within) }
 	if i := slices.IndexFunc(runs.runs, isAtPlace); i >= 0 {
 		return &runs.runs[i]

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/statusquo/statusquo/internal/masking/token"
 )
 
 // layouts all accept a fraction after the seconds. One without a zone is read as UTC, which containers use.
@@ -42,7 +44,7 @@ func parseTimeText(text string) (time.Time, bool) {
 	if len(text) < shortest || len(text) > longest {
 		return time.Time{}, false
 	}
-	if all(text, func(c byte) bool { return isDigit(c) || c == '.' }) {
+	if strings.TrimLeft(text, "0123456789.") == "" {
 		number, _ := strconv.ParseFloat(text, 64) // It is 0 after an error, which is no time.
 		return fromEpoch(number)
 	}
@@ -63,8 +65,8 @@ func parseTimeText(text string) (time.Time, bool) {
 
 // hasClock reports whether the first colon in text is in a time of day. It spares most other strings a failure for each layout.
 func hasClock(text string) bool {
-	i := strings.IndexByte(text, ':')
-	return i > 0 && i+3 < len(text) && isDigit(text[i-1]) && text[i+3] == ':'
+	colon := strings.IndexByte(text, ':')
+	return token.Fits(text, colon-1, "9:99:99")
 }
 
 // fromEpoch accepts the years from 1998 to 2096, within which the size of a number gives away its unit.

@@ -22,8 +22,8 @@ const (
 	Letter   = Lower | Upper
 	Alnum    = Digit | Letter
 	InName   = Alnum | Joiner
-	hexDigit = Digit | lowerHex | upperHex
-	inBase64 = InName | base64Mark
+	HexDigit = Digit | lowerHex | upperHex
+	InBase64 = InName | base64Mark
 )
 
 var classOf = byteTable(otherByte, map[Class]string{
@@ -58,9 +58,10 @@ func At(s string, i int) byte {
 func Is(s string, i int, k Class) bool { return classOf[At(s, i)]&k != 0 }
 
 // Skip returns the end of the run of k that starts at i, looking no further than [Reach].
-func Skip(s string, i int, k Class) int { return skipAll(s[:min(len(s), i+Reach)], i, k) }
+func Skip(s string, i int, k Class) int { return SkipAll(s[:min(len(s), i+Reach)], i, k) }
 
-func skipAll(s string, i int, k Class) int {
+// SkipAll is like [Skip], however long the run is.
+func SkipAll(s string, i int, k Class) int {
 	for uint(i) < uint(len(s)) && classOf[s[i]]&k != 0 {
 		i++
 	}
@@ -76,10 +77,10 @@ func SkipBack(s string, i int, k Class) int {
 }
 
 // Only reports whether s is not empty and all its bytes are of class k.
-func Only(s string, k Class) bool { return s != "" && skipAll(s, 0, k) == len(s) }
+func Only(s string, k Class) bool { return s != "" && SkipAll(s, 0, k) == len(s) }
 
 // Holds reports whether a byte of s is of class k.
-func Holds(s string, k Class) bool { return skipAll(s, 0, ^k) < len(s) }
+func Holds(s string, k Class) bool { return SkipAll(s, 0, ^k) < len(s) }
 
 // Fits reports whether layout starts at s[i]. In a layout, '9' stands for any digit, and other bytes for themselves.
 func Fits(s string, i int, layout string) bool {
@@ -177,5 +178,5 @@ func escape(s string, i int) (n int, meaning byte) {
 
 func hexByte(s string, i int) (b byte, ok bool) {
 	value := func(b byte) byte { return b&0xf + 9*(b>>6) }
-	return value(At(s, i))<<4 | value(At(s, i+1)), Is(s, i, hexDigit) && Is(s, i+1, hexDigit)
+	return value(At(s, i))<<4 | value(At(s, i+1)), Is(s, i, HexDigit) && Is(s, i+1, HexDigit)
 }

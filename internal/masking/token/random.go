@@ -58,8 +58,8 @@ func oddness(s string) int {
 	return points * 10 / max(len(s), 1)
 }
 
-// spellsWords reports whether half of s is plain words, as in a name whose acronyms make it odd: RDSDBInstanceFailover.
-func spellsWords(s string) bool {
+// SpellsWords reports whether half of s is plain words, as in a name whose acronyms make it odd: RDSDBInstanceFailover.
+func SpellsWords(s string) bool {
 	s = s[:min(len(s), sampleLen)]
 	covered := 0
 	for i := 0; i < len(s); {
@@ -82,7 +82,7 @@ func IsWord(s string) bool {
 func IsName(s string) bool {
 	longest := 0
 	for i := 0; i < len(s); i++ {
-		end := skipAll(s, i, Alnum)
+		end := SkipAll(s, i, Alnum)
 		if part := s[i:end]; len(part) >= 3 && Only(part, Lower) && Holds(part, lowerRest) {
 			return !Holds(s, Upper)
 		}
@@ -101,13 +101,13 @@ func isRandom(s string) bool {
 // isOpaque reports whether s, which a label says is random, is too long and too odd to be words or a chosen number.
 func isOpaque(s string) bool {
 	return len(s) >= 16 && (!Holds(s, lowerRest|upperRest) || len(s) >= 24 && !Holds(s, Lower|Joiner) && oddness(s) >= 2 ||
-		(!Holds(s, Joiner) || Holds(s, Upper) && Holds(s, Lower)) && oddness(s) >= 4 && !spellsWords(s))
+		(!Holds(s, Joiner) || Holds(s, Upper) && Holds(s, Lower)) && oddness(s) >= 4 && !SpellsWords(s))
 }
 
 // holdsSerial reports whether s holds a number, or a run of hex digits, that is too long to have been chosen.
 func holdsSerial(s string) bool {
 	for i := 0; i < len(s); i++ {
-		end := skipAll(s, i, hexDigit)
+		end := SkipAll(s, i, HexDigit)
 		if end-i >= 6 && Holds(s[i:end], Digit) {
 			return true
 		}
@@ -133,14 +133,14 @@ func IsGenerated(s string) bool {
 
 // IsRandom reports whether s is long and random. A name that merely holds a number is not.
 func IsRandom(s string) bool {
-	return len(s) >= minRandomLetters && (isRandom(s) || indexUUID(s) >= 0 || len(s) >= 16 && Only(s[:16], hexDigit) ||
-		Only(s, Alnum) && oddness(s) >= 8 && !spellsWords(s) || Fits(s, 0, "99999999_999999_") ||
+	return len(s) >= minRandomLetters && (isRandom(s) || indexUUID(s) >= 0 || len(s) >= 16 && Only(s[:16], HexDigit) ||
+		Only(s, Alnum) && oddness(s) >= 8 && !SpellsWords(s) || Fits(s, 0, "99999999_999999_") ||
 		!Holds(s, lowerRest|upperRest) && holdsSerial(s) && !Fits(s, 0, "9999-99-99"))
 }
 
 // IsSecret reports whether s is as long and as random as a nonce or a signature.
 func IsSecret(s string) bool {
-	return len(s) >= 16 && (isRandom(s) || isOpaque(s) || len(s) >= 32 && Holds(s, Upper) && oddness(s) >= 3 && !spellsWords(s))
+	return len(s) >= 16 && (isRandom(s) || isOpaque(s) || len(s) >= 32 && Holds(s, Upper) && oddness(s) >= 3 && !SpellsWords(s))
 }
 
 // IsBlob reports whether s is a JSON Web Token, or base64 that is unmistakable without a label.
@@ -159,12 +159,12 @@ func IsRandomPart(s string) bool {
 func IsRandomSuffix(s string) bool {
 	n := len(s)
 	return n >= 6 && n != 40 && n != 64 && // not a commit or a digest
-		(flips(s) >= 3 || n >= 8 && Only(s, hexDigit) && flips(s) >= 2 ||
+		(flips(s) >= 3 || n >= 8 && Only(s, HexDigit) && flips(s) >= 2 ||
 			Holds(s, Lower) && Holds(s[1:], Upper) && (flips(s)*3 >= n || n == 6))
 }
 
 // IsHex reports whether s is hex digits alone.
-func IsHex(s string) bool { return Only(s, hexDigit) }
+func IsHex(s string) bool { return Only(s, HexDigit) }
 
 // IsDate reports whether s is a date such as 20270203.
 func IsDate(s string) bool {

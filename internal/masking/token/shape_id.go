@@ -67,10 +67,10 @@ var Opaque = &Shape{Kinds: anyKind, find: func(t *Text) Range {
 func opaqueEnd(s string, first Range) int {
 	const maxWithAt = 28
 	start := first.Start
-	if i := start + uuidLen; At(s, i) == '/' && uuidAt(s, start) && !IsGenerated(s[i:Skip(s, i, inBase64)]) {
+	if i := start + uuidLen; At(s, i) == '/' && uuidAt(s, start) && !IsGenerated(s[i:Skip(s, i, InBase64)]) {
 		return i
 	}
-	for end := skipAll(s, first.End, inBase64); ; {
+	for end := SkipAll(s, first.End, InBase64); ; {
 		n, mark := escape(s, end)
 		if n == 0 {
 			n, mark = 1, At(s, end)
@@ -78,7 +78,7 @@ func opaqueEnd(s string, first Range) int {
 		if !oneOf(mark, "=+/.:|~!$*@") {
 			return end
 		}
-		next := skipAll(s, end+n, inBase64)
+		next := SkipAll(s, end+n, InBase64)
 		part := s[end+n : next]
 		switch mark {
 		case '+', '/':
@@ -113,7 +113,7 @@ var QueryValue = &Shape{Kinds: anyKind, Prev: "=+/-_BF", find: func(t *Text) Ran
 		return Range{}
 	}
 	end := start
-	for Is(s, end, inBase64) || oneOf(At(s, end), "%=~") || oneOf(At(s, end), ".:") && Is(s, end+1, InName) {
+	for Is(s, end, InBase64) || oneOf(At(s, end), "%=~") || oneOf(At(s, end), ".:") && Is(s, end+1, InName) {
 		end++
 	}
 	return Range{start, end}
@@ -124,16 +124,16 @@ var Gzip = &Shape{Kinds: LetterFirst, MinLen: 4, First: "H", find: func(t *Text)
 	if !Fits(t.S, t.Token.Start, "H4sI") {
 		return Range{}
 	}
-	return Range{t.Token.Start, SkipAny(t.S, skipAll(t.S, t.Token.Start, Alnum|base64Mark), "==", "=")}
+	return Range{t.Token.Start, SkipAny(t.S, SkipAll(t.S, t.Token.Start, Alnum|base64Mark), "==", "=")}
 }}
 
 // HexDump is eight or more bytes in hex, with spaces between them.
 var HexDump = &Shape{Kinds: Digits | DigitFirst, Next: " ", find: func(t *Text) Range {
 	end := t.Token.Start
-	for Skip(t.S, end, hexDigit) == end+2 && At(t.S, end+2) == ' ' && At(t.S, t.Token.Start-1) != ' ' {
+	for Skip(t.S, end, HexDigit) == end+2 && At(t.S, end+2) == ' ' && At(t.S, t.Token.Start-1) != ' ' {
 		end += len("0a ")
 	}
-	return rangeIf(end-t.Token.Start >= 7*len("0a "), t.Token.Start, Skip(t.S, end, hexDigit))
+	return rangeIf(end-t.Token.Start >= 7*len("0a "), t.Token.Start, Skip(t.S, end, HexDigit))
 }}
 
 const uuidLen = 36
@@ -141,7 +141,7 @@ const uuidLen = 36
 // UUID is the first UUID in the token.
 var UUID = &Shape{Kinds: notWords, MinLen: uuidLen, find: func(t *Text) Range {
 	start := t.Token.Start + indexUUID(t.Name())
-	return rangeIf(start >= t.Token.Start && !Is(t.S, start+uuidLen, hexDigit), start, start+uuidLen)
+	return rangeIf(start >= t.Token.Start && !Is(t.S, start+uuidLen, HexDigit), start, start+uuidLen)
 }}
 
 // HoldsUUID reports whether there is a UUID in s.
@@ -163,7 +163,7 @@ func uuidAt(s string, i int) bool {
 		}
 		i += group + 1
 	}
-	return Skip(s, i, hexDigit) >= i+12
+	return Skip(s, i, HexDigit) >= i+12
 }
 
 // LongNumber is the first run of six or more digits in the token that is no date, no account and no stretch of a
@@ -172,9 +172,9 @@ var LongNumber = &Shape{Kinds: withDigit, MinLen: 6, find: func(t *Text) Range {
 	const accountLen, digestLen = 12, 32
 	s := t.S
 	for start := t.Token.Start; start < t.Token.End; start++ {
-		end := skipAll(s, start, Digit)
+		end := SkipAll(s, start, Digit)
 		if end-start >= 6 && end-start != accountLen && (!IsDate(s[start:end]) || Fits(s, end, "-9")) &&
-			Skip(s, end, hexDigit)-SkipBack(s, start, hexDigit) < digestLen {
+			Skip(s, end, HexDigit)-SkipBack(s, start, HexDigit) < digestLen {
 			for end-start < Reach && oneOf(At(s, end), "-_.") && Is(s, end+1, Digit) && !Is(s, Skip(s, end+1, Digit), Letter) {
 				end = Skip(s, end+1, Digit)
 			}
@@ -201,27 +201,28 @@ var NumberInName = &Shape{Kinds: DigitFirst | LetterFirst, MinLen: 5, find: func
 const suffixLen = 5
 
 // The alphabet of Kubernetes' generateName has no vowels, so as to spell no words.
-var inSuffixAlphabet = byteTable(false, map[bool]string{true: "bcdfghjklmnpqrstvwxz2456789"})
+var suffixAlphabet = byteTable(false, map[bool]string{true: "bcdfghjklmnpqrstvwxz2456789"})
 
 // GeneratedSuffix is the first five characters in the token that generateName may have added.
 var GeneratedSuffix = &Shape{Kinds: notWords, MinLen: 5, find: func(t *Text) Range {
 	const n = suffixLen
 	s := t.S
 	for i := t.Token.Start; i+n <= t.Token.End; i++ {
-		if At(s, i-1) != '-' || Is(s, i+n, Alnum) || !inAlphabet(s[i:i+n]) || !Is(s, i-2, Alnum) && At(s, i-2) != '>' {
+		if At(s, i-1) != '-' || Is(s, i+n, Alnum) || !InSuffixAlphabet(s[i:i+n]) || !Is(s, i-2, Alnum) && At(s, i-2) != '>' {
 			continue
 		}
 		// After a ReplicaSet's hash, even a number is random.
-		if hash := s[SkipBack(s, i-1, Alnum) : i-1]; !isChosenSuffix(s[i:i+n]) || len(hash) >= 8 && len(hash) <= 10 && inAlphabet(hash) {
+		if hash := s[SkipBack(s, i-1, Alnum) : i-1]; !isChosenSuffix(s[i:i+n]) || len(hash) >= 8 && len(hash) <= 10 && InSuffixAlphabet(hash) {
 			return Range{i, i + n}
 		}
 	}
 	return Range{}
 }}
 
-func inAlphabet(s string) bool {
+// InSuffixAlphabet reports whether generateName may have drawn each byte of s.
+func InSuffixAlphabet(s string) bool {
 	for i := range len(s) {
-		if !inSuffixAlphabet[s[i]] {
+		if !suffixAlphabet[s[i]] {
 			return false
 		}
 	}

@@ -38,8 +38,8 @@ var Time = &Shape{Kinds: Digits | DigitFirst, find: func(t *Text) Range {
 var Clock = &Shape{Kinds: Digits, Next: ":%", find: func(t *Text) Range {
 	s, i := t.S, t.Token.Start
 	end := clockEnd(s, i)
-	if end == 0 || At(s, end) == ':' && Is(s, end+1, hexDigit) || // a MAC or an IPv6 address
-		At(s, i-1) == ':' && Is(s, i-2, hexDigit) && Is(s, i-3, hexDigit) && !EndsWith(s, i, "/9999:") {
+	if end == 0 || At(s, end) == ':' && Is(s, end+1, HexDigit) || // a MAC or an IPv6 address
+		At(s, i-1) == ':' && Is(s, i-2, HexDigit) && Is(s, i-3, HexDigit) && !EndsWith(s, i, "/9999:") {
 		return Range{}
 	}
 	return Range{i, zoneEnd(s, end)}

@@ -139,14 +139,14 @@ func (t *Text) readsAsWords() bool {
 	for _, w := range t.words[t.next:t.after] {
 		classes |= w.classes
 		// Random letters fall into very short humps, and a generated suffix has no vowel.
-		if n := w.end - w.start; n <= 2 && w.classes&Upper != 0 && w.key != idKey || n == suffixLen && inAlphabet(t.S[w.start:w.end]) {
+		if n := w.end - w.start; n <= 2 && w.classes&Upper != 0 && w.key != idKey || n == suffixLen && InSuffixAlphabet(t.S[w.start:w.end]) {
 			return false
 		}
 		for i := w.start + 1; i < w.end; i++ {
 			odd += int(^commonAfter[t.S[i-1]&0x1f] >> (t.S[i] & 0x1f) & 1)
 		}
 	}
-	return odd == 0 && classes&^hexDigit != 0
+	return odd == 0 && classes&^HexDigit != 0
 }
 
 // pass moves the words before words[to] into the past.

@@ -136,9 +136,9 @@ func appendRun(words []Word, s string, start int) []Word {
 // humpEnd returns the end of the word or the acronym that starts at i in camelCase.
 func humpEnd(s string, i int) int {
 	if !Is(s, i, Upper) || !Is(s, i+1, Upper) {
-		return skipAll(s, i+1, Lower)
+		return SkipAll(s, i+1, Lower)
 	}
-	switch end := skipAll(s, i, Upper); {
+	switch end := SkipAll(s, i, Upper); {
 	case At(s, end) == 's' && !Is(s, end+1, Lower): // APIs
 		return end + 1
 	case Is(s, end, Lower):
