@@ -10,9 +10,9 @@ import (
 func ExampleCleaner_Certain() {
 	c := (*masking.Cleaner)(cleanerr.New())
 	message := "pod web-x7k2p failed, request id: 7Q2M4X9K1B"
-	fmt.Println(c.String(message), c.Rules(message))
-	fmt.Println(c.Certain(message), c.CertainRules(message))
+	fmt.Println(c.String(message))
+	fmt.Println(c.Certain(message))
 	// Output:
-	// pod web-<random> failed, request id: <request-id> [generated-name request-id]
-	// pod web-x7k2p failed, request id: <request-id> [request-id]
+	// pod web-<random> failed, request id: <request-id>
+	// pod web-x7k2p failed, request id: <request-id>
 }

@@ -40,7 +40,8 @@ func RuleNames() []string { return slices.Sorted(slices.Values(append(rules.Name
 // Add adds a rule that replaces what find returns with "<name>". Its masks are certain.
 func (c *Cleaner) Add(name string, find func(s string) [][2]int) {
 	r := customRule{name: name, mask: "<" + name + ">", find: find}
-	c.custom, c.masks = append(c.custom, r), append(slices.Clip(c.knownMasks()), r.mask)
+	c.custom = append(c.custom, r)
+	c.masks = append(slices.Clip(c.knownMasks()), r.mask)
 }
 
 func (c *Cleaner) knownMasks() []string {
@@ -62,28 +63,12 @@ func (c *Cleaner) String(s string) string { return c.clean(s, mode{}, nil) }
 // Certain returns s with only the certain masks applied.
 func (c *Cleaner) Certain(s string) string { return c.clean(s, mode{certain: true}, nil) }
 
-// Rules returns the sorted names of the rules that [Cleaner.String] applies to s.
-func (c *Cleaner) Rules(s string) []string { return c.applied(s, mode{}) }
-
-// CertainRules returns the sorted names of the rules that [Cleaner.Certain] applies to s.
-func (c *Cleaner) CertainRules(s string) []string { return c.applied(s, mode{certain: true}) }
-
-func (c *Cleaner) applied(s string, m mode) (names []string) {
-	cleaned := c.clean(s, m, func(_ string, matches []rules.Match) {
-		for _, match := range matches {
-			names = append(names, match.Rule)
-		}
-	})
-	if cleaned == s {
-		return nil
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 // MayReorder reports whether c allows the parts of s to change places.
 func (c *Cleaner) MayReorder(s string) bool {
-	return c == nil || !slices.Contains(c.off, Unordered) && c.Protected(s) == nil
+	if c == nil {
+		return true
+	}
+	return !slices.Contains(c.off, Unordered) && c.Protected(s) == nil
 }
 
 // A mode says how a message is cleaned.
@@ -133,11 +118,15 @@ func (c *Cleaner) clean(s string, m mode, observe func(text string, matches []ru
 // Order comes last because noise must not decide it.
 func (c *Cleaner) pass(w *workspace, s string, m mode) []rules.Match {
 	protected := c.Protected(s)
-	if matches := c.allowed(c.customMatches(s), protected, m); len(matches) > 0 {
-		return matches
+	if len(c.custom) > 0 {
+		if matches := c.allowed(c.customMatches(s), protected, m); len(matches) > 0 {
+			return matches
+		}
 	}
 	w.text.Reset(s, c.knownMasks())
-	matches := c.fingerprint(s, c.allowed(rules.Append(w.matches[:0], &w.text), protected, m), m)
+	matches := rules.Append(w.matches[:0], &w.text)
+	matches = c.allowed(matches, protected, m)
+	matches = c.fingerprint(s, matches, m)
 	if len(matches) > 0 || m.certain {
 		return matches
 	}
@@ -153,6 +142,8 @@ func (c *Cleaner) allowed(matches []rules.Match, protected []Span, m mode) []rul
 		for len(protected) > 0 && protected[0].End <= match.Start {
 			protected = protected[1:]
 		}
-		return m.certain && !match.Certain || slices.Contains(c.off, match.Rule) || len(protected) > 0 && protected[0].Start < match.End
+		isProtected := len(protected) > 0 && protected[0].Start < match.End
+		isTooDoubtful := m.certain && !match.Certain
+		return isProtected || isTooDoubtful || slices.Contains(c.off, match.Rule)
 	})
 }

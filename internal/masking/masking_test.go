@@ -48,10 +48,10 @@ func TestCertainLeavesWhatMayBeNews(t *testing.T) {
 		"A sequence number is progress.":            "applied sequence 41",
 		"A long number may be an id.":               "stored 1760009045601",
 	} {
-		if got := c.Certain(in); got != in || c.CertainRules(in) != nil {
-			t.Errorf("Certain(%q) = %q by %v, want it unchanged. %s", in, got, c.CertainRules(in), reason)
+		if got, spans := c.ExplainCertain(in); got != in || spans != nil || c.Certain(in) != in {
+			t.Errorf("Certain(%q) = %q by %v, want it unchanged. %s", in, got, spans, reason)
 		}
-		if c.String(in) == in || c.Rules(in) == nil {
+		if c.String(in) == in || c.Explain(in) == nil {
 			t.Errorf("no rule masks %q, so it does not test a doubtful one", in)
 		}
 	}

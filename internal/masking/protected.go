@@ -4,7 +4,7 @@ import "slices"
 
 // Protected returns the spans of s that must stay as they are, in order. They have no rule and no mask.
 func (c *Cleaner) Protected(s string) (spans []Span) {
-	if c == nil {
+	if c == nil || len(c.keep) == 0 {
 		return nil
 	}
 	for _, re := range c.keep {

@@ -9,23 +9,34 @@ import (
 // sortClauses sorts errors that were joined on one line, if they are worded or built alike.
 func (o *Sorter) sortClauses() {
 	for _, sep := range [...]string{"; ", " && ", ", ", ","} {
-		// The search leaps to the first byte of sep that is not a space.
-		mark := token.Skip(sep, 0, token.Blank)
-		find := func(from int) int { return index(o.s, from, sep[mark:mark+1]) }
-		for i := find(0); i < len(o.s); {
-			start, end, last := strings.LastIndexByte(o.s[:i], '\n')+1, index(o.s, i, "\n"), -1
-			for ; i < end; i = find(i + 1) {
-				// A bare comma is too common to part anything but the API server's errors.
-				if token.Fits(o.s[:end], i-mark, sep) && (sep != "," || startsWithObject(o.s[i+1:end])) {
-					last = i - mark
-				}
-			}
-			if last >= 0 && !o.sortAlike(start, last, end, sep) && sep[0] != ',' {
-				o.sortParallel(start, last, end, sep)
-			}
-		}
+		o.sortClausesAt(sep)
 		if o.edits != nil {
 			return
+		}
+	}
+}
+
+// sortClausesAt sorts each line whose errors are joined by sep.
+func (o *Sorter) sortClausesAt(sep string) {
+	// The search leaps to the first byte of sep that is not a space.
+	lead := token.Skip(sep, 0, token.Blank)
+	mark := sep[lead]
+	for i := indexByte(o.s, 0, mark); i < len(o.s); {
+		first := i
+		end := indexByte(o.s, i, '\n')
+		last := -1
+		for ; i < end; i = indexByte(o.s, i+1, mark) {
+			// A bare comma is too common to part anything but the API server's errors.
+			if token.Fits(o.s[:end], i-lead, sep) && (sep != "," || startsWithObject(o.s[i+1:end])) {
+				last = i - lead
+			}
+		}
+		if last < 0 {
+			continue
+		}
+		start := strings.LastIndexByte(o.s[:first], '\n') + 1
+		if !o.sortAlike(start, last, end, sep) && mark != ',' {
+			o.sortParallel(start, last, end, sep)
 		}
 	}
 }

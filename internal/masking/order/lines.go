@@ -11,7 +11,7 @@ import (
 // lineAt returns the line that starts at i, without its line end, and the start of the next.
 func (o *Sorter) lineAt(i int) (line part, next int) {
 	i = min(i, len(o.s))
-	end := index(o.s, i, "\n")
+	end := indexByte(o.s, i, '\n')
 	return part{Start: i, End: i + len(strings.TrimSuffix(o.s[i:end], "\r"))}, end + 1
 }
 
@@ -87,7 +87,7 @@ func (o *Sorter) bulletsAt(i int, bullet string) []part {
 // number of lines. Tools that work on several things at once print them as they come.
 func (o *Sorter) sortParagraphs() {
 	s, parts := o.s, o.room[:0]
-	for i := 0; i < len(s) && len(parts) < maxParts; i = index(s, i, "\n") + 1 {
+	for i := 0; i < len(s) && len(parts) < maxParts; i = indexByte(s, i, '\n') + 1 {
 		if token.StartsWith(s, i, "Error: ", "│ Error: ") {
 			parts = append(parts, part{Start: i})
 		}
@@ -103,7 +103,7 @@ func (o *Sorter) sortParagraphs() {
 	// Nothing marks the end of the last, so it is taken to be as long as the first.
 	end := parts[len(parts)-1].Start
 	for range lines(parts[0]) + 1 {
-		end = index(s, end+1, "\n")
+		end = indexByte(s, end+1, '\n')
 	}
 	endAt(&parts[len(parts)-1], end)
 	if !slices.ContainsFunc(parts, func(p part) bool { return lines(p) != lines(parts[0]) }) {

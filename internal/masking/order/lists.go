@@ -30,7 +30,7 @@ const maxNesting = 8
 func (o *Sorter) sortBracketed() {
 	var starts [maxNesting]int
 	depth := 0
-	for i := min(index(o.s, 0, "["), index(o.s, 0, "{")); i < len(o.s); i++ {
+	for i := min(indexByte(o.s, 0, '['), indexByte(o.s, 0, '{')); i < len(o.s); i++ {
 		switch b := o.s[i]; {
 		case nesting[b] == 0:
 		case b == '[' || b == '{':

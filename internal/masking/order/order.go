@@ -35,17 +35,27 @@ type Sorter struct {
 // Inner sets come first, since their order decides that of the sets around them: call it again on the result until
 // it returns nothing.
 func (o *Sorter) Edits(t *token.Text) []Edit {
-	o.text, o.s, o.edits = t, t.S, nil
-	for _, sort := range [...]func(*Sorter){
-		(*Sorter).sortBracketed, (*Sorter).sortNames, (*Sorter).sortClauses,
-		(*Sorter).sortBullets, (*Sorter).sortParagraphs, (*Sorter).sortLines,
-	} {
-		if sort(o); o.edits != nil {
+	o.text = t
+	o.s = t.S
+	o.edits = nil
+	steps := inLine
+	if strings.Contains(o.s, "\n") {
+		steps = acrossLines
+	}
+	for _, step := range steps {
+		step(o)
+		if o.edits != nil {
 			break
 		}
 	}
 	return o.edits
 }
+
+// Each step sorts one kind of set. Most messages have one line, and are spared the steps that need more.
+var (
+	inLine      = []func(*Sorter){(*Sorter).sortBracketed, (*Sorter).sortNames, (*Sorter).sortClauses}
+	acrossLines = append(slices.Clip(inLine), (*Sorter).sortBullets, (*Sorter).sortParagraphs, (*Sorter).sortLines)
+)
 
 // after reports whether an entry of set introduces what starts at i.
 func (o *Sorter) after(i int, set *token.Set) bool {
@@ -146,6 +156,14 @@ func always(string) bool { return true }
 // index returns the offset of the first sub in s from i on, or len(s).
 func index(s string, i int, sub string) int {
 	if n := strings.Index(s[min(i, len(s)):], sub); n >= 0 {
+		return i + n
+	}
+	return len(s)
+}
+
+// indexByte is like index for one byte.
+func indexByte(s string, i int, b byte) int {
+	if n := strings.IndexByte(s[min(i, len(s)):], b); n >= 0 {
 		return i + n
 	}
 	return len(s)

@@ -17,37 +17,66 @@ type index struct {
 // A group holds the rules of one shape, so that the shape is looked for once.
 type group struct {
 	shape *token.Shape
-	rules []int // places in the table
+	first int // the place of its first rule in the table
+	page  *page
+	rules uint64 // the bits that its rules have on its page
+}
 
-	// These have a bit for each of rules: always if it needs no sign, and bySign for each sign that it may need.
+// A page says which of up to 64 rules may match a value. Groups share pages, so that those stay in the CPU's cache.
+type page struct {
+	places []int // of the rules in the table
+	// These have a bit for each of places: always if it needs no sign, and bySign for each sign that it may need.
 	always uint64
-	bySign *[token.SignCount]uint64
+	bySign [token.SignCount]uint64
+}
+
+const pageSize = 64
+
+// add adds the rule at a place in the table, and returns its bit.
+func (p *page) add(place int) uint64 {
+	bit := uint64(1) << len(p.places)
+	p.places = append(p.places, place)
+	signs := both(table[place].when...).signs
+	if signs == nil {
+		p.always |= bit
+	}
+	for _, sign := range signs {
+		p.bySign[sign] |= bit
+	}
+	return bit
 }
 
 var tableIndex = newIndex()
 
 func newIndex() *index {
-	x, open := &index{}, map[*token.Shape]int{}
-	for i, r := range table {
-		if n, ok := open[r.token]; !ok || len(x.groups[n].rules) == 64 {
-			open[r.token] = len(x.groups)
-			x.addGroup(r.token)
+	places := map[*token.Shape][]int{}
+	var shapes []*token.Shape
+	for place, r := range table {
+		if places[r.token] == nil {
+			shapes = append(shapes, r.token)
 		}
-		g := &x.groups[open[r.token]]
-		bit, signs := uint64(1)<<len(g.rules), both(r.when...).signs
-		if g.rules = append(g.rules, i); signs == nil {
-			g.always |= bit
+		places[r.token] = append(places[r.token], place)
+	}
+
+	x := &index{}
+	open := &page{}
+	for _, shape := range shapes {
+		if len(open.places)+len(places[shape]) > pageSize {
+			open = &page{}
 		}
-		for _, sign := range signs {
-			g.bySign[sign] |= bit
+		g := group{shape: shape, first: places[shape][0], page: open}
+		for _, place := range places[shape] {
+			g.rules |= open.add(place)
 		}
+		x.addGroup(g)
 	}
 	return x
 }
 
-func (x *index) addGroup(shape *token.Shape) {
+func (x *index) addGroup(g group) {
+	shape := g.shape
 	bit := uint64(1) << len(x.groups)
-	x.groups = append(x.groups, group{shape: shape, bySign: new([token.SignCount]uint64)})
+	x.groups = append(x.groups, g)
 	for b := range 256 {
 		mark := func(bits *[256]uint64, allowed bool) {
 			if allowed {
@@ -67,20 +96,30 @@ func allows(bytes string, b byte) bool { return bytes == "" || strings.IndexByte
 // firstRule returns the first rule of the table that matches at the token, and leaves t at its value. It returns nil
 // if there is none.
 func (x *index) firstRule(t *token.Text) *rule {
-	start, end, first := t.Token.Start, t.Token.End, len(table)
-	groups := x.byKind[t.Kind] & x.byLength[min(end-start, 255)] &
-		x.byPrev[token.At(t.S, start-1)] & x.byFirst[t.S[start]] & x.byNext[token.At(t.S, end)]
-	for ; groups != 0; groups &= groups - 1 {
+	first := len(table)
+	// Most shapes find the same value, so the last look-up often serves the next group too.
+	var last struct {
+		page       *page
+		value      token.Range
+		candidates uint64
+	}
+	for groups := x.groupsAt(t); groups != 0; groups &= groups - 1 {
 		g := &x.groups[bits.TrailingZeros64(groups)]
-		if g.rules[0] > first {
+		if g.first > first {
 			break
 		}
 		if !t.Find(g.shape) {
 			continue
 		}
-		for rules := g.always | t.Lookup(g.bySign); rules != 0; rules &= rules - 1 {
-			if i := g.rules[bits.TrailingZeros64(rules)]; i < first && table[i].matches(t) {
-				first = i
+		if g.page != last.page || t.Value != last.value {
+			last.page = g.page
+			last.value = t.Value
+			last.candidates = g.page.always | t.Lookup(&g.page.bySign)
+		}
+		for rules := last.candidates & g.rules; rules != 0; rules &= rules - 1 {
+			place := g.page.places[bits.TrailingZeros64(rules)]
+			if place < first && table[place].matches(t) {
+				first = place
 			}
 		}
 	}
@@ -89,4 +128,11 @@ func (x *index) firstRule(t *token.Text) *rule {
 	}
 	t.Find(table[first].token)
 	return &table[first]
+}
+
+// groupsAt returns a bit for each group whose shape may be at the token.
+func (x *index) groupsAt(t *token.Text) uint64 {
+	start, end := t.Token.Start, t.Token.End
+	return x.byKind[t.Kind] & x.byLength[min(end-start, 255)] &
+		x.byPrev[token.At(t.S, start-1)] & x.byFirst[t.S[start]] & x.byNext[token.At(t.S, end)]
 }

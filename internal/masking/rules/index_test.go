@@ -24,6 +24,11 @@ func TestIndexOnlySavesTime(t *testing.T) {
 	if n := len(tableIndex.groups); n > 64 {
 		t.Fatalf("the table uses %d shapes, and the index has bits for 64", n)
 	}
+	for _, g := range tableIndex.groups {
+		if n := len(g.page.places); n > pageSize {
+			t.Fatalf("%d rules share a shape, and a page has bits for %d", n, pageSize)
+		}
+	}
 	paths, _ := filepath.Glob("../../../testdata/errors/*.txt")
 	used := map[*rule]bool{}
 	for _, path := range paths {

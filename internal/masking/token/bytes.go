@@ -1,6 +1,9 @@
 package token
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // A Class is a set of kinds of byte.
 type Class uint16
@@ -119,14 +122,7 @@ func EndsWith(s string, i int, layouts ...string) bool {
 	return false
 }
 
-func oneOf(b byte, bytes string) bool {
-	for i := range len(bytes) {
-		if bytes[i] == b {
-			return true
-		}
-	}
-	return false
-}
+func oneOf(b byte, bytes string) bool { return strings.IndexByte(bytes, b) >= 0 }
 
 // Int returns the value of the digits in s, and stops growing before it can overflow.
 func Int(s string) (n int64) {
@@ -176,7 +172,11 @@ func escape(s string, i int) (n int, meaning byte) {
 	return 0, 0
 }
 
+// hexByte returns the byte that two hex digits at i stand for.
 func hexByte(s string, i int) (b byte, ok bool) {
-	value := func(b byte) byte { return b&0xf + 9*(b>>6) }
-	return value(At(s, i))<<4 | value(At(s, i+1)), Is(s, i, HexDigit) && Is(s, i+1, HexDigit)
+	if !Is(s, i, HexDigit) || !Is(s, i+1, HexDigit) {
+		return 0, false
+	}
+	n, err := strconv.ParseUint(s[i:i+2], 16, 8)
+	return byte(n), err == nil
 }

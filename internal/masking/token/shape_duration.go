@@ -26,7 +26,9 @@ var units = func() map[key]time.Duration {
 // Duration is a span of time with its units: 1m7.4s, 3099 ms, '287' seconds, "2 minutes and 5 seconds" or PT1M3.5S.
 var Duration = &Shape{Kinds: withDigit, First: "0123456789P", find: func(t *Text) Range {
 	s, start := t.S, t.Token.Start
-	if t.Kind == LetterFirst && !Fits(s, start, "PT9") || t.Kind == Digits && !oneOf(At(s, t.Token.End), " .,'µμ") || t.continuesNumber() {
+	isOtherWord := t.Kind == LetterFirst && !Fits(s, start, "PT9")
+	hasNoUnit := t.Kind == Digits && !oneOf(At(s, t.Token.End), " .,'µμ")
+	if isOtherWord || hasNoUnit || t.continuesNumber() {
 		return Range{}
 	}
 	end := start + ParseSpan(s[start:]).length

@@ -66,8 +66,12 @@ func (t *Text) Reset(s string, masks []string) {
 		t.words = t.wordRoom[:]
 	}
 	const bytesPerWord = 3
-	t.S, t.words, t.mentions = s, appendWords(slices.Grow(t.words[:0], len(s)/bytesPerWord), s, masks), t.mentionRoom[:0]
-	t.past, t.next, t.after, t.floor, t.opaque = 1, 1, 1, 0, Range{}
+	t.S = s
+	t.words = appendWords(slices.Grow(t.words[:0], len(s)/bytesPerWord), s, masks)
+	t.past, t.next, t.after = 1, 1, 1 // The first word is a blank.
+	t.floor = 0
+	t.opaque = Range{}
+	t.mentions = t.mentionRoom[:0]
 	t.before = nil
 }
 
@@ -86,7 +90,7 @@ func (t *Text) Next() bool {
 			}
 			last, classes = w, classes|w.classes
 		}
-		t.Token = Range{first.start, last.end}
+		t.Token = Range{first.Start, last.End}
 		switch {
 		case classes == 0:
 			continue
@@ -94,7 +98,7 @@ func (t *Text) Next() bool {
 			if t.Kind = t.kindOfLetters(); t.Kind == 0 {
 				continue
 			}
-		case !Is(t.S, first.start, Digit):
+		case !Is(t.S, first.Start, Digit):
 			t.Kind = LetterFirst
 		case first == last && classes == Digit:
 			t.Kind = Digits
@@ -139,10 +143,10 @@ func (t *Text) readsAsWords() bool {
 	for _, w := range t.words[t.next:t.after] {
 		classes |= w.classes
 		// Random letters fall into very short humps, and a generated suffix has no vowel.
-		if n := w.end - w.start; n <= 2 && w.classes&Upper != 0 && w.key != idKey || n == suffixLen && InSuffixAlphabet(t.S[w.start:w.end]) {
+		if n := w.End - w.Start; n <= 2 && w.classes&Upper != 0 && w.key != idKey || n == suffixLen && InSuffixAlphabet(t.S[w.Start:w.End]) {
 			return false
 		}
-		for i := w.start + 1; i < w.end; i++ {
+		for i := w.Start + 1; i < w.End; i++ {
 			odd += int(^commonAfter[t.S[i-1]&0x1f] >> (t.S[i] & 0x1f) & 1)
 		}
 	}
@@ -166,7 +170,7 @@ func (t *Text) Find(shape *Shape) bool {
 	}
 	value.Start = max(value.Start, t.floor)
 	n := t.past
-	for t.words[n-1].start >= value.Start {
+	for t.words[n-1].Start >= value.Start {
 		n--
 	}
 	t.focus(value, n)
@@ -177,7 +181,7 @@ func (t *Text) Find(shape *Shape) bool {
 func (t *Text) Seek(i int) {
 	t.after = len(t.words)
 	t.pass(t.after)
-	t.focus(Range{i, i}, sort.Search(t.past, func(n int) bool { return t.words[n].start >= i }))
+	t.focus(Range{i, i}, sort.Search(t.past, func(n int) bool { return t.words[n].Start >= i }))
 }
 
 // fillers may stand between a label and its value: "timeout of 30s", "ID is: <code>…", "RTT: Some(…)".
@@ -204,8 +208,8 @@ func (t *Text) Keep() { t.floor, t.after = t.Value.End, t.following() }
 // Mask is like [Text.Keep], and from now on the value reads as mask.
 func (t *Text) Mask(mask string) {
 	t.Keep()
-	w := Word{key: keyOf(mask), Gap: t.words[t.after-1].Gap, start: t.Value.Start, end: t.Value.End}
-	for t.past = len(t.before); t.next < t.after-1 && t.words[t.next].end <= t.Value.Start; {
+	w := Word{key: keyOf(mask), Gap: t.words[t.after-1].Gap, Range: t.Value}
+	for t.past = len(t.before); t.next < t.after-1 && t.words[t.next].End <= t.Value.Start; {
 		t.pass(t.next + 1)
 	}
 	t.next = t.after - 1
@@ -217,7 +221,7 @@ func (t *Text) following() int {
 	if t.Value.End == t.Token.End {
 		return t.after
 	}
-	return t.next + sort.Search(len(t.words)-t.next, func(n int) bool { return t.words[t.next+n].start >= t.Value.End })
+	return t.next + sort.Search(len(t.words)-t.next, func(n int) bool { return t.words[t.next+n].Start >= t.Value.End })
 }
 
 // Name returns the text of the token.

@@ -28,13 +28,14 @@ var gapOf = byteTable(Mark, map[Gap]string{
 })
 
 // A Word is a run of letters, a hump of camelCase, a number or a mask.
+// It has no more than four fields, so that the compiler can keep it in registers.
 type Word struct {
+	Range
 	// Gap is the punctuation that follows the word.
 	Gap Gap
 
-	classes    Class // 0 for a mask
-	key        key
-	start, end int
+	classes Class // 0 for a mask
+	key     key
 }
 
 // A key stands for a word in any case. Up to twelve letters fit in it; for a longer word it is a hash.
@@ -67,12 +68,12 @@ func (w *Word) isValue() bool { return w.key == numberKey || w.classes == 0 }
 // appendWords splits s into words. It sees through escapes, so that a label reads the same in prose, JSON, XML, a
 // header and a URL. The first word is a blank, which holds the punctuation that s starts with.
 func appendWords(words []Word, s string, masks []string) []Word {
-	words = append(words, Word{key: otherKey, Gap: Break, classes: otherByte, start: -1})
+	words = append(words, Word{key: otherKey, Gap: Break, classes: otherByte, Range: Range{Start: -1}})
 	for i := 0; i < len(s); {
 		b := s[i]
 		if classOf[b]&Alnum != 0 {
 			words = appendRun(words, s, i)
-			i = words[len(words)-1].end
+			i = words[len(words)-1].End
 			continue
 		}
 		n, gap := 1, gapOf[b]
@@ -87,7 +88,8 @@ func appendWords(words []Word, s string, masks []string) []Word {
 			}
 		case '<':
 			if end := MaskEnd(s, i, masks); end > i {
-				words, i = append(words, Word{key: keyOf(s[i:end]), start: i, end: end}), end
+				words = append(words, Word{Range: Range{i, end}, key: keyOf(s[i:end])})
+				i = end
 				continue
 			}
 			// The style of an HTML tag is no part of the label before it.
@@ -104,31 +106,36 @@ func appendWords(words []Word, s string, masks []string) []Word {
 // appendRun appends the words in the run of letters and digits at start: HTTPRequestID has three, sha256 two, and
 // a1b2c3 one.
 func appendRun(words []Word, s string, start int) []Word {
-	run := Word{start: start, end: start + 1, key: key(0).with(s[start])}
+	k := key(0).with(s[start])
 	var rest Class // of all bytes but the first
-	for ; run.end < len(s) && classOf[s[run.end]]&Alnum != 0; run.end++ {
-		rest, run.key = rest|classOf[s[run.end]], run.key.with(s[run.end])
-	}
-	run.classes = rest | classOf[s[start]]
-	letters := run.end
-	switch {
-	case run.classes == Digit:
-		run.key = numberKey
-		return append(words, run)
-	case run.classes&Digit != 0:
-		if letters = SkipBack(s, run.end, Digit); !Only(s[start:letters], Letter) {
-			run.key = otherKey
-			return append(words, run)
+	end := start + 1
+	for ; uint(end) < uint(len(s)); end++ {
+		class := classOf[s[end]]
+		if class&Alnum == 0 {
+			break
 		}
-	case rest&Upper == 0:
-		return append(words, run)
+		rest |= class
+		k = k.with(s[end])
 	}
-	for i := start; i < letters; {
-		end := humpEnd(s[:letters], i)
-		words, i = append(words, Word{start: i, end: end, key: keyOf(s[i:end]), classes: run.classes &^ Digit}), end
+	classes := rest | classOf[s[start]]
+	switch {
+	case classes&Digit == 0 && rest&Upper == 0:
+		return append(words, Word{Range: Range{start, end}, key: k, classes: classes})
+	case classes == Digit:
+		return append(words, Word{Range: Range{start, end}, key: numberKey, classes: classes})
 	}
-	if letters < run.end {
-		words = append(words, Word{start: letters, end: run.end, key: numberKey, classes: Digit})
+
+	lettersEnd := SkipBack(s, end, Digit)
+	if !Only(s[start:lettersEnd], Letter) {
+		return append(words, Word{Range: Range{start, end}, key: otherKey, classes: classes})
+	}
+	for i := start; i < lettersEnd; {
+		next := humpEnd(s[:lettersEnd], i)
+		words = append(words, Word{Range: Range{i, next}, key: keyOf(s[i:next]), classes: classes &^ Digit})
+		i = next
+	}
+	if lettersEnd < end {
+		words = append(words, Word{Range: Range{lettersEnd, end}, key: numberKey, classes: Digit})
 	}
 	return words
 }
@@ -151,11 +158,13 @@ func humpEnd(s string, i int) int {
 // MaskEnd returns the end of the mask that starts at s[i], or i. Each of masks is a whole mask or the start of one.
 func MaskEnd(s string, i int, masks []string) int {
 	end := Skip(s, i+1, InName)
-	if At(s, i) == '<' && At(s, end) == '>' {
-		for _, mask := range masks {
-			if strings.HasPrefix(s[i:], mask) {
-				return end + 1
-			}
+	if At(s, i) != '<' || At(s, end) != '>' {
+		return i
+	}
+	for _, mask := range masks {
+		// Most masks differ in their first letter, which is quicker to compare.
+		if mask[1] == s[i+1] && strings.HasPrefix(s[i:], mask) {
+			return end + 1
 		}
 	}
 	return i
