@@ -35,24 +35,45 @@ func looksRandom(s string, isSuffix bool) bool {
 		return len(s) >= shortestID
 	case strings.HasPrefix(s, "0x"):
 		return len(s) > longestCode
-	case isQuantity(s) || readsAsWords(s):
+	case len(s) < shortestSuffix || (len(s) < shortestID && !isSuffix):
 		return false
-	case isSuffix:
-		return len(s) >= shortestSuffix && token.IsRandomPart(s)
+	case isQuantity(s) || isPlainName(s, isSuffix):
+		return false
+	default:
+		return token.IsRandomPart(s) && !readsAsWords(s)
 	}
-	// Many short names have odd letters, as pgbench has. By itself, such a run needs more to look random.
-	letters := strings.Trim(s, "0123456789")
-	isShortName := len(s) < 2*shortestID && token.Only(letters, token.Lower)
-	return len(s) >= shortestID && !isShortName && token.IsRandomPart(s)
 }
 
-// camelWord matches a word in camel case that is too long to come about often by chance.
-var camelWord = regexp.MustCompile(`[A-Z][a-z]{2,}`)
+// isPlainName reports whether s may be one name or code, with or without a number: mysql, db001, PG0001 or SDKError.
+func isPlainName(s string, isSuffix bool) bool {
+	letters := strings.Trim(s, "0123456789")
+	if !token.Only(letters, token.Lower) {
+		return capitalizedName.MatchString(s)
+	}
+	// Many short names have several odd pairs, as pgbench has. Only the end of another name is suspect for that.
+	isShortName := !isSuffix && len(s) < 2*shortestID
+	return isShortName || len(letters) < 4 || token.OddPairs(letters) <= 1
+}
 
-// readsAsWords reports whether s is mostly words, as an error code such as NoSuchKey or Ec2LimitHit is.
+var (
+	// capitalizedName matches an acronym, or one word with acronyms around it, and then any number.
+	capitalizedName = regexp.MustCompile(`^[A-Z]+([a-z]{2,}[A-Z]*)?[0-9]*$`)
+	// camelWord matches a word in camel case that is too long to come about often by chance.
+	camelWord = regexp.MustCompile(`[A-Z][a-z]{2,}`)
+	// smallWord matches what may be a word between digits.
+	smallWord = regexp.MustCompile(`[a-z]{4,}`)
+)
+
+// readsAsWords reports whether s is mostly words, as NoSuchKey, Ec2LimitHit and v1beta1 are.
 func readsAsWords(s string) bool {
-	rest := camelWord.ReplaceAllString(s, "")
-	return 3*len(rest) <= len(s) || token.SpellsWords(s)
+	inCamelCase := len(s) - len(camelWord.ReplaceAllString(s, ""))
+	inSmallWords := 0
+	for _, word := range smallWord.FindAllString(s, -1) {
+		if token.IsWord(word) {
+			inSmallWords += len(word)
+		}
+	}
+	return 3*inCamelCase >= 2*len(s) || 2*inSmallWords > len(s)
 }
 
 // isQuantity reports whether s is a number with a unit, such as 128GiB.

@@ -38,6 +38,14 @@ var commonAfter = func() (table [32]uint32) {
 	return table
 }()
 
+// OddPairs counts the places in letters at which one follows another as it seldom does in English words.
+func OddPairs(letters string) (n int) {
+	for i := 1; i < len(letters); i++ {
+		n += int(^commonAfter[letters[i-1]&0x1f] >> (letters[i] & 0x1f) & 1)
+	}
+	return n
+}
+
 // oddness rates how unlike words s is, in points for every ten bytes. Words in any case score about 2, and random
 // letters about 12. It judges the random values that happen to hold few digits or none.
 func oddness(s string) int {

@@ -146,9 +146,7 @@ func (t *Text) readsAsWords() bool {
 		if n := w.End - w.Start; n <= 2 && w.classes&Upper != 0 && w.key != idKey || n == suffixLen && InSuffixAlphabet(t.S[w.Start:w.End]) {
 			return false
 		}
-		for i := w.Start + 1; i < w.End; i++ {
-			odd += int(^commonAfter[t.S[i-1]&0x1f] >> (t.S[i] & 0x1f) & 1)
-		}
+		odd += OddPairs(t.S[w.Start:w.End])
 	}
 	return odd == 0 && classes&^HexDigit != 0
 }
