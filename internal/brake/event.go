@@ -96,7 +96,7 @@ func changeOf(e Event, kind schema.GroupKind, rules noise.Rules, past history) *
 		return nil
 	}
 
-	digest := rules.StateSince(after, past.passBefore, now, versions...)
+	digest := rules.State(after, past.passBefore, now, versions...)
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
 		digest = digest.Then(jsontree.HashString(path))

@@ -173,7 +173,7 @@ func TestState(t *testing.T) {
 		before, after := sides(text)
 		after["metadata"] = jsontree.Object{"resourceVersion": "4712", "generation": int64(2), "managedFields": []any{}}
 		var rules noise.Rules
-		if got := rules.State(before, now, "4710", "4711") == rules.State(after, now, "4710", "4711"); got != want {
+		if got := rules.State(before, now, now, "4710", "4711") == rules.State(after, now, now, "4710", "4711"); got != want {
 			t.Errorf("%s: same is %t, want %t", text, got, want)
 		}
 	}

@@ -9,14 +9,10 @@ import (
 // State returns a digest of a whole object, less its noise, the text of its failures, and its resourceVersion,
 // generation and managedFields. A controller that keeps bringing an object to the same state makes no progress.
 //
-// now is when the object was written, and versions are its own recent resourceVersions.
-func (r *Rules) State(object jsontree.Object, now time.Time, versions ...string) jsontree.Digest {
-	return r.StateSince(object, now, now, versions...)
-}
-
-// StateSince is like [Rules.State], but also leaves out the times that were the present at since. A pass that
-// writes twice shows, in its first write, the times that the pass before it stamped in its second.
-func (r *Rules) StateSince(object jsontree.Object, since, now time.Time, versions ...string) jsontree.Digest {
+// now is when the object was written, and versions are its own recent resourceVersions. Times that were
+// the present at since are left out too: a pass that writes twice shows, in its first write, the times that the
+// pass before it stamped in its second.
+func (r *Rules) State(object jsontree.Object, since, now time.Time, versions ...string) jsontree.Digest {
 	d := digester{Rules: r, omits: func(at position, v any) bool {
 		if text, isText := v.(string); isText && r.isMessage(at) {
 			return at.isFailure(text)

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,9 +23,19 @@ import (
 // with the time now.
 func RebuiltConditions() Loop {
 	types := map[string]bool{"Ready": true, "Synced": true, "Healthy": true, "Scheduled": true, "Reachable": true}
+	var last atomic.Pointer[[]string]
+	last.Store(&[]string{})
 	return statusLoop("rebuilt-conditions", "status.conditions[Ready].lastTransitionTime", func(ctx context.Context, s *harness.WidgetStatus) {
+		// A small map has one order half of the time. An order that stays for eight passes
+		// is rightly stored, and would then add a write to a test's count by chance.
+		order := *last.Load()
+		for before := order; slices.Equal(order, before); {
+			order = slices.Collect(maps.Keys(types))
+		}
+		last.Store(&order)
+
 		s.Conditions = nil
-		for t := range types {
+		for _, t := range order {
 			s.Conditions = append(s.Conditions, metav1.Condition{
 				Type: t, Status: metav1.ConditionTrue, Reason: "Checked", Message: causeOf(ctx, "All is well"), LastTransitionTime: metav1.Now(),
 			})
