@@ -45,11 +45,6 @@ func (n counts) String() string {
 	return fmt.Sprintf("%d | %d | %d | %d | %d | %d | %.1f MB", n.statusWrites, n.versions, n.eventRequests, n.events, n.reconciles, n.visited, n.etcdMB)
 }
 
-type result struct {
-	start, settled counts
-	editWait       time.Duration
-}
-
 // editWait edits the spec of a healthy Bucket, and returns how long it takes
 // until its status says so.
 func (c *cluster) editWait(i int) time.Duration {
@@ -115,13 +110,15 @@ func (c *cluster) count(p *provider, period time.Duration, versions func() int) 
 	return n
 }
 
-func (c *cluster) measure(m mode, edited int, whileRunning func()) (r result) {
+// measure logs what a provider costs, and returns the counts of its first period.
+func (c *cluster) measure(m mode, edited int, whileRunning func()) counts {
 	versions := c.changes()
 	p := c.startProvider(m, poll, *rate, new(atomic.Int64))
 	defer p.stop()
-	r.start = c.count(p, *window, versions)
+	start := c.count(p, *window, versions)
+	c.t.Logf("| %s, first %v | %v |", m, *window, start)
 	if *settled > 0 {
-		r.settled = c.count(p, *settled, c.changes())
+		c.t.Logf("| %s, next %v | %v |", m, *settled, c.count(p, *settled, c.changes()))
 	}
 
 	waits := make([]time.Duration, 5)
@@ -132,9 +129,9 @@ func (c *cluster) measure(m mode, edited int, whileRunning func()) (r result) {
 	}
 	wg.Wait()
 	slices.Sort(waits)
-	r.editWait = waits[len(waits)/2]
+	c.t.Logf("A spec edit then waits %v", waits[len(waits)/2].Round(time.Millisecond))
 	whileRunning()
-	return r
+	return start
 }
 
 // libraryBytes returns how much of the live heap the ledger, the late writes, the brake
@@ -168,47 +165,45 @@ func libraryBytes() (total float64) {
 func TestClusterScale(t *testing.T) {
 	runtime.MemProfileRate = 16 << 10
 	c := startCluster(t, *size)
-	results := map[mode]result{}
-	var perObject float64
+	run := func(name string, test func()) {
+		t.Run(name, func(subtest *testing.T) {
+			c.t = subtest
+			defer func() { c.t = t }()
+			test()
+		})
+	}
 	t.Logf("%d objects: status writes, new versions, Event requests, Events, reconciles, objects reached, etcd growth", c.size)
-	for i, m := range []mode{wrapped, withPredicate, asIs} {
-		r := c.measure(m, i+1, func() {
-			if m == wrapped {
-				perObject = libraryBytes() / float64(c.size)
+	run(string(wrapped), func() { c.checkWrapped(c.measure(wrapped, 1, c.checkMemory)) })
+	for i, peer := range []mode{withPredicate, asIs} {
+		run(string(peer), func() {
+			if c.measure(peer, 2+i, func() {}).versions < c.size/10 {
+				c.t.Error("The peer did not churn, so this test shows nothing")
 			}
 		})
-		results[m] = r
-		t.Logf("| %s, first %v | %v |", m, *window, r.start)
-		if *settled > 0 {
-			t.Logf("| %s, next %v | %v |", m, *settled, r.settled)
-		}
-		t.Logf("A spec edit then waits %v", r.editWait.Round(time.Millisecond))
 	}
-	t.Logf("The library holds %.0f bytes for each object", perObject)
+	run("restarts", c.survivesRestarts)
+}
+
+func (c *cluster) checkMemory() {
+	perObject := libraryBytes() / float64(c.size)
+	c.t.Logf("The library holds %.0f bytes for each object", perObject)
 	// A sample of a small heap is too rough to judge by.
 	if c.size >= 1000 && perObject > 1000 {
-		t.Error("That is over 1 KB")
+		c.t.Error("That is over 1 KB")
 	}
-	w := results[wrapped].start
+}
+
+func (c *cluster) checkWrapped(start counts) {
 	failing := c.size / 10
-	t.Logf("Wrapped, %d of the requests were late writes", w.lateWrites)
-	if w.events > failing || w.visited == 0 {
-		t.Errorf("Wrapped: want one Event for each failing object, but got %+v", w)
+	c.t.Logf("%d of the first status writes were late ones", start.lateWrites)
+	if start.events > failing || start.visited == 0 {
+		c.t.Error("Want one Event for each failing object")
 	}
 	// A request id is stored late if the next try has to queue, as after a start. That try
 	// is sent too if it comes before the cache shows the late write.
-	if w.lateWrites > failing || w.versions > 2*w.lateWrites {
-		t.Errorf("Wrapped: want new versions only from late writes, at most one for each failing object, but got %+v", w)
+	if start.lateWrites > failing || start.versions > 2*start.lateWrites {
+		c.t.Error("Want new versions only from late writes, at most one for each failing object")
 	}
-	if results[asIs].start.versions < c.size/10 || results[withPredicate].start.versions < c.size/10 {
-		t.Error("The peers did not churn, so this test shows nothing")
-	}
-
-	t.Run("Restarts", func(t *testing.T) {
-		c.t = t
-		c.survivesRestarts()
-	})
-	c.t = t
 }
 
 func (c *cluster) wrongStatuses(era int64) (wrong int) {
