@@ -27,8 +27,7 @@
 //     resourceVersion as its guard. After a passing error it is tried again, for an hour.
 //   - It causes no Conflict in this process: a write that was prepared before it went out
 //     is given the new resourceVersion. Through a wrapped config or the proxy, a delete with
-//     that precondition, a write to another subresource or one with unknown query parameters
-//     may still get one Conflict.
+//     that precondition may still get one Conflict.
 //   - It is dropped if someone else writes status, the object is gone, or the manager stops.
 //
 // # Long messages

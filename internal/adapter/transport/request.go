@@ -50,13 +50,14 @@ func (x *exchange) describe() engine.Request {
 	return req
 }
 
-// readBody adds the body to the request, and reports whether all of it is understood.
+// readBody adds the body to the request, and reports whether the engine can use it. Even a
+// write that is always sent may need a new resourceVersion, if a late write has outdated its own.
 func (w *write) readBody() bool {
 	req := &w.request
-	editsObject := w.target.isWholeObject() && req.Verb != engine.Create && req.Verb != engine.Delete
-	if !editsObject || !w.hasPlainQuery() || isUpgrade(w.req) {
+	if req.Verb == engine.Create || req.Verb == engine.Delete || isUpgrade(w.req) {
 		return false
 	}
+	req.Opaque = !w.hasPlainQuery()
 	data := peekRequest(w.outgoing)
 	if data == nil {
 		return false
@@ -68,6 +69,9 @@ func (w *write) readBody() bool {
 	stated, ok := parse(data)
 	if !ok {
 		return false
+	}
+	if !w.target.isWholeObject() {
+		return true // The body may be of another kind, such as a Scale.
 	}
 	// Options go by kind, so a write whose kind is not known yet cannot be judged.
 	req.GVK.Kind = cmp.Or(req.GVK.Kind, stated.Kind)
