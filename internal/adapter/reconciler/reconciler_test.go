@@ -47,9 +47,13 @@ func TestSpinOfARealController(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var passes atomic.Int64
+				var isStopping atomic.Bool
 				c, err := controller.NewUnmanaged("test", controller.Options{
 					SkipNameValidation: ptr.To(true), UsePriorityQueue: &tc.priorities,
 					Reconciler: reconcile.Func(func(context.Context, reconcile.Request) (reconcile.Result, error) {
+						if isStopping.Load() {
+							return reconcile.Result{}, nil
+						}
 						passes.Add(1)
 						return reconcile.Result{RequeueAfter: 50 * time.Millisecond}, nil
 					}),
@@ -71,6 +75,10 @@ func TestSpinOfARealController(t *testing.T) {
 				if got := passes.Load() - before; got < tc.least || got > tc.most {
 					t.Errorf("Got %d passes in a minute, want %d to %d", got, tc.least, tc.most)
 				}
+
+				// The priority queue may leak a goroutine if it is shut down while it hands out a request.
+				isStopping.Store(true)
+				time.Sleep(time.Minute)
 			})
 		})
 	}
