@@ -16,7 +16,7 @@ func (p *proxy) serveWrite(w http.ResponseWriter, req *http.Request, target tran
 		panic(http.ErrAbortHandler) // The caller has broken off.
 	}
 	// A small patch of a large object costs as much as the object.
-	done, err := p.queue.wait(req.Context(), max(size, transport.StoredSize(target)))
+	done, err := p.queue.wait(req.Context(), max(size, transport.LikelySize(target)))
 	if err != nil {
 		p.upstreamFailed(w, req, err)
 		return

@@ -62,6 +62,8 @@ type objectKey struct {
 type resource struct {
 	kind    string
 	written bool
+	// latestSize is that of the last object to arrive, in bytes.
+	latestSize int
 }
 
 // An instance stands for one transport, and does not keep it alive. The store's lock guards it.
@@ -91,7 +93,7 @@ func (s *store) put(key objectKey, c storedCopy, how delivery) {
 		return
 	}
 	if c.raw != nil {
-		s.noteKind(key.Resource, c.kind)
+		s.noteObject(key.Resource, c.wireObject)
 	}
 	e := s.entries[key]
 	if e == nil {
@@ -106,10 +108,11 @@ func (s *store) put(key objectKey, c storedCopy, how delivery) {
 	c.owner.instance.added += e.size()
 }
 
-func (s *store) noteKind(r schema.GroupResource, kind string) {
-	info := s.resources[r]
-	if info.kind != kind && len(s.resources) < maxResources {
-		info.kind = kind
+func (s *store) noteObject(r schema.GroupResource, object wireObject) {
+	info, isKnown := s.resources[r]
+	if isKnown || len(s.resources) < maxResources {
+		info.kind = object.kind
+		info.latestSize = len(object.raw)
 		s.resources[r] = info
 	}
 }
@@ -168,7 +171,8 @@ func (s *store) take(key objectKey, o owner, apiVersion string) (c storedCopy, w
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if info := s.resources[key.Resource]; !info.written && info.kind != "" {
-		s.resources[key.Resource] = resource{kind: info.kind, written: true}
+		info.written = true
+		s.resources[key.Resource] = info
 	}
 	e := s.entries[key]
 	if e == nil {
