@@ -20,7 +20,7 @@ func Clean(err error) error { return defaultCleaner.Clean(err) }
 // Clean is [Clean] with c's rules.
 func (c *Cleaner) Clean(err error) error {
 	// A nil pointer in an error interface usually panics in Error. That is for whoever prints it to find out.
-	if v := reflect.ValueOf(err); err == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+	if v := reflect.ValueOf(err); err == nil || (v.Kind() == reflect.Pointer && v.IsNil()) {
 		return err
 	}
 

@@ -18,7 +18,8 @@ import (
 func TestNothingToMaskAllocatesNothing(t *testing.T) {
 	for _, s := range goldenMessages(t) {
 		// What a compressed blob holds is known only after unpacking it.
-		if s = cleanerr.String(s); strings.Contains(s, "H4sI") {
+		s = cleanerr.String(s)
+		if strings.Contains(s, "H4sI") {
 			continue
 		}
 		if allocs := testing.AllocsPerRun(20, func() { cleanerr.String(s) }); allocs != 0 {

@@ -69,7 +69,8 @@ func goldenCases(tb testing.TB) (cases []scoredCase) {
 			key, value, _ := strings.Cut(strings.ReplaceAll(line, "\x00", "\n"), ": ")
 			key, quoted := strings.CutSuffix(key, "-quoted")
 			if quoted {
-				if value, err = strconv.Unquote(value); err != nil {
+				value, err = strconv.Unquote(value)
+				if err != nil {
 					tb.Fatalf("%s: %v in %s", path, err, line)
 				}
 			}
@@ -77,7 +78,8 @@ func goldenCases(tb testing.TB) (cases []scoredCase) {
 			case "case":
 				cases = append(cases, scoredCase{ID: filepath.Base(path) + ": " + value})
 			case "same":
-				if cases[last].Same = append(cases[last].Same, value); len(cases[last].Same) > 1 {
+				cases[last].Same = append(cases[last].Same, value)
+				if len(cases[last].Same) > 1 {
 					cases[last].Volatile = []string{filepath.Base(path)}
 				}
 			case "different":

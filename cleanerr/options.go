@@ -25,15 +25,12 @@ func WithPattern(name string, re *regexp.Regexp) Option {
 	return WithFunc(name, func(s string) [][2]int {
 		var found [][2]int
 		for _, m := range re.FindAllStringSubmatchIndex(s, -1) {
-			at := 0
+			// m holds the start and end of the whole match, and then of each group: -1 if it took no part.
 			if re.NumSubexp() > 0 {
-				at = 2
-				for at < len(m) && m[at] < 0 {
-					at += 2
-				}
+				m = m[2:]
 			}
-			if at < len(m) {
-				found = append(found, [2]int{m[at], m[at+1]})
+			if i := slices.IndexFunc(m, func(offset int) bool { return offset >= 0 }); i >= 0 {
+				found = append(found, [2]int{m[i], m[i+1]})
 			}
 		}
 		return found

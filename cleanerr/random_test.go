@@ -142,7 +142,8 @@ func TestRandomValuesSettle(t *testing.T) {
 				want, leaks, example := cleanerr.String(first), 0, ""
 				for range *draws {
 					if s := before + draw(random) + after; cleanerr.String(s) != want {
-						leaks, example = leaks+1, s
+						leaks++
+						example = s
 					}
 				}
 				if leaks > 0 {

@@ -12,13 +12,18 @@ import (
 	"github.com/statusquo/statusquo/cleanerr"
 )
 
-// A scoredCase is one line of a corpus in JSON Lines, as "Masking" in docs/figures.md describes it.
+// A scoredCase is one line of a corpus in JSON Lines. The keys are the fields' names in lower case.
 type scoredCase struct {
-	ID                        string
-	Volatile, Same, Different []string
+	ID string
+	// Volatile names the kinds of noise. If it is empty, the message must stay as it is.
+	Volatile []string
+	// Same holds tries of one failure, which must all clean to one string.
+	Same []string
+	// Different holds meaningful edits, which must stay distinct from it.
+	Different []string
 }
 
-const noCorpus = "There is no corpus of errors to score. Set STATUSQUO_CORPUS to the absolute path of one in JSON Lines, as docs/figures.md describes."
+const noCorpus = "There is no corpus of errors to score. Set STATUSQUO_CORPUS to the absolute path of one in JSON Lines, as the type scoredCase describes."
 
 // sharedCorpus returns the corpus that STATUSQUO_CORPUS names, or else the one beside the repository, or else nil.
 func sharedCorpus(tb testing.TB) (cases []scoredCase) {

@@ -51,7 +51,9 @@ func TestObjectOfRequest(t *testing.T) {
 		"WithinNamespace": {namespaces, "/api/v1/namespaces/shop/pods", ""},
 	}
 	for name, tc := range cases {
-		if got, ok := objectOfRequest(tc.target, tc.path); ok != (tc.want != "") || ok && got != tc.want {
+		got, ok := objectOfRequest(tc.target, tc.path)
+		isOtherObject := ok && got != tc.want
+		if ok != (tc.want != "") || isOtherObject {
 			t.Errorf("%s: got %q, %t; want %q", name, got, ok, tc.want)
 		}
 	}

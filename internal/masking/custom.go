@@ -24,8 +24,9 @@ func (c *Cleaner) customMatches(s string) (matches []rules.Match) {
 	for _, r := range c.custom {
 		for _, found := range r.safeFind(s) {
 			start, end := found[0], found[1]
-			if 0 <= start && start < end && end <= len(s) &&
-				utf8.RuneStart(s[start]) && utf8.RuneStart(token.At(s, end)) && !c.withinMask(s, start, end) {
+			inRange := 0 <= start && start < end && end <= len(s)
+			isWhole := inRange && utf8.RuneStart(s[start]) && utf8.RuneStart(token.At(s, end))
+			if isWhole && !c.withinMask(s, start, end) {
 				matches = append(matches, rules.Match{Range: token.Range{Start: start, End: end}, Rule: r.name, Mask: r.mask, Certain: true})
 			}
 		}

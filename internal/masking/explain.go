@@ -44,6 +44,7 @@ func replace(s string, matches []rules.Match) string {
 	return b.String()
 }
 
+// growth returns how much longer sp makes the message.
 func (sp *Span) growth() int { return len(sp.Mask) - (sp.End - sp.Start) }
 
 // compose returns the spans of the original message that do the work of two passes: earlier, which turned it into
@@ -52,32 +53,37 @@ func compose(earlier []Span, text string, later []rules.Match) []Span {
 	var out []Span
 	shift := 0 // an offset into text, less the same place's offset into the original
 	for len(later) > 0 {
+		// Earlier masks that end before the next later one stay as they are.
 		for len(earlier) > 0 && earlier[0].End+shift+earlier[0].growth() <= later[0].Start {
 			shift += earlier[0].growth()
-			out, earlier = append(out, earlier[0]), earlier[1:]
+			out = append(out, earlier[0])
+			earlier = earlier[1:]
 		}
 
+		// One span takes in all that overlap. It ends at to in text, and its mask is written up to from.
 		from, to := later[0].Start, later[0].End
 		if len(earlier) > 0 {
 			from = min(from, earlier[0].Start+shift)
 		}
-		merged := Span{Start: from - shift, Rule: later[0].Rule}
+		start, rule := from-shift, later[0].Rule
 		var mask strings.Builder
 		for {
 			if len(later) > 0 && later[0].Start < to {
 				mask.WriteString(text[from:later[0].Start])
 				mask.WriteString(later[0].Mask)
-				from, to, later = later[0].End, max(to, later[0].End), later[1:]
+				from = later[0].End
+				to = max(to, from)
+				later = later[1:]
 			} else if len(earlier) > 0 && earlier[0].Start+shift < to {
 				shift += earlier[0].growth()
-				to, earlier = max(to, earlier[0].End+shift), earlier[1:]
+				to = max(to, earlier[0].End+shift)
+				earlier = earlier[1:]
 			} else {
 				break
 			}
 		}
 		mask.WriteString(text[from:to])
-		merged.End, merged.Mask = to-shift, mask.String()
-		out = append(out, merged)
+		out = append(out, Span{Start: start, End: to - shift, Rule: rule, Mask: mask.String()})
 	}
 	return append(out, earlier...)
 }

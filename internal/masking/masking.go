@@ -65,10 +65,7 @@ func (c *Cleaner) Certain(s string) string { return c.clean(s, mode{certain: tru
 
 // MayReorder reports whether c allows the parts of s to change places.
 func (c *Cleaner) MayReorder(s string) bool {
-	if c == nil {
-		return true
-	}
-	return !slices.Contains(c.off, Unordered) && c.Protected(s) == nil
+	return c == nil || (!slices.Contains(c.off, Unordered) && c.Protected(s) == nil)
 }
 
 // A mode says how a message is cleaned.

@@ -24,7 +24,7 @@ func (o *Sorter) sortClausesAt(sep string) {
 	for i := indexByte(o.s, 0, mark); i < len(o.s); {
 		first := i
 		end := indexByte(o.s, i, '\n')
-		last := -1
+		last := -1 // the last sep of the line
 		for ; i < end; i = indexByte(o.s, i+1, mark) {
 			// A bare comma is too common to part anything but the API server's errors.
 			if token.Fits(o.s[:end], i-lead, sep) && (sep != "," || startsWithObject(o.s[i+1:end])) {
@@ -46,13 +46,16 @@ func (o *Sorter) sortClausesAt(sep string) {
 func (o *Sorter) sortAlike(start, last, end int, sep string) bool {
 	s, tail := o.s, o.s[last+len(sep):end]
 	lead := leadOf(tail)
-	isWord := len(lead) > 1
-	if lead == "" || !strings.Contains(s[start:last], lead) || isWord && !isError(tail) {
+	isWord := len(lead) > 1 // The other leads are one byte that stands for a kind of opening.
+	if lead == "" || !strings.Contains(s[start:last], lead) || (isWord && !isError(tail)) {
 		return false
 	}
 	end = lastPartEnd(s[:end], last+len(sep))
 	alike := func(text string) bool {
-		return isWord && strings.HasPrefix(text, lead) || !isWord && leadOf(text) == lead
+		if isWord {
+			return strings.HasPrefix(text, lead)
+		}
+		return leadOf(text) == lead
 	}
 
 	// Of the places where the first part may start, take the one that agrees longest with the last part.
@@ -61,9 +64,10 @@ func (o *Sorter) sortAlike(start, last, end int, sep string) bool {
 		if !alike(s[i:end]) {
 			continue
 		}
-		if n := commonPrefixLen(s[i:last], tail); first < 0 {
-			first, agreed, limit = i, n, index(s, i, sep)
-		} else if n > agreed && isWord {
+		if first < 0 { // The first part cannot start beyond the next sep.
+			limit = index(s, i, sep)
+		}
+		if n := commonPrefixLen(s[i:last], tail); first < 0 || (isWord && n > agreed) {
 			first, agreed = i, n
 		}
 	}
@@ -76,7 +80,7 @@ func (o *Sorter) sortAlike(start, last, end int, sep string) bool {
 // nextClause returns where the next line starts after i, or the text after the next ": ", '[' or '"', or len(s).
 func nextClause(s string, i int) int {
 	for ; i < len(s); i++ {
-		if s[i] == '\n' || s[i] == ' ' && token.At(s, i-1) == ':' || s[i] == '[' || s[i] == '"' {
+		if token.OneOf(s[i], "\n[\"") || token.Fits(s, i-1, ": ") {
 			return i + 1
 		}
 	}

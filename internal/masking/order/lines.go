@@ -36,13 +36,15 @@ func (o *Sorter) sortBullets() {
 		bullet := o.s[i:token.SkipAny(o.s, indent, "* ", "- ")]
 		// Under this heading an indent is as good as a bullet.
 		counted := strings.HasSuffix(heading, " errors occurred:")
-		if bullet == "" || len(bullet) == indent-i && !counted {
+		hasMark := len(bullet) > indent-i
+		if bullet == "" || (!hasMark && !counted) {
 			continue
 		}
 		parts := o.bulletsAt(i, bullet)
 		_, i = o.lineAt(parts[len(parts)-1].End)
 		o.text.Seek(line.End)
-		if !o.text.Near(9, bulletHeadings, 0) && slices.ContainsFunc(parts, func(p part) bool { return !reportsFailure(o.textOf(p)) }) {
+		isNoFailure := func(p part) bool { return !reportsFailure(o.textOf(p)) }
+		if !o.text.Near(9, bulletHeadings, 0) && slices.ContainsFunc(parts, isNoFailure) {
 			continue
 		}
 		texts := o.sorted(parts, dropRepeats)
@@ -50,8 +52,9 @@ func (o *Sorter) sortBullets() {
 			continue
 		}
 		// If repeats go, the count in the heading follows.
-		if end := line.Start + len(heading); counted && len(texts) < len(parts) && token.EndsWith(o.s, end, "9 errors occurred:") {
-			count, countEnd := strconv.Itoa(len(texts))+" errors", end-len(" occurred:")
+		if len(texts) < len(parts) && token.EndsWith(heading, len(heading), "9 errors occurred:") {
+			countEnd := line.Start + len(heading) - len(" occurred:")
+			count := strconv.Itoa(len(texts)) + " errors"
 			if len(texts) == 1 {
 				count = "1 error"
 			}
@@ -125,17 +128,15 @@ func (o *Sorter) sortJoined(end int) bool {
 	for i := 0; i < end; {
 		var line part
 		line, i = o.lineAt(i)
-		text := o.textOf(line)
-		word := firstWord(text)
-		if len(parts) == maxParts || !token.Is(text, 0, token.Lower) || token.At(text, len(word)) == ':' ||
-			strings.IndexByte(":.{[(,", text[len(text)-1]) >= 0 || narrativeWords.Has(word) || !reportsFailure(text) {
+		if len(parts) == maxParts || !isGoError(o.textOf(line)) {
 			return false
 		}
 		parts = append(parts, line)
 	}
 	// The first line may hold the text that wraps them all, which must stay in front.
-	if lead := leadOf(o.textOf(parts[len(parts)-1])); lead != "" && leadOf(o.s) != lead &&
-		strings.Contains(o.textOf(parts[0]), ": "+strings.TrimSuffix(lead, anyFieldPath)) {
+	lead := leadOf(o.textOf(parts[len(parts)-1]))
+	opensOtherwise := lead != "" && leadOf(o.s) != lead
+	if opensOtherwise && strings.Contains(o.textOf(parts[0]), ": "+strings.TrimSuffix(lead, anyFieldPath)) {
 		return false
 	}
 	o.sort(parts, dropRepeats)

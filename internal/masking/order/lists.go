@@ -34,19 +34,30 @@ func (o *Sorter) sortBracketed() {
 		switch b := o.s[i]; {
 		case nesting[b] == 0:
 		case b == '[' || b == '{':
-			if depth++; depth <= maxNesting {
-				starts[depth-1] = i + 1
+			if depth < maxNesting {
+				starts[depth] = i + 1
 			}
+			depth++
 		case (b == ']' || b == '}') && depth > 0:
-			if depth--; depth >= maxNesting || i-starts[depth] < len("a b") || o.edits != nil && o.edits[len(o.edits)-1].End >= starts[depth] {
-				continue
-			}
-			if start := starts[depth]; b == ']' && o.s[start-1] == '[' {
-				o.sortList(start, i)
-			} else if b == '}' && opensSet(o.s, start-1) {
-				o.sort(o.split(start, i, ", ", always), keepRepeats)
+			depth--
+			if depth < maxNesting {
+				o.sortInside(starts[depth], i)
 			}
 		}
+	}
+}
+
+// sortInside sorts s[start:end], the inside of a pair of brackets or braces, if it is a set.
+func (o *Sorter) sortInside(start, end int) {
+	switch {
+	case end-start < len("a b"):
+	case o.edits != nil && o.edits[len(o.edits)-1].End >= start: // An inner set goes first.
+	case o.s[end] == '}' && opensSet(o.s, start-1):
+		o.sort(o.split(start, end, ", ", always), keepRepeats)
+	case o.s[end] == ']' && token.EndsWith(o.s, start, "map["):
+		o.sort(o.split(start, end, " ", startsWithKey), keepRepeats)
+	case o.s[end] == ']' && o.s[start-1] == '[':
+		o.sortList(start, end)
 	}
 }
 
@@ -56,26 +67,26 @@ func opensSet(s string, i int) bool {
 	if !token.StartsWith(s, i, `{"`, "{'") {
 		return false
 	}
-	return token.Is(s, i-1, token.Alnum) && token.At(s, token.SkipBack(s, i, token.Alnum)-1) == ']' ||
-		token.EndsWith(s, i, "interface {}") || token.Is(s, i+2, token.InName) && token.StartsWith(s, nameEnd(s, i+1), `, "`, ", '")
+	followsMapType := token.Is(s, i-1, token.Alnum) && token.At(s, token.SkipBack(s, i, token.Alnum)-1) == ']'
+	listsStrings := token.Is(s, i+2, token.InName) && token.StartsWith(s, nameEnd(s, i+1), `, "`, ", '")
+	return followsMapType || token.EndsWith(s, i, "interface {}") || listsStrings
 }
 
 // sortList sorts s[start:end], the inside of a pair of brackets, if it is a set.
 func (o *Sorter) sortList(start, end int) {
 	inside := o.s[start:end]
-	if token.EndsWith(o.s, start, "map[") {
-		o.sort(o.split(start, end, " ", startsWithKey), keepRepeats)
-		return
-	}
 	// A list of one part to a line is JSON or the like.
 	if inside[0] == '\n' || !strings.ContainsAny(inside, " ,") || o.sortAggregate(start, end) {
 		return
 	}
-	if !o.after(start, setNames) && (o.text.Gap(0)&token.Assign == 0 || !o.text.Near(7, following, token.Break)) {
+	o.text.Seek(start)
+	isAnnounced := o.text.Gap(0).Has(token.Assign) && o.text.Near(7, following, token.Break) // "the following …: ["
+	if !isAnnounced && !o.text.After(setNames) {
 		return
 	}
 	if inside[0] == ' ' { // [ a, b, ]
-		start, end = start+1, max(start+1, start+len(strings.TrimRight(inside, ", ")))
+		start++
+		end = start + len(strings.TrimRight(inside[1:], ", "))
 	}
 	for _, sep := range [...]string{", ", ",", " "} {
 		if parts := o.split(start, end, sep, always); len(parts) > 1 {
@@ -89,20 +100,26 @@ func (o *Sorter) sortList(start, end int) {
 
 // isProse reports whether text, cut out at sep, is a word of a sentence and not a name or a value.
 func isProse(text, sep string) bool {
-	return text == "" || text != strings.TrimSpace(text) ||
-		sep == " " && (strings.HasSuffix(text, ":") || token.Only(text, token.Letter) && proseWords.Has(text))
+	if text == "" || text != strings.TrimSpace(text) {
+		return true
+	}
+	isProseWord := token.Only(text, token.Letter) && proseWords.Has(text)
+	return sep == " " && (isProseWord || strings.HasSuffix(text, ":"))
 }
 
 // startsWithKey reports whether s starts as an entry of a Go map does in %v: with "key:" and no space after it.
 func startsWithKey(s string) bool {
 	key, value, ok := strings.Cut(head(s, " "), ":")
-	return ok && key != "" && !strings.HasPrefix(value, "//") && (value != "" || len(s) == len(key)+1)
+	spaceFollows := value == "" && len(s) > len(key)+len(":")
+	return ok && key != "" && !spaceFollows && !strings.HasPrefix(value, "//")
 }
 
 // sortAggregate sorts a list of whole errors, as apimachinery's Aggregate prints it, and reports whether it is one.
 func (o *Sorter) sortAggregate(start, end int) bool {
 	inside := o.s[start:end]
-	if !token.Is(inside, 0, token.Letter) && inside[0] != '[' && inside[0] != '.' || token.Is(o.s, start-2, token.Alnum) {
+	opensAsError := token.Is(inside, 0, token.Letter) || token.OneOf(inside[0], "[.")
+	isIndex := token.Is(o.s, start-2, token.Alnum)
+	if !opensAsError || isIndex {
 		return false
 	}
 	// An error may hold commas of its own. If the first has the form "subject: reason", so has each of the others.
@@ -127,13 +144,16 @@ func (o *Sorter) sortAggregate(start, end int) bool {
 // isField reports whether text is a field of a record, as in [min: 1, max: 2] or [name = a, size = 2].
 func isField(text string) bool {
 	key, value, ok := strings.Cut(text, ": ")
-	return ok && !strings.Contains(value, " ") && token.Only(key, token.Letter) ||
-		strings.Contains(head(text, ","), " = ") && !strings.Contains(text, "code = ")
+	isKeyAndWord := ok && token.Only(key, token.Letter) && !strings.Contains(value, " ")
+	isAssignment := strings.Contains(head(text, ","), " = ") && !strings.Contains(text, "code = ") // not gRPC's
+	return isKeyAndWord || isAssignment
 }
 
+// startsWithError reports whether s starts with "subject: reason", or with a sentence about a failure.
 func startsWithError(s string) bool {
 	first := head(s, ", ")
-	return token.At(s, 0) != '"' && !continues(first) && strings.Contains(first, ": ") || startsWithSentence(first) && reportsFailure(first)
+	hasSubject := token.At(s, 0) != '"' && !continues(first) && strings.Contains(first, ": ")
+	return hasSubject || (startsWithSentence(first) && reportsFailure(first))
 }
 
 func startsWithSentence(s string) bool {
@@ -144,40 +164,49 @@ func startsWithSentence(s string) bool {
 // sortNames sorts the lists that have no brackets: "missing keys: b, c, and a". If the names are qualified, each may
 // go on: "APIs: b.io/v1: gone, a.io/v1: denied".
 func (o *Sorter) sortNames() {
-	s := o.s
 	for from := 0; ; {
-		comma := index(s, from, ", ")
-		if comma == len(s) {
+		comma := index(o.s, from, ", ")
+		if comma == len(o.s) {
 			return
 		}
-		next := comma + len(", ")
-		if start := o.listStart(from, comma, startsWithQualifiedName(s[next:])); start >= 0 {
-			parts := o.namesAt(start)
-			if end := parts[len(parts)-1].End; len(parts) > 1 && (end == len(s) || strings.IndexByte("\r\n.;)", s[end]) >= 0) {
-				o.sort(parts, keepRepeats)
-				next = end
-			} else if startsWithQualifiedName(s[start:]) {
-				end := lastPartEnd(s, start)
-				o.sort(o.split(start, end, ", ", startsWithQualifiedName), dropRepeats)
-				next = max(next, end)
-			} else {
-				next = max(next, end)
-			}
+		start := o.listStart(from, comma)
+		from = comma + len(", ")
+		if start >= 0 {
+			from = max(from, o.sortNamesAt(start))
 		}
-		from = next
 	}
 }
 
+// sortNamesAt sorts the list at start if its end is plain to see, and returns how far it has read.
+func (o *Sorter) sortNamesAt(start int) (end int) {
+	parts := o.namesAt(start)
+	end = parts[len(parts)-1].End
+	endsClause := end == len(o.s) || token.OneOf(o.s[end], "\r\n.;)")
+	if len(parts) > 1 && endsClause {
+		o.sort(parts, keepRepeats)
+	} else if startsWithQualifiedName(o.s[start:]) {
+		end = lastPartEnd(o.s, start)
+		o.sort(o.split(start, end, ", ", startsWithQualifiedName), dropRepeats)
+	}
+	return end
+}
+
 // listStart returns the start of a named list whose first comma is at comma, or -1. It looks back no further than from.
-func (o *Sorter) listStart(from, comma int, qualified bool) int {
+func (o *Sorter) listStart(from, comma int) int {
 	s := o.s
+	qualified := startsWithQualifiedName(s[comma+len(", "):])
 	for i := comma - 1; i > max(from, comma-token.Reach) && s[i] != '\n'; i-- {
 		if s[i-1] != ' ' && s[i-1] != '(' {
 			continue
 		}
-		marked := token.EndsWith(s, i, ": ", "s (") || token.EndsWith(s, i, "s ") && (qualified || s[i] == '"' || s[i] == '\'')
-		if marked && (nameEnd(s, i) == comma || qualified && startsWithQualifiedName(s[i:])) && o.after(i, setNames) {
-			return i
+		// A plural alone introduces only names that stand out from prose.
+		standsOut := qualified || token.OneOf(s[i], `"'`)
+		introduced := token.EndsWith(s, i, ": ", "s (") || (standsOut && token.EndsWith(s, i, "s "))
+		if introduced && (nameEnd(s, i) == comma || (qualified && startsWithQualifiedName(s[i:]))) {
+			o.text.Seek(i)
+			if o.text.After(setNames) {
+				return i
+			}
 		}
 		if !qualified {
 			break

@@ -57,12 +57,6 @@ var (
 	acrossLines = append(slices.Clip(inLine), (*Sorter).sortBullets, (*Sorter).sortParagraphs, (*Sorter).sortLines)
 )
 
-// after reports whether an entry of set introduces what starts at i.
-func (o *Sorter) after(i int, set *token.Set) bool {
-	o.text.Seek(i)
-	return o.text.After(set)
-}
-
 // textOf returns the text of p, less any blanks at its end.
 func (o *Sorter) textOf(p part) string { return strings.TrimRight(o.s[p.Start:p.End], " \t") }
 
@@ -77,23 +71,32 @@ const (
 
 // sorted returns the texts of parts in order, or nil if they are in order as they stand.
 func (o *Sorter) sorted(parts []part, r repeats) []string {
-	inOrder := true
-	for i := 0; i < len(parts) && inOrder; i++ {
-		text := o.textOf(parts[i])
-		inOrder = len(text) == parts[i].End-parts[i].Start &&
-			(i == 0 || o.textOf(parts[i-1]) < text || o.textOf(parts[i-1]) == text && r == keepRepeats)
-	}
-	if inOrder || len(parts) < 2 || len(parts) == maxParts {
+	if len(parts) < 2 || len(parts) == maxParts || o.inOrder(parts, r) {
 		return nil
 	}
 	texts := make([]string, len(parts))
 	for i, p := range parts {
 		texts[i] = o.textOf(p)
 	}
-	if slices.Sort(texts); r == dropRepeats {
+	slices.Sort(texts)
+	if r == dropRepeats {
 		return slices.Compact(texts)
 	}
 	return texts
+}
+
+// inOrder reports whether parts are sorted, with no blanks to trim and no repeats to drop.
+func (o *Sorter) inOrder(parts []part, r repeats) bool {
+	prev := ""
+	for i, p := range parts {
+		text := o.textOf(p)
+		isRepeat := i > 0 && text == prev && r == dropRepeats
+		if text < prev || isRepeat || len(text) < p.Len() {
+			return false
+		}
+		prev = text
+	}
+	return true
 }
 
 // join puts texts in the places of parts, whose separators stay where they are.
@@ -133,14 +136,17 @@ func (o *Sorter) split(start, end int, sep string, startsPart func(rest string) 
 		case quoted:
 		case nesting[b] != 0:
 			depth += int(nesting[b])
-		case b == sep[0] && depth == 0 && i >= start && strings.HasPrefix(s[i:], sep) && startsPart(s[i+len(sep):]):
+		case b != sep[0] || depth != 0 || i < start: // The last sep may not have ended yet.
+		case strings.HasPrefix(s[i:], sep) && startsPart(s[i+len(sep):]):
 			if len(parts) == maxParts-1 {
 				return nil
 			}
-			parts, start = append(parts, part{Start: start, End: i}), i+len(sep)
-			if sep == "\n" && token.At(s, i-1) == '\r' && parts[len(parts)-1].Start < i {
-				parts[len(parts)-1].End--
+			p := part{Start: start, End: i}
+			if sep == "\n" && strings.HasSuffix(s[start:i], "\r") {
+				p.End--
 			}
+			parts = append(parts, p)
+			start = i + len(sep)
 		}
 	}
 	if depth != 0 || quoted {
@@ -149,6 +155,7 @@ func (o *Sorter) split(start, end int, sep string, startsPart func(rest string) 
 	return append(parts, part{Start: start, End: end})
 }
 
+// nesting says how each byte changes the depth of brackets.
 var nesting = [256]int8{'(': 1, '[': 1, '{': 1, ')': -1, ']': -1, '}': -1}
 
 func always(string) bool { return true }
@@ -175,21 +182,24 @@ func head(s, sep string) string {
 	return before
 }
 
-// lastPartEnd returns the end of the last part of a set, which starts at i: where the brackets or the quotes close
+// lastPartEnd returns the end of the last part of a set, which starts at start: where the brackets or the quotes close
 // that were open there, or else the end of the line. A full stop ends them all, and is left out.
 func lastPartEnd(s string, start int) int {
+	depth, quoted := 0, false
 	i := start
-	for depth, quoted := 0, false; i < len(s) && s[i] != '\n'; i++ {
+	for ; i < len(s) && s[i] != '\n'; i++ {
 		if s[i] == '"' {
-			opens := strings.IndexByte(" \t:=#>\"'`\\([{</,;", token.At(s, i-1)) >= 0 || token.Is(s, i+1, token.Alnum)
+			opens := token.OneOf(token.At(s, i-1), " \t:=#>\"'`\\([{</,;") || token.Is(s, i+1, token.Alnum)
 			if !quoted && !opens {
 				break
 			}
 			quoted = !quoted
-		} else if !quoted {
-			if depth += int(nesting[s[i]]); depth < 0 {
-				break
-			}
+		}
+		if !quoted {
+			depth += int(nesting[s[i]])
+		}
+		if depth < 0 {
+			break
 		}
 	}
 	return start + len(strings.TrimRight(s[start:i], " \t\r."))

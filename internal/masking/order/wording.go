@@ -23,13 +23,15 @@ func firstWord(s string) string { return s[:token.Skip(s, 0, token.Letter)] }
 func reportsFailure(text string) bool {
 	for i := 0; i < min(len(text), token.Reach); i++ {
 		word := firstWord(text[i:])
-		if i += len(word); word != "" && failureWords.Has(word) {
+		if failureWords.Has(word) {
 			return true
 		}
+		i += len(word)
 	}
 	return false
 }
 
+// continues reports whether text goes on with the error before it.
 func continues(text string) bool {
 	return connectives.Has(firstWord(text)) && !strings.HasPrefix(text, "error ")
 }
@@ -37,6 +39,13 @@ func continues(text string) bool {
 // isError reports whether text is a whole error, and not a scrap of one or a step of a narrative.
 func isError(text string) bool {
 	return strings.Count(head(text, "\n"), " ") >= 2 && !continues(text) && !narrativeWords.Has(firstWord(text)) && reportsFailure(text)
+}
+
+// isGoError reports whether line is worded as Go's errors are, and is no key, no heading and no step of a narrative.
+func isGoError(line string) bool {
+	word := firstWord(line)
+	startsWell := token.Is(line, 0, token.Lower) && token.At(line, len(word)) != ':' && !narrativeWords.Has(word)
+	return startsWell && !token.OneOf(line[len(line)-1], ":.{[(,") && reportsFailure(line)
 }
 
 // These are the leads of errors that start with the path of a field, a "[tag] " or a Kubernetes object, whichever it is.
@@ -57,7 +66,8 @@ func leadOf(text string) string {
 		return anyTag
 	case startsWithObject(text):
 		return anyObject
-	case end >= 2 && token.At(text, end) == ' ', end >= minCodeLen && token.Is(text, 0, token.Upper) && token.Fits(text, end, ": "):
+	case end >= 2 && token.At(text, end) == ' ',
+		end >= minCodeLen && token.Is(text, 0, token.Upper) && token.Fits(text, end, ": "):
 		return text[:end+1]
 	}
 	return ""
@@ -82,7 +92,7 @@ func startsWithObject(text string) bool {
 func nameEnd(s string, i int) int {
 	start := token.SkipAny(s, i, `"`, "'")
 	end := token.Skip(s, start, token.InName)
-	for end-i < token.Reach && strings.IndexByte("./:", token.At(s, end)) >= 0 && token.Is(s, end+1, token.Alnum) {
+	for end-i < token.Reach && token.OneOf(token.At(s, end), "./:") && token.Is(s, end+1, token.Alnum) {
 		end = token.Skip(s, end+1, token.InName)
 	}
 	switch {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/statusquo/statusquo/internal/masking/token"
@@ -21,21 +22,11 @@ func check(holds func(*token.Text) bool) context { return context{holds: holds} 
 type all []context
 
 func (contexts all) hold(t *token.Text) bool {
-	for i := range contexts {
-		if !contexts[i].holds(t) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(contexts, func(c context) bool { return !c.holds(t) })
 }
 
 func (contexts all) anyHolds(t *token.Text) bool {
-	for i := range contexts {
-		if contexts[i].holds(t) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(contexts, func(c context) bool { return c.holds(t) })
 }
 
 // both holds if each of contexts does. It is quickest if the rarest comes first.
@@ -81,16 +72,18 @@ func before(words string) context {
 }
 
 // near holds if one of words is among the n before the value.
-func near(n int, words string) context {
-	set := token.NewSet(words)
-	return check(func(t *token.Text) bool { return t.Near(n, set, 0) })
-}
+func near(n int, words string) context { return nearUpTo(0, n, words) }
 
 // inClause is like near, but does not look past a comma or the start of a sentence.
-func inClause(n int, words string) context {
+func inClause(n int, words string) context { return nearUpTo(token.Break, n, words) }
+
+func nearUpTo(stop token.Gap, n int, words string) context {
 	set := token.NewSet(words)
-	return check(func(t *token.Text) bool { return t.Near(n, set, token.Break) })
+	return check(func(t *token.Text) bool { return t.Near(n, set, stop) })
 }
+
+// inPhrase is the punctuation that may part the words of one key or label.
+const inPhrase = token.Space | token.Join | token.Dot
 
 // inKey holds if one of words is in the key that introduces the value, such as "maxPoolSize" or "connections in use".
 // In prose, where nothing shows where the key starts, only the two nearest words count.
@@ -101,7 +94,10 @@ func inKey(words string) context {
 		if assigned.holds(t) {
 			length = 6
 		}
-		for n := label; label >= 0 && n < label+length && (n == label || t.Gap(n)&^(token.Space|token.Join|token.Dot) == 0); n++ {
+		for n := label; label >= 0 && n < label+length; n++ {
+			if n > label && !t.Gap(n).Only(inPhrase) {
+				break
+			}
 			if t.WordIs(n, set) {
 				return true
 			}
@@ -149,6 +145,13 @@ func leftOfToken(layouts ...string) context {
 	return check(func(t *token.Text) bool { return token.EndsWith(t.S, t.Token.Start, layouts...) })
 }
 
+// leftOfKey is like left for the name that one mark parts from the value: the "?" in "?key=value".
+func leftOfKey(layouts ...string) context {
+	return check(func(t *token.Text) bool {
+		return token.EndsWith(t.S, token.SkipBack(t.S, t.Value.Start-1, token.InName), layouts...)
+	})
+}
+
 // starts holds if the token starts with one of layouts.
 func starts(layouts ...string) context {
 	return context{func(t *token.Text) bool { return token.StartsWith(t.S, t.Token.Start, layouts...) }, token.SignsStart(layouts)}
@@ -161,10 +164,8 @@ func ends(layouts ...string) context {
 
 // length holds if the value has from least to most bytes.
 func length(least, most int) context {
-	return context{func(t *token.Text) bool {
-		n := t.Value.End - t.Value.Start
-		return least <= n && n <= most
-	}, token.SignsLength(least, most)}
+	holds := func(t *token.Text) bool { return least <= t.Value.Len() && t.Value.Len() <= most }
+	return context{holds, token.SignsLength(least, most)}
 }
 
 func atLeast(n int) context { return length(n, math.MaxInt) }
@@ -188,13 +189,13 @@ func decimals(n int) context     { return is(func(v string) bool { return token.
 
 var (
 	// assigned holds for the value of a key: "key: value", "key=value" or <key>value</key>.
-	assigned   = check(func(t *token.Text) bool { return t.Gap(0)&token.Assign != 0 })
+	assigned   = check(func(t *token.Text) bool { return t.Gap(0).Has(token.Assign) })
 	unlabelled = check(func(t *token.Text) bool { return t.Label() < 0 })
 	// inPath holds for an element of a path.
-	inPath = check(func(t *token.Text) bool { return t.Gap(0)&token.Slash != 0 && t.Gap(0)&token.Space == 0 })
+	inPath = check(func(t *token.Text) bool { return t.Gap(0).Has(token.Slash) && !t.Gap(0).Has(token.Space) })
 	// inName holds for a later part of a longer name.
 	inName = check(func(t *token.Text) bool {
-		return t.Value.Start > t.Token.Start || t.Gap(0)&^(token.Join|token.Dot) == 0
+		return t.Value.Start > t.Token.Start || t.Gap(0).Only(token.Join|token.Dot)
 	})
 )
 

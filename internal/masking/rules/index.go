@@ -2,7 +2,6 @@ package rules
 
 import (
 	"math/bits"
-	"strings"
 
 	"github.com/statusquo/statusquo/internal/masking/token"
 )
@@ -11,7 +10,7 @@ import (
 type index struct {
 	groups []group // in the order of their first rules
 	// These have a bit for each group whose shape allows a token of that kind or length, or with that byte.
-	byKind, byLength, byPrev, byFirst, byNext [256]uint64
+	byKind, byLength, byPrev, byFirst, byNext, byAfterDigits [256]uint64
 }
 
 // A group holds the rules of one shape, so that the shape is looked for once.
@@ -88,21 +87,20 @@ func (x *index) addGroup(g group) {
 		mark(&x.byPrev, allows(shape.Prev, byte(b)))
 		mark(&x.byFirst, allows(shape.First, byte(b)))
 		mark(&x.byNext, allows(shape.Next, byte(b)))
+		mark(&x.byAfterDigits, allows(shape.Next, byte(b)) && allows(shape.AfterDigits, byte(b)))
 	}
 }
 
-func allows(bytes string, b byte) bool { return bytes == "" || strings.IndexByte(bytes, b) >= 0 }
+func allows(bytes string, b byte) bool { return bytes == "" || token.OneOf(b, bytes) }
 
 // firstRule returns the first rule of the table that matches at the token, and leaves t at its value. It returns nil
 // if there is none.
 func (x *index) firstRule(t *token.Text) *rule {
-	first := len(table)
+	first := len(table) // the place of the first rule that has matched so far
 	// Most shapes find the same value, so the last look-up often serves the next group too.
-	var last struct {
-		page       *page
-		value      token.Range
-		candidates uint64
-	}
+	var lastPage *page
+	var lastValue token.Range
+	var candidates uint64
 	for groups := x.groupsAt(t); groups != 0; groups &= groups - 1 {
 		g := &x.groups[bits.TrailingZeros64(groups)]
 		if g.first > first {
@@ -111,12 +109,12 @@ func (x *index) firstRule(t *token.Text) *rule {
 		if !t.Find(g.shape) {
 			continue
 		}
-		if g.page != last.page || t.Value != last.value {
-			last.page = g.page
-			last.value = t.Value
-			last.candidates = g.page.always | t.Lookup(&g.page.bySign)
+		if g.page != lastPage || t.Value != lastValue {
+			lastPage = g.page
+			lastValue = t.Value
+			candidates = g.page.always | t.Lookup(&g.page.bySign)
 		}
-		for rules := last.candidates & g.rules; rules != 0; rules &= rules - 1 {
+		for rules := candidates & g.rules; rules != 0; rules &= rules - 1 {
 			place := g.page.places[bits.TrailingZeros64(rules)]
 			if place < first && table[place].matches(t) {
 				first = place
@@ -133,6 +131,10 @@ func (x *index) firstRule(t *token.Text) *rule {
 // groupsAt returns a bit for each group whose shape may be at the token.
 func (x *index) groupsAt(t *token.Text) uint64 {
 	start, end := t.Token.Start, t.Token.End
+	byNext := &x.byNext
+	if t.Kind == token.Digits {
+		byNext = &x.byAfterDigits
+	}
 	return x.byKind[t.Kind] & x.byLength[min(end-start, 255)] &
-		x.byPrev[token.At(t.S, start-1)] & x.byFirst[t.S[start]] & x.byNext[token.At(t.S, end)]
+		x.byPrev[token.At(t.S, start-1)] & x.byFirst[t.S[start]] & byNext[token.At(t.S, end)]
 }

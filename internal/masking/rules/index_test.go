@@ -12,8 +12,10 @@ import (
 func tryEach(t *token.Text) *rule {
 	for i, r := range table {
 		shape := r.token
-		if shape.Kinds&t.Kind != 0 && len(t.Name()) >= shape.MinLen && allows(shape.Prev, token.At(t.S, t.Token.Start-1)) &&
-			allows(shape.First, t.Name()[0]) && allows(shape.Next, token.At(t.S, t.Token.End)) && t.Find(shape) && r.matches(t) {
+		prev, next := token.At(t.S, t.Token.Start-1), token.At(t.S, t.Token.End)
+		fitsToken := shape.Kinds&t.Kind != 0 && len(t.Name()) >= shape.MinLen && allows(shape.First, t.Name()[0])
+		fitsAround := allows(shape.Prev, prev) && allows(shape.Next, next) && (t.Kind != token.Digits || allows(shape.AfterDigits, next))
+		if fitsToken && fitsAround && t.Find(shape) && r.matches(t) {
 			return &table[i]
 		}
 	}

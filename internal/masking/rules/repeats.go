@@ -14,30 +14,40 @@ func withRepeats(matches []Match, s string) []Match {
 	found, sought := len(matches), 0
 	for _, m := range matches[:found] {
 		value := s[m.Start:m.End]
-		// A resource's own name, such as pvc-<uuid>, may serve as the id of a request about it.
-		isName := token.Is(value, 0, token.Lower) && token.At(value, token.Skip(value, 0, token.Lower)) == '-' && len(value) < 48
-		if m.Rule != port.name && (m.Rule != requestID.name || len(value) < 16 || isName) {
-			continue
-		}
-		if sought++; sought > maxRepeated {
-			break
-		}
-		repeat := m
-		repeat.Certain = m.Certain && !token.HoldsUUID(value)
-		for repeat.End = 0; ; {
-			i := strings.Index(s[repeat.End:], value)
-			if i < 0 {
-				break
-			}
-			repeat.Range = token.Range{Start: repeat.End + i, End: repeat.End + i + len(value)}
-			if repeat.Start != m.Start && !token.Is(s, repeat.Start-1, token.Digit|token.Joiner) && !token.Is(s, repeat.End, token.Alnum) &&
-				(m.Rule != port.name || token.At(s, repeat.Start-1) == ':') {
-				matches = append(matches, repeat)
-			}
+		isPort := m.Rule == port.name
+		isID := m.Rule == requestID.name && len(value) >= 16 && !isResourceName(value)
+		if (isPort || isID) && sought < maxRepeated {
+			sought++
+			matches = appendRepeats(matches, s, m)
 		}
 	}
 	if len(matches) == found {
 		return matches
 	}
 	return Disjoint(matches)
+}
+
+// appendRepeats appends a match for each other place where the value of m stands by itself in s.
+func appendRepeats(matches []Match, s string, m Match) []Match {
+	value := s[m.Start:m.End]
+	for end := 0; ; {
+		i := strings.Index(s[end:], value)
+		if i < 0 {
+			return matches
+		}
+		start := end + i
+		end = start + len(value)
+		inOtherValue := token.Is(s, start-1, token.Digit|token.Joiner) || token.Is(s, end, token.Alnum)
+		lacksColon := m.Rule == port.name && token.At(s, start-1) != ':'
+		if start != m.Start && !inOtherValue && !lacksColon {
+			certain := m.Certain && !token.HoldsUUID(value)
+			matches = append(matches, Match{token.Range{Start: start, End: end}, m.Rule, m.Mask, certain})
+		}
+	}
+}
+
+// isResourceName reports whether id is a name such as pvc-<uuid>, which may serve as the id of a request about it.
+func isResourceName(id string) bool {
+	kindEnd := token.Skip(id, 0, token.Lower)
+	return kindEnd > 0 && token.At(id, kindEnd) == '-' && len(id) < 48
 }

@@ -51,7 +51,8 @@ var (
 	// subSecond holds for 317ms, and unusual for a figure that nobody would choose: 66968ms or 4m13s.
 	subSecond = span(func(d token.Span) bool { return d.Unit < time.Second && d.Whole < time.Second })
 	unusual   = span(func(d token.Span) bool {
-		return !d.IsRound() && (d.Parts > 1 || d.Unit < time.Second && (d.Unit == time.Nanosecond || d.Decimals > 0 || d.Whole > time.Second))
+		tooExact := d.Unit < time.Second && (d.Unit == time.Nanosecond || d.Decimals > 0 || d.Whole > time.Second)
+		return !d.IsRound() && (d.Parts > 1 || tooExact)
 	})
 	timedOut = near(6, `timeout timed timedout deadline giving gave`)
 	setting  = either(after(settings), both(inKey(settings), not(after(`after exceeded-by`))))
@@ -59,7 +60,8 @@ var (
 
 // inWatchURL holds in the query of a Kubernetes watch, whose timeout client-go picks at random.
 var inWatchURL = check(func(t *token.Text) bool {
-	return token.StartsWith(t.S, t.Value.End, "&", `\u0026`) && strings.Contains(t.S[t.Value.End:min(len(t.S), t.Value.End+48)], "watch=")
+	rest := t.S[t.Value.End:min(len(t.S), t.Value.End+48)]
+	return token.StartsWith(rest, 0, "&", `\u0026`) && strings.Contains(rest, "watch=")
 })
 
 // durationRules mask a time that was measured or that counts down, and leave one that was configured.
@@ -121,6 +123,7 @@ var durationRules = []rule{
 }
 
 // opensClause holds if the value's label is the first word of its clause.
-var opensClause = check(func(t *token.Text) bool { return t.Gap(1)&token.Break != 0 })
+var opensClause = check(func(t *token.Text) bool { return t.Gap(1).Has(token.Break) })
 
+// precedesWord holds if one byte parts the value from a letter.
 var precedesWord = check(func(t *token.Text) bool { return token.Is(t.S, t.Value.End+1, token.Letter) })

@@ -93,10 +93,9 @@ var processRules = []rule{
 }
 
 // followsProgram holds in "sshd[812]", and not for the index of a field: "spec.ports[100]".
-var followsProgram = check(func(t *token.Text) bool {
-	return token.Is(t.S, t.Value.Start-2, token.Letter) && token.At(t.S, token.SkipBack(t.S, t.Value.Start-1, token.InName)-1) != '.'
-})
+var followsProgram = both(not(leftOfKey(".")), check(func(t *token.Text) bool { return token.Is(t.S, t.Value.Start-2, token.Letter) }))
 
+// isHexPair reports whether s, which has ten bytes or more, is eight hex digits, a dot and more hex digits.
 func isHexPair(s string) bool { return s[8] == '.' && token.IsHex(s[:8]) && token.IsHex(s[9:]) }
 
 var poolWords = token.NewSet(`thread exec executor epoll nio eventloop elastic parallel dispatcher fork-join-pool common-pool async-handler`)

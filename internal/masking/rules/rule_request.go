@@ -60,9 +60,7 @@ func isPath(s string) bool {
 	return first > 1 && token.At(s, first) == '/' && token.Skip(s, first+1, token.Lower) > first+3 && !token.Holds(s, token.Upper)
 }
 
-var hasExtension = check(func(t *token.Text) bool {
-	return token.At(t.S, t.Value.End) == '.' && token.Is(t.S, t.Value.End+1, token.Letter)
-})
+var hasExtension = both(right("."), precedesWord)
 
 // requestRules mask what is made anew for each request. The label decides, not the shape: the same UUID after
 // "/subscriptions/" names a thing.

@@ -17,11 +17,18 @@ var (
 
 // fixedTime lets the nearest telling word of the clause say whether a time belongs to the thing.
 var fixedTime = check(func(t *token.Text) bool {
-	for n, limit := 0, 4; n < min(limit, 8) && t.Gap(n)&token.Break == 0 && (n < 2 || t.Gap(n) != token.Assign|token.Space); n++ {
+	const maxWords = 8
+	limit := 4 // Articles do not count.
+	for n := 0; n < min(limit, maxWords); n++ {
+		gap := t.Gap(n)
 		switch {
-		case t.WordIs(n, fixedTimes) && (n > 0 || !t.WordIs(n, signatureExpired)):
+		case gap.Has(token.Break), n >= 2 && gap == token.Assign|token.Space: // The clause starts here.
+			return false
+		case n == 0 && t.WordIs(n, signatureExpired):
+			return false
+		case t.WordIs(n, fixedTimes):
 			return true
-		case t.WordIs(n, presentTimes), n > 0 && t.Gap(n)&token.Assign != 0:
+		case t.WordIs(n, presentTimes), n > 0 && gap.Has(token.Assign):
 			return false
 		case t.WordIs(n, articles):
 			limit++
@@ -38,9 +45,8 @@ var chosenTime = either(fixedTime, after(rejectedInput), starts("0001-01-01", "1
 	before(`must-be-in is-invalid is-not-valid is-not-a is-in-the-past is-outside violates`),
 	both(follows(`start starts start-time begin`), mentions(`expiry expires expiration`)))
 
-var startsName = check(func(t *token.Text) bool {
-	return hasExtension.holds(t) || token.Is(t.S, t.Value.End, token.Joiner) && token.Is(t.S, t.Value.End+1, token.Letter)
-})
+// startsName holds if a name or its extension goes on after the value.
+var startsName = both(right(".", "-", "_"), precedesWord)
 
 var namesLogFile = check(func(t *token.Text) bool {
 	return token.Fits(t.S, token.Skip(t.S, t.Value.End, token.InName), ".log")

@@ -33,8 +33,9 @@ var (
 // idOfThing holds after "<thing> id". The ids of requests and the like were taken by an earlier rule.
 var idOfThing = check(func(t *token.Text) bool {
 	// In "source=web id=…", the word before "id" is the value of another key.
-	otherKey := t.Gap(0) == token.Assign && t.Gap(1) == token.Space && (t.Gap(2) == token.Assign || t.Gap(2) == token.Join && t.Gap(3) == token.Assign)
-	return t.After(idLabels) && t.Gap(t.Label()+1)&^(token.Space|token.Join|token.Dot) == 0 && !otherKey
+	followsValue := t.Gap(2) == token.Assign || (t.Gap(2) == token.Join && t.Gap(3) == token.Assign)
+	otherKey := t.Gap(0) == token.Assign && t.Gap(1) == token.Space && followsValue
+	return t.After(idLabels) && t.Gap(t.Label()+1).Only(inPhrase) && !otherKey
 })
 
 // afterNoun holds in "for widget <value>".
@@ -43,11 +44,9 @@ var afterNoun = check(func(t *token.Text) bool {
 })
 
 // inResourceName holds in a path, a query, an ARN, a host name or a file name.
-var inResourceName = either(inPath, inName, startsName, right("/", "@", "::", "-9", "_", ".9", ":9-", ":99-"), check(func(t *token.Text) bool {
-	// A colon may part a label from its value. Only in a row of them is it a separator.
-	mark, key := token.At(t.S, t.Value.Start-1), token.SkipBack(t.S, t.Value.Start-1, token.InName)
-	return mark == ':' && token.EndsWith(t.S, key, ":", "/") || mark == '=' && token.EndsWith(t.S, key, "?", "&")
-}))
+var inResourceName = either(inPath, inName, startsName, right("/", "@", "::", "-9", "_", ".9", ":9-", ":99-"),
+	both(left(":"), leftOfKey(":", "/")), // A colon may part a label from its value. Only in a row of them is it a separator.
+	both(left("="), leftOfKey("?", "&")))
 
 // uuidRules mask a UUID unless its surroundings show that it names something that the user owns or configured.
 var uuidRules = []rule{
@@ -78,7 +77,7 @@ var uuidRules = []rule{
 // continuesListOfUUIDs holds for a UUID that follows one that was kept.
 var continuesListOfUUIDs = check(func(t *token.Text) bool {
 	const reach = len(`\", \"`) + 36
-	return t.Gap(0)&token.Break != 0 && token.HoldsUUID(t.S[max(0, t.Value.Start-reach):t.Value.Start]) && !t.WordIs(0, idMasks)
+	return t.Gap(0).Has(token.Break) && token.HoldsUUID(t.S[max(0, t.Value.Start-reach):t.Value.Start]) && !t.WordIs(0, idMasks)
 })
 
 var idMasks = token.NewSet(`<uuid> <random>`)

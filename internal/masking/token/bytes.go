@@ -3,6 +3,7 @@ package token
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Class is a set of kinds of byte.
@@ -20,12 +21,14 @@ const (
 	Blank      // space and tab
 	otherByte
 
+	hexDigit     = Digit | lowerHex | upperHex
+	nonHexLetter = lowerRest | upperRest
+
 	Lower    = lowerHex | lowerRest
 	Upper    = upperHex | upperRest
 	Letter   = Lower | Upper
 	Alnum    = Digit | Letter
 	InName   = Alnum | Joiner
-	HexDigit = Digit | lowerHex | upperHex
 	InBase64 = InName | base64Mark
 )
 
@@ -73,7 +76,8 @@ func SkipAll(s string, i int, k Class) int {
 
 // SkipBack returns the start of the run of k that ends at i, looking no further than [Reach].
 func SkipBack(s string, i int, k Class) int {
-	for limit := max(0, i-Reach); i > limit && Is(s, i-1, k); {
+	limit := max(0, i-Reach)
+	for i > limit && Is(s, i-1, k) {
 		i--
 	}
 	return i
@@ -122,7 +126,8 @@ func EndsWith(s string, i int, layouts ...string) bool {
 	return false
 }
 
-func oneOf(b byte, bytes string) bool { return strings.IndexByte(bytes, b) >= 0 }
+// OneOf reports whether b is one of bytes.
+func OneOf(b byte, bytes string) bool { return strings.IndexByte(bytes, b) >= 0 }
 
 // Int returns the value of the digits in s, and stops growing before it can overflow.
 func Int(s string) (n int64) {
@@ -139,7 +144,8 @@ func Int(s string) (n int64) {
 func escape(s string, i int) (n int, meaning byte) {
 	switch At(s, i) {
 	case '\\':
-		for n = 1; n < 8 && At(s, i+n) == '\\'; { // each level of quoting doubles them
+		const maxBackslashes = 8 // Each level of quoting doubles them.
+		for n < maxBackslashes && At(s, i+n) == '\\' {
 			n++
 		}
 		if j := strings.IndexByte(`nrt"/`, At(s, i+n)); j >= 0 {
@@ -152,13 +158,14 @@ func escape(s string, i int) (n int, meaning byte) {
 			return n + len("u0026"), b
 		}
 	case '%':
-		if b, ok := hexByte(s, i+1); ok && b < 0x80 && classOf[b]&Alnum == 0 {
+		if b, ok := hexByte(s, i+1); ok && b < utf8.RuneSelf && classOf[b]&Alnum == 0 {
 			return len("%3A"), b
 		}
 	case '&':
 		if Fits(s, i, "&#99;") {
 			return len("&#99;"), byte(Int(s[i+2 : i+4]))
 		}
+		// Each entry is a byte, followed by its entity.
 		for _, entity := range [...]string{`"&quot;`, "&&amp;", "<&lt;", ">&gt;", "'&apos;", "'&#x27;"} {
 			if Fits(s, i, entity[1:]) {
 				return len(entity) - 1, entity[0]
@@ -174,7 +181,7 @@ func escape(s string, i int) (n int, meaning byte) {
 
 // hexByte returns the byte that two hex digits at i stand for.
 func hexByte(s string, i int) (b byte, ok bool) {
-	if !Is(s, i, HexDigit) || !Is(s, i+1, HexDigit) {
+	if !Is(s, i, hexDigit) || !Is(s, i+1, hexDigit) {
 		return 0, false
 	}
 	n, err := strconv.ParseUint(s[i:i+2], 16, 8)

@@ -5,8 +5,8 @@ import "strings"
 // A Set holds words and short phrases. They match in any case and with any separator: "retry-after" is also
 // "Retry After", retry_after and retryAfter.
 type Set struct {
-	// These filters of the entries' first and last words answer most questions without a look at the maps.
-	firsts, lasts   filter
+	// This filter of the entries' last words answers most questions without a look at a map.
+	lasts           filter
 	byFirst, byLast map[key][][]key
 }
 
@@ -16,34 +16,33 @@ func NewSet(list string) *Set {
 	set := &Set{byFirst: map[key][][]key{}, byLast: map[key][][]key{}}
 	for entry := range strings.FieldsSeq(list) {
 		var phrase []key
-		for word := range strings.SplitSeq(entry, "-") {
-			phrase = append(phrase, keyOf(word))
+		for text := range strings.SplitSeq(entry, "-") {
+			phrase = append(phrase, keyOf(text))
 		}
 		first, last := phrase[0], phrase[len(phrase)-1]
-		set.firsts.add(first)
 		set.lasts.add(last)
-		set.byFirst[first], set.byLast[last] = append(set.byFirst[first], phrase), append(set.byLast[last], phrase)
+		set.byFirst[first] = append(set.byFirst[first], phrase)
+		set.byLast[last] = append(set.byLast[last], phrase)
 	}
 	return set
 }
 
 // A filter is a Bloom filter of keys.
-type filter [SignCount / 64]uint64
+type filter [wordSigns / 64]uint64
 
 func (f *filter) add(k key)          { f[k.sign()/64] |= 1 << (k.sign() % 64) }
 func (f *filter) mayHold(k key) bool { return f[k.sign()/64]&(1<<(k.sign()%64)) != 0 }
 
-// Has reports whether the single word is in the set.
-func (set *Set) Has(word string) bool {
-	return set.ends([]Word{{key: keyOf(word)}})
-}
+// Has reports whether text, a single word, is in the set.
+func (set *Set) Has(text string) bool { return set.ends([]word{{key: keyOf(text)}}) }
 
 // ends reports whether words, which is not empty, ends in an entry of the set.
-func (set *Set) ends(words []Word) bool {
+func (set *Set) ends(words []word) bool {
 	return set.lasts.mayHold(words[len(words)-1].key) && set.endsExactly(words)
 }
 
-func (set *Set) endsExactly(words []Word) bool {
+// endsExactly is ends without the filter. Loops ask the filter themselves, which spares them a call for most words.
+func (set *Set) endsExactly(words []word) bool {
 	for _, phrase := range set.byLast[words[len(words)-1].key] {
 		if n := len(words) - len(phrase); n >= 0 && words[n].key == phrase[0] && spells(words[n:], phrase) {
 			return true
@@ -52,7 +51,8 @@ func (set *Set) endsExactly(words []Word) bool {
 	return false
 }
 
-func (set *Set) isIn(words []Word) bool {
+// isIn reports whether an entry of the set is anywhere in words.
+func (set *Set) isIn(words []word) bool {
 	for i := range words {
 		if set.lasts.mayHold(words[i].key) && set.endsExactly(words[:i+1]) {
 			return true
@@ -62,10 +62,7 @@ func (set *Set) isIn(words []Word) bool {
 }
 
 // starts reports whether words, which is not empty, starts with an entry of the set.
-func (set *Set) starts(words []Word) bool {
-	if !set.firsts.mayHold(words[0].key) {
-		return false
-	}
+func (set *Set) starts(words []word) bool {
 	for _, phrase := range set.byFirst[words[0].key] {
 		if len(phrase) <= len(words) && spells(words, phrase) {
 			return true
@@ -76,9 +73,13 @@ func (set *Set) starts(words []Word) bool {
 
 // spells reports whether words starts with phrase. Only beside a value may a phrase run across the end of a key or
 // a clause, as in "version: 12, current".
-func spells(words []Word, phrase []key) bool {
+func spells(words []word, phrase []key) bool {
 	for i, k := range phrase {
-		if words[i].key != k || i > 0 && words[i-1].Gap&(Break|Assign|Close) != 0 && !words[i-1].isValue() && !words[i].isValue() {
+		if words[i].key != k {
+			return false
+		}
+		crossesEnd := i > 0 && words[i-1].Gap.Has(Break|Assign|Close)
+		if crossesEnd && !words[i-1].isValue() && !words[i].isValue() {
 			return false
 		}
 	}

@@ -7,10 +7,13 @@ type Shape struct {
 	MinLen int
 	// Prev, First and Next, if set, hold the bytes of which one must precede, start and follow the token.
 	Prev, First, Next string
+	// AfterDigits is like Next, for a token of the kind [Digits] only.
+	AfterDigits string
 
 	find func(t *Text) Range // returns the zero Range if there is no such value
 }
 
+// rangeIf returns the range from start to end if ok, and else the zero Range.
 func rangeIf(ok bool, start, end int) Range {
 	if !ok {
 		return Range{}

@@ -50,50 +50,56 @@ func From(prefixes ...string) *Shape {
 // is a plain word.
 var Opaque = &Shape{Kinds: anyKind, find: func(t *Text) Range {
 	s, start := t.S, t.Token.Start
-	if t.continuesPath() || t.Kind&withDigit == 0 && At(s, t.Token.End) == ':' && Holds(t.Name(), Lower) { // the key of a value
+	isKey := t.Kind&withDigit == 0 && At(s, t.Token.End) == ':' && Holds(t.Name(), Lower)
+	if isKey || t.continuesPath() {
 		return Range{}
 	}
-	if start >= t.opaque.End { // Tokens within one value share its end.
-		t.opaque = Range{start, opaqueEnd(s, t.Token)}
+	if start >= t.opaqueEnd { // Tokens within one value share its end.
+		t.opaqueEnd = opaqueEnd(s, t.Token)
 	}
-	if marks := SkipBack(s, start, Joiner|base64Mark); !Is(s, marks-1, Alnum) { // base64 may open with marks
-		if start = marks; At(s, start-1) == '|' && !Is(s, start-2, Alnum) {
+	if marks := SkipBack(s, start, Joiner|base64Mark); !Is(s, marks-1, Alnum) { // Base64 may open with marks.
+		start = marks
+		if At(s, start-1) == '|' && !Is(s, start-2, Alnum) {
 			start--
 		}
 	}
-	return Range{start, t.opaque.End}
+	return Range{start, t.opaqueEnd}
 }}
 
+// opaqueEnd returns the end of the opaque value that starts with the token first.
 func opaqueEnd(s string, first Range) int {
-	const maxWithAt = 28
+	const maxWithAt = 28 // the length of an id from Apache, whose base64 has '@' for a digit
 	start := first.Start
 	if i := start + uuidLen; At(s, i) == '/' && uuidAt(s, start) && !IsGenerated(s[i:Skip(s, i, InBase64)]) {
-		return i
+		return i // a UUID at the start of a path
 	}
-	for end := SkipAll(s, first.End, InBase64); ; {
+	end := SkipAll(s, first.End, InBase64)
+	for {
 		n, mark := escape(s, end)
 		if n == 0 {
 			n, mark = 1, At(s, end)
 		}
-		if !oneOf(mark, "=+/.:|~!$*@") {
+		if !OneOf(mark, "=+/.:|~!$*@") {
 			return end
 		}
 		next := SkipAll(s, end+n, InBase64)
 		part := s[end+n : next]
+		var belongs bool
 		switch mark {
 		case '+', '/':
-		case '@': // a digit of Apache's base64, unless a host follows
-			if next-start > maxWithAt || oneOf(At(s, next), ".:") && Is(s, next+1, Alnum) || Holds(part, Lower) && IsName(part) {
-				return end
-			}
+			belongs = true
+		case '@':
+			startsAddress := OneOf(At(s, next), ".:") && Is(s, next+1, Alnum)
+			isHost := startsAddress || (Holds(part, Lower) && IsName(part))
+			belongs = !isHost && next-start <= maxWithAt
 		case '=': // padding, unless a key's value follows
-			if part != "" {
-				return end
-			}
+			belongs = part == ""
 		default:
-			if !Holds(part, Digit) && (len(part) < 4 || !Only(part, upperHex) && !Only(part, lowerHex)) && !isRandom(part) {
-				return end
-			}
+			isHex := len(part) >= 4 && (Only(part, upperHex) || Only(part, lowerHex))
+			belongs = isHex || Holds(part, Digit) || flipsOften(part)
+		}
+		if !belongs {
+			return end
 		}
 		end = next
 	}
@@ -109,11 +115,13 @@ var QueryValue = &Shape{Kinds: anyKind, Prev: "=+/-_BF", find: func(t *Text) Ran
 	if EndsWith(s, start, "%2B", "%2F") {
 		start -= len("%2B")
 	}
-	if key := SkipBack(s, start-1, InName); At(s, start-1) != '=' || !EndsWith(s, key, "?", "&", "&amp;") && !Fits(s, key-1, `\u0026`) {
+	name := SkipBack(s, start-1, InName)
+	inQuery := EndsWith(s, name, "?", "&", "&amp;") || Fits(s, name-1, `\u0026`)
+	if At(s, start-1) != '=' || !inQuery {
 		return Range{}
 	}
 	end := start
-	for Is(s, end, InBase64) || oneOf(At(s, end), "%=~") || oneOf(At(s, end), ".:") && Is(s, end+1, InName) {
+	for Is(s, end, InBase64) || OneOf(At(s, end), "%=~") || (OneOf(At(s, end), ".:") && Is(s, end+1, InName)) {
 		end++
 	}
 	return Range{start, end}
@@ -129,11 +137,12 @@ var Gzip = &Shape{Kinds: LetterFirst, MinLen: 4, First: "H", find: func(t *Text)
 
 // HexDump is eight or more bytes in hex, with spaces between them.
 var HexDump = &Shape{Kinds: Digits | DigitFirst, Next: " ", find: func(t *Text) Range {
-	end := t.Token.Start
-	for Skip(t.S, end, HexDigit) == end+2 && At(t.S, end+2) == ' ' && At(t.S, t.Token.Start-1) != ' ' {
+	s, start := t.S, t.Token.Start
+	end := start
+	for At(s, start-1) != ' ' && At(s, end+2) == ' ' && Skip(s, end, hexDigit) == end+2 {
 		end += len("0a ")
 	}
-	return rangeIf(end-t.Token.Start >= 7*len("0a "), t.Token.Start, Skip(t.S, end, HexDigit))
+	return rangeIf(end-start >= 7*len("0a "), start, Skip(s, end, hexDigit))
 }}
 
 const uuidLen = 36
@@ -141,7 +150,7 @@ const uuidLen = 36
 // UUID is the first UUID in the token.
 var UUID = &Shape{Kinds: notWords, MinLen: uuidLen, find: func(t *Text) Range {
 	start := t.Token.Start + indexUUID(t.Name())
-	return rangeIf(start >= t.Token.Start && !Is(t.S, start+uuidLen, HexDigit), start, start+uuidLen)
+	return rangeIf(start >= t.Token.Start && !Is(t.S, start+uuidLen, hexDigit), start, start+uuidLen)
 }}
 
 // HoldsUUID reports whether there is a UUID in s.
@@ -156,6 +165,7 @@ func indexUUID(s string) int {
 	return -1
 }
 
+// uuidAt reports whether a UUID starts at i.
 func uuidAt(s string, i int) bool {
 	for _, group := range [...]int{8, 4, 4, 4} {
 		if At(s, i+group) != '-' || !IsHex(s[i:i+group]) {
@@ -163,27 +173,41 @@ func uuidAt(s string, i int) bool {
 		}
 		i += group + 1
 	}
-	return Skip(s, i, HexDigit) >= i+12
+	return Skip(s, i, hexDigit) >= i+12
 }
 
 // LongNumber is the first run of six or more digits in the token that is no date, no account and no stretch of a
 // digest. It takes in the numbers that are joined to it: tmp-1699999999.12-123-456.
 var LongNumber = &Shape{Kinds: withDigit, MinLen: 6, find: func(t *Text) Range {
-	const accountLen, digestLen = 12, 32
-	s := t.S
 	for start := t.Token.Start; start < t.Token.End; start++ {
-		end := SkipAll(s, start, Digit)
-		if end-start >= 6 && end-start != accountLen && (!IsDate(s[start:end]) || Fits(s, end, "-9")) &&
-			Skip(s, end, HexDigit)-SkipBack(s, start, HexDigit) < digestLen {
-			for end-start < Reach && oneOf(At(s, end), "-_.") && Is(s, end+1, Digit) && !Is(s, Skip(s, end+1, Digit), Letter) {
-				end = Skip(s, end+1, Digit)
-			}
-			return Range{start, Skip(s, end, Alnum)}
+		end := SkipAll(t.S, start, Digit)
+		if end-start >= 6 && !namesSomething(t.S, start, end) {
+			return Range{start, Skip(t.S, joinedNumbersEnd(t.S, start, end), Alnum)}
 		}
 		start = end
 	}
 	return Range{}
 }}
+
+// namesSomething reports whether the digits s[start:end] are an account, a date with no time or a stretch of a digest.
+func namesSomething(s string, start, end int) bool {
+	const accountLen, minDigestLen = 12, 32
+	isDate := IsDate(s[start:end]) && !Fits(s, end, "-9")
+	inDigest := Skip(s, end, hexDigit)-SkipBack(s, start, hexDigit) >= minDigestLen
+	return end-start == accountLen || isDate || inDigest
+}
+
+// joinedNumbersEnd returns the end of the numbers that '-', '_' or '.' join to the number s[start:end].
+func joinedNumbersEnd(s string, start, end int) int {
+	for end-start < Reach && OneOf(At(s, end), "-_.") {
+		next := Skip(s, end+1, Digit)
+		if next == end+1 || Is(s, next, Letter) {
+			break
+		}
+		end = next
+	}
+	return end
+}
 
 // NumberInName is the longest number that is a part of a name: job-29800925-2.
 var NumberInName = &Shape{Kinds: DigitFirst | LetterFirst, MinLen: 5, find: func(t *Text) (longest Range) {
@@ -191,13 +215,14 @@ var NumberInName = &Shape{Kinds: DigitFirst | LetterFirst, MinLen: 5, find: func
 		if t.S[start-1] != '-' {
 			continue
 		}
-		if end := Skip(t.S, start, Digit); end-start > longest.End-longest.Start && !Is(t.S, end, Letter) {
+		if end := Skip(t.S, start, Digit); end-start > longest.Len() && !Is(t.S, end, Letter) {
 			longest = Range{start, end}
 		}
 	}
 	return rangeIf(longest.End > 0 && !t.continuesNumber() && !HoldsUUID(t.Name()), longest.Start, longest.End)
 }}
 
+// suffixLen is how many characters Kubernetes' generateName adds.
 const suffixLen = 5
 
 // The alphabet of Kubernetes' generateName has no vowels, so as to spell no words.
@@ -205,15 +230,18 @@ var suffixAlphabet = byteTable(false, map[bool]string{true: "bcdfghjklmnpqrstvwx
 
 // GeneratedSuffix is the first five characters in the token that generateName may have added.
 var GeneratedSuffix = &Shape{Kinds: notWords, MinLen: 5, find: func(t *Text) Range {
-	const n = suffixLen
 	s := t.S
-	for i := t.Token.Start; i+n <= t.Token.End; i++ {
-		if At(s, i-1) != '-' || Is(s, i+n, Alnum) || !InSuffixAlphabet(s[i:i+n]) || !Is(s, i-2, Alnum) && At(s, i-2) != '>' {
+	for start := t.Token.Start; start+suffixLen <= t.Token.End; start++ {
+		end := start + suffixLen
+		if At(s, start-1) != '-' || Is(s, end, Alnum) || !InSuffixAlphabet(s[start:end]) {
 			continue
 		}
+		prevPart := s[SkipBack(s, start-1, Alnum) : start-1]
+		followsName := prevPart != "" || At(s, start-2) == '>' // The name may end in a mask.
 		// After a ReplicaSet's hash, even a number is random.
-		if hash := s[SkipBack(s, i-1, Alnum) : i-1]; !isChosenSuffix(s[i:i+n]) || len(hash) >= 8 && len(hash) <= 10 && InSuffixAlphabet(hash) {
-			return Range{i, i + n}
+		followsHash := len(prevPart) >= 8 && len(prevPart) <= 10 && InSuffixAlphabet(prevPart)
+		if followsHash || (followsName && !isChosenSuffix(s[start:end])) {
+			return Range{start, end}
 		}
 	}
 	return Range{}

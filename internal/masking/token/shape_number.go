@@ -7,7 +7,10 @@ var Integer = &Shape{Kinds: Digits, find: func(t *Text) Range {
 	return rangeIf(!t.continuesNumber() && !Fits(t.S, t.Token.End, ".9"), t.Token.Start, t.Token.End)
 }}
 
-func (t *Text) continuesNumber() bool { return EndsWith(t.S, t.Token.Start, "9.") }
+// continuesNumber reports whether the token follows a number and a dot.
+func (t *Text) continuesNumber() bool {
+	return At(t.S, t.Token.Start-1) == '.' && Is(t.S, t.Token.Start-2, Digit)
+}
 
 // PaddedInteger is an [Integer] after a space, with any further spaces that pad it.
 var PaddedInteger = &Shape{Kinds: Digits, Prev: " ", find: func(t *Text) Range {
@@ -20,12 +23,18 @@ var Number = &Shape{Kinds: Digits, find: func(t *Text) Range {
 	return rangeIf(!t.continuesNumber() && !Fits(t.S, end, ".9") && !Is(t.S, end, Alnum), t.Token.Start, end)
 }}
 
+// decimalEnd returns the end of the number at i, with any commas between thousands and any fraction.
 func decimalEnd(s string, i int) int {
+	const maxGroupedLen = 20
 	end := Skip(s, i, Digit)
-	for grouped := end > i && end-i <= 3; grouped && end-i < 20 && Fits(s, end, ",999") && !Is(s, end+4, Digit); {
-		end += 4
+	if end == i {
+		return i
 	}
-	if end > i && Fits(s, end, ".9") {
+	mayBeGrouped := end-i <= 3
+	for mayBeGrouped && end-i < maxGroupedLen && Fits(s, end, ",999") && !Is(s, end+len(",999"), Digit) {
+		end += len(",999")
+	}
+	if Fits(s, end, ".9") {
 		end = Skip(s, end+1, Digit)
 	}
 	return end
@@ -54,7 +63,8 @@ var EndNumber = &Shape{Kinds: DigitFirst | LetterFirst, find: func(t *Text) Rang
 
 // Ordinal is 1st, 2nd and so on.
 var Ordinal = &Shape{Kinds: DigitFirst, find: func(t *Text) Range {
-	return rangeIf(SkipAny(t.S, Skip(t.S, t.Token.Start, Digit), "st", "nd", "rd", "th") == t.Token.End, t.Token.Start, t.Token.End)
+	end := SkipAny(t.S, Skip(t.S, t.Token.Start, Digit), "st", "nd", "rd", "th")
+	return rangeIf(end == t.Token.End, t.Token.Start, end)
 }}
 
 // Quantity is a number with or without a unit of size: 12, 87%, 3.2 GiB, or one size given twice, 1234567/1.1mb.
@@ -70,7 +80,7 @@ var Quantity = &Shape{Kinds: Digits | DigitFirst, find: func(t *Text) Range {
 
 var sizeUnits = NewSet(`b byte bytes kb mb gb tb kib mib gib tib ki mi gi ti k m g`)
 
-// quantityEnd returns 0 if the number at i is only the start of something else.
+// quantityEnd returns the end of the quantity at i, or 0 if its number is only the start of something else.
 func quantityEnd(s string, i int) int {
 	end := decimalEnd(s, i)
 	if At(s, end) == '%' {
@@ -104,15 +114,17 @@ var Hex = &Shape{Kinds: DigitFirst | LetterFirst, MinLen: len("0x1"), find: func
 // IsAddress reports whether a number in hex is as long as a 64-bit address, and less regular than a flag or a limit.
 func IsAddress(hex string) bool {
 	digits := strings.TrimLeft(hex, "0x")
-	return (len(digits) >= 9 && len(digits) <= 12 || len(digits) == 16 && Fits(digits, 0, "ffff")) &&
-		strings.Trim(digits[1:], "0") != "" && strings.Trim(digits[1:], "fF") != ""
+	inUserSpace := len(digits) >= 9 && len(digits) <= 12
+	inKernel := len(digits) == 16 && Fits(digits, 0, "ffff")
+	return (inUserSpace || inKernel) && strings.Trim(digits[1:], "0") != "" && strings.Trim(digits[1:], "fF") != ""
 }
 
 // IsHeapAddress reports whether a number in hex lies where Go, or a 64-bit C library, usually puts its heap.
 func IsHeapAddress(hex string) bool {
 	digits := strings.TrimLeft(hex, "0x")
-	return IsHex(digits) && (len(digits) == 10 && StartsWith(digits, 0, "c0", "c4", "40") ||
-		len(digits) == 11 && Fits(digits, 0, "140") || len(digits) == 12 && StartsWith(digits, 0, "7f", "7F", "55", "56"))
+	inGoHeap := (len(digits) == 10 && StartsWith(digits, 0, "c0", "c4", "40")) || (len(digits) == 11 && Fits(digits, 0, "140"))
+	inCHeap := len(digits) == 12 && StartsWith(digits, 0, "7f", "7F", "55", "56")
+	return (inGoHeap || inCHeap) && IsHex(digits)
 }
 
 // IsEphemeralPort reports whether a number lies where Linux picks ports for the client's end of a connection.
@@ -125,7 +137,7 @@ const maxAddressLen = 48
 var HighPort = &Shape{Kinds: notWords, Next: ".:] ", find: func(t *Text) Range {
 	s, end := t.S, t.Token.Start
 	switch {
-	case At(s, end-1) == '[' && At(s, t.Token.End) == ':', EndsWith(s, end, "[::"):
+	case At(s, end-1) == '[' && At(s, t.Token.End) == ':', EndsWith(s, end, "[::"): // IPv6
 		end += 1 + strings.IndexByte(s[end:min(len(s), end+maxAddressLen)], ']')
 	case t.Kind == Digits:
 		end = Dotted.find(t).End
@@ -136,8 +148,8 @@ var HighPort = &Shape{Kinds: notWords, Next: ".:] ", find: func(t *Text) Range {
 		return Range{}
 	}
 	start := SkipAny(s, end, ":", " port ", "', ", "(", "#")
-	port := Range{start, Skip(s, start, Digit)}
-	return rangeIf(start > end && IsEphemeralPort(s[port.Start:port.End]), port.Start, port.End)
+	portEnd := Skip(s, start, Digit)
+	return rangeIf(start > end && IsEphemeralPort(s[start:portEnd]), start, portEnd)
 }}
 
 // LocalPort is the first port in "local:port->remote:port", unless the second shows that a server is speaking.
@@ -151,7 +163,9 @@ var LocalPort = &Shape{Kinds: Digits, MinLen: 4, Next: "- ", Prev: ":", find: fu
 	if At(address, 0) == '[' {
 		_, address, _ = strings.Cut(address, "]")
 	}
-	_, other, _ := strings.Cut(address, ":")
-	other = other[:Skip(other, 0, Digit)]
-	return rangeIf(IsEphemeralPort(port) || s[t.Token.End] == '-' && other != "" && !IsEphemeralPort(other), t.Token.Start, t.Token.End)
+	_, rest, _ := strings.Cut(address, ":")
+	remotePort := rest[:Skip(rest, 0, Digit)]
+	// Go's net package puts no space before its arrow. There any port will do, if the other is a server's.
+	goesToServer := s[t.Token.End] == '-' && remotePort != "" && !IsEphemeralPort(remotePort)
+	return rangeIf(IsEphemeralPort(port) || goesToServer, t.Token.Start, t.Token.End)
 }}

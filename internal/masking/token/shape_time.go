@@ -11,22 +11,22 @@ var (
 )
 
 // Time is a date with a time of day. If the date does not start with its year, the token is the hour.
-var Time = &Shape{Kinds: Digits | DigitFirst, find: func(t *Text) Range {
+var Time = &Shape{Kinds: Digits | DigitFirst, AfterDigits: ":%-/._", find: func(t *Text) Range {
 	s, i := t.S, t.Token.Start
 	switch Skip(s, i, Digit) - i {
-	case 1, 2:
+	case 1, 2: // an hour
 		end := Clock.find(t).End
 		if end == 0 {
 			break
 		}
-		if Fits(s, end, " 2099") && !Is(s, end+5, Alnum) {
-			end += 5
+		if Fits(s, end, " 2099") && !Is(s, end+len(" 2099"), Alnum) { // The year may come last.
+			end += len(" 2099")
 		}
 		start := dateStart(s, i)
 		return rangeIf(start < i, start, end)
-	case 4:
+	case 4: // a year
 		return Range{i, yearFirstEnd(s, i)}
-	case 8:
+	case 8: // a date with no separators
 		if Fits(s, i, "20999999T999999") {
 			return Range{i, zoneEnd(s, fractionEnd(s, i+len("20060102T150405")))}
 		}
@@ -38,8 +38,10 @@ var Time = &Shape{Kinds: Digits | DigitFirst, find: func(t *Text) Range {
 var Clock = &Shape{Kinds: Digits, Next: ":%", find: func(t *Text) Range {
 	s, i := t.S, t.Token.Start
 	end := clockEnd(s, i)
-	if end == 0 || At(s, end) == ':' && Is(s, end+1, HexDigit) || // a MAC or an IPv6 address
-		At(s, i-1) == ':' && Is(s, i-2, HexDigit) && Is(s, i-3, HexDigit) && !EndsWith(s, i, "/9999:") {
+	// A MAC or an IPv6 address has more groups on one side. In "02/Jan/2006:15:04:05", that is the year.
+	groupFollows := At(s, end) == ':' && Is(s, end+1, hexDigit)
+	groupPrecedes := At(s, i-1) == ':' && Is(s, i-2, hexDigit) && Is(s, i-3, hexDigit) && !EndsWith(s, i, "/9999:")
+	if end == 0 || groupFollows || groupPrecedes {
 		return Range{}
 	}
 	return Range{i, zoneEnd(s, end)}
@@ -48,25 +50,21 @@ var Clock = &Shape{Kinds: Digits, Next: ":%", find: func(t *Text) Range {
 // IsReading reports whether a time of day was read from a clock. People choose whole minutes.
 func IsReading(clock string) bool {
 	seconds := Skip(clock, 0, Digit) + len(":04")
-	return Fits(clock, seconds, ":99") && Int(clock[seconds:fractionEnd(clock, seconds+3)]) > 0
+	return Fits(clock, seconds, ":99") && Int(clock[seconds:fractionEnd(clock, seconds+len(":05"))]) > 0
 }
 
 // LogTime is the time that follows the level at the head of a line from klog: E0102 15:04:05.000000.
 var LogTime = &Shape{Kinds: LetterFirst, MinLen: 5, Next: " ", First: "IWEF", find: func(t *Text) Range {
 	s, i := t.S, t.Token.Start
-	if !Fits(s, i+1, "9999 99:99:99.9") {
-		return Range{}
-	}
-	return Range{i + 1, clockEnd(s, i+len("E0102 "))}
+	return rangeIf(Fits(s, i+1, "9999 99:99:99.9"), i+1, clockEnd(s, i+len("E0102 ")))
 }}
 
 // DateArguments is the arguments of a call that starts with a year: (2027, time.May, 3, 4, 5, 6, 0, time.UTC).
 var DateArguments = &Shape{Kinds: Digits, MinLen: 4, Next: ",", Prev: "(", find: func(t *Text) Range {
+	const maxLen = 80
 	s, start := t.S, t.Token.Start
-	if !Fits(s, start-1, "(9999,") {
-		return Range{}
-	}
-	return Range{start, start + strings.IndexByte(s[start:min(len(s), start+80)], ')')}
+	length := strings.IndexByte(s[start:min(len(s), start+maxLen)], ')')
+	return rangeIf(Fits(s, start-1, "(9999,"), start, start+length)
 }}
 
 // UnixTime is a time from 2014 to 2036 in seconds, milliseconds, microseconds or nanoseconds.
@@ -74,10 +72,12 @@ var UnixTime = &Shape{Kinds: Digits, First: "12", find: func(t *Text) Range {
 	s, start, digits := t.S, t.Token.Start, t.Name()
 	end := decimalEnd(s, start)
 	if exponent := SkipAny(s, end, "e+09", "e+12"); exponent > end && digits == "1" && end-start > 10 {
-		return Range{start, exponent}
+		return Range{start, exponent} // 1.767323045e+09
 	}
 	n := len(digits)
-	return rangeIf(n >= 10 && n <= 19 && n%3 == 1 && digits > "14" && digits < "21" && !t.continuesNumber(), start, end)
+	hasLength := n == 10 || n == 13 || n == 16 || n == 19
+	inYears := digits > "14" && digits < "21"
+	return rangeIf(hasLength && inYears && !t.continuesNumber(), start, end)
 }}
 
 // yearFirstEnd returns the end of a time that starts with the year at i, or 0.
@@ -89,7 +89,8 @@ func yearFirstEnd(s string, i int) int {
 	}
 	end := clockEnd(s, clock)
 	if inName := SkipAny(s, clock, "99_99_99", "99-99-99", "99.99.99"); inName > clock {
-		if end = fractionEnd(s, inName); StartsWith(s, end, "_999", "-999") {
+		end = fractionEnd(s, inName)
+		if StartsWith(s, end, "_999", "-999") {
 			end = Skip(s, end+1, Digit)
 		}
 	}
@@ -101,28 +102,32 @@ func yearFirstEnd(s string, i int) int {
 
 // clockEnd returns the end of a time of day such as 9:41, 09:41:07 or 09:41:07.123 at i, or 0.
 func clockEnd(s string, i int) int {
-	field := func(i int) int {
-		if end := SkipAny(s, i, ":99", "%3A99", "%3a99", "%253A99"); !Is(s, end, Digit) {
-			return end
-		}
-		return i
-	}
 	hours := Skip(s, i, Digit)
-	if hours == i || hours-i > 2 || !oneOf(At(s, hours), ":%") {
+	if hours == i || hours-i > 2 || !OneOf(At(s, hours), ":%") {
 		return 0
 	}
-	switch minutes := field(hours); {
-	case minutes == hours:
+	minutes := clockFieldEnd(s, hours)
+	if minutes == hours {
 		return 0
-	case field(minutes) == minutes:
-		return minutes
-	default:
-		return fractionEnd(s, field(minutes))
 	}
+	if seconds := clockFieldEnd(s, minutes); seconds > minutes {
+		return fractionEnd(s, seconds)
+	}
+	return minutes
 }
 
+// clockFieldEnd returns the end of a colon, which may be escaped, and two digits at i, or i.
+func clockFieldEnd(s string, i int) int {
+	if end := SkipAny(s, i, ":99", "%3A99", "%3a99", "%253A99"); !Is(s, end, Digit) {
+		return end
+	}
+	return i
+}
+
+// fractionEnd returns the end of the fraction of a second at i, or i.
 func fractionEnd(s string, i int) int {
-	if Fits(s, i, ".9") || StartsWith(s, i, ",999", ":999") && !Is(s, i+4, Digit) {
+	isMillis := StartsWith(s, i, ",999", ":999") && !Is(s, i+len(",999"), Digit)
+	if isMillis || Fits(s, i, ".9") {
 		return Skip(s, i+1, Digit)
 	}
 	return i
@@ -134,18 +139,22 @@ func zoneEnd(s string, i int) int {
 	if At(s, i) == 'Z' && !Is(s, i+1, Letter) {
 		return i + 1
 	}
-	for range 4 {
+	const maxParts = 4
+	for range maxParts {
 		next := SkipAny(s, i, " ")
 		if reading := SkipAny(s, next, "m=+", "m=-"); reading > next {
 			return decimalEnd(s, reading)
 		}
 		sign := SkipAny(s, next, "+", "-", "%2B", `\u002B`)
-		if end := SkipAny(s, sign, "99:99", "9999", "99"); sign > next && end > sign && !Is(s, end, Digit) {
-			i = end
-		} else if end := Skip(s, next, Upper); end > next && !Is(s, end, Lower) && zones.Has(s[next:end]) {
-			i = end
-		} else {
-			break
+		offsetEnd := SkipAny(s, sign, "99:99", "9999", "99")
+		nameEnd := Skip(s, next, Upper)
+		switch {
+		case sign > next && offsetEnd > sign && !Is(s, offsetEnd, Digit):
+			i = offsetEnd
+		case !Is(s, nameEnd, Lower) && zones.Has(s[next:nameEnd]):
+			i = nameEnd
+		default:
+			return i
 		}
 	}
 	return i
@@ -154,18 +163,22 @@ func zoneEnd(s string, i int) int {
 // dateStart walks back from the time of day at clock over the parts of a date: "Mon, 02 Jan 2006", "Jan _2",
 // "1/2/2006", "02/Jan/2006:". It returns clock if there is none.
 func dateStart(s string, clock int) (start int) {
+	const maxParts, maxSeparatorLen = 5, 3
 	start = clock
-	for i, numbers, names := clock, 0, 0; numbers+names < 5; {
+	numbers, names := 0, 0
+	for i := clock; numbers+names < maxParts; {
 		end := i
-		for end > max(0, i-3) && oneOf(s[end-1], " ,/-.:") {
+		for end > max(0, i-maxSeparatorLen) && OneOf(s[end-1], " ,/-.:") {
 			end--
 		}
 		if i == clock && EndsWith(s, end, " at") {
 			end -= len(" at")
 		}
 		i = SkipBack(s, end, Alnum)
-		switch part := s[i:end]; {
-		case Only(part, Digit) && len(part) <= 4 && len(part) != 3 && numbers+names < 3:
+		part := s[i:end]
+		isNumber := Only(part, Digit) && (len(part) <= 2 || len(part) == 4) // a day, a month or a year
+		switch {
+		case isNumber && numbers+names < 3:
 			numbers++
 		case months.Has(part):
 			names++
@@ -174,7 +187,9 @@ func dateStart(s string, clock int) (start int) {
 		default:
 			return start
 		}
-		if numbers == 3 && s[end] != ' ' || names > 0 && numbers > 0 {
+		isNumericDate := numbers == 3 && s[end] != ' '
+		isSpelledDate := names > 0 && numbers > 0
+		if isNumericDate || isSpelledDate {
 			start = i
 		}
 	}

@@ -1,24 +1,28 @@
 package token
 
-// A Sign is a hash of one fact about a value that is quick to read: the word or the byte on either side of it, the
+// A Sign stands for one fact about a value that is quick to read: the word or the byte on either side of it, the
 // first byte of its token, or its length. Signs let a caller pass over the rules that cannot match.
 type Sign uint16
 
-// SignCount is the number of different signs.
-const SignCount = 1 << 11
-
-// The facts that signs stand for, other than words.
+// Words share the first signs by their hashes. Each other fact has a sign for each value of a byte.
 const (
-	leftByte key = (1 + iota) << 32
-	rightByte
-	firstByte
-	valueLength
+	wordSignBits = 11
+	wordSigns    = 1 << wordSignBits
+
+	leftByte    Sign = wordSigns
+	rightByte        = leftByte + 256
+	firstByte        = rightByte + 256
+	valueLength      = firstByte + 256
 
 	// longValue stands for any length from there on.
 	longValue = 72
+
+	// SignCount is the number of different signs.
+	SignCount = valueLength + longValue + 1
 )
 
-func (k key) sign() Sign { return Sign(k * 0x9e3779b97f4a7c15 >> 53) }
+// sign multiplies by the golden ratio, which spreads similar keys over the top bits.
+func (k key) sign() Sign { return Sign(k * 0x9e3779b97f4a7c15 >> (64 - wordSignBits)) }
 
 // Lookup returns the union of the bits that table holds for the signs of the value.
 func (t *Text) Lookup(table *[SignCount]uint64) uint64 {
@@ -31,10 +35,10 @@ func (t *Text) Lookup(table *[SignCount]uint64) uint64 {
 		next = t.words[i].key
 	}
 	return table[nearest.sign()] | table[label.sign()] | table[(^next).sign()] |
-		table[(leftByte|key(At(t.S, t.Value.Start-1))).sign()] |
-		table[(rightByte|key(At(t.S, t.Value.End))).sign()] |
-		table[(firstByte|key(t.S[t.Token.Start])).sign()] |
-		table[(valueLength|key(min(t.Value.End-t.Value.Start, longValue))).sign()]
+		table[leftByte+Sign(At(t.S, t.Value.Start-1))] |
+		table[rightByte+Sign(At(t.S, t.Value.End))] |
+		table[firstByte+Sign(t.S[t.Token.Start])] |
+		table[valueLength+Sign(min(t.Value.Len(), longValue))]
 }
 
 // SignsAfter returns the signs of which a value has one if an entry of set is its label or the word before it.
@@ -54,40 +58,33 @@ func SignsBefore(set *Set) (signs []Sign) {
 }
 
 // SignsLeft is like [SignsAfter] for one of layouts right before the value.
-func SignsLeft(layouts []string) (signs []Sign) {
-	for _, layout := range layouts {
-		signs = appendByteSigns(signs, leftByte, layout[len(layout)-1])
-	}
-	return signs
-}
+func SignsLeft(layouts []string) []Sign { return byteSigns(leftByte, layouts) }
 
 // SignsRight is like [SignsAfter] for one of layouts right after the value.
-func SignsRight(layouts []string) (signs []Sign) {
-	for _, layout := range layouts {
-		signs = appendByteSigns(signs, rightByte, layout[0])
-	}
-	return signs
-}
+func SignsRight(layouts []string) []Sign { return byteSigns(rightByte, layouts) }
 
 // SignsStart is like [SignsAfter] for one of layouts at the start of the token.
-func SignsStart(layouts []string) (signs []Sign) {
-	for _, layout := range layouts {
-		signs = appendByteSigns(signs, firstByte, layout[0])
-	}
-	return signs
-}
+func SignsStart(layouts []string) []Sign { return byteSigns(firstByte, layouts) }
 
 // SignsLength is like [SignsAfter] for a value of least to most bytes.
 func SignsLength(least, most int) (signs []Sign) {
 	for n := min(least, longValue); n <= min(most, longValue); n++ {
-		signs = append(signs, (valueLength | key(n)).sign())
+		signs = append(signs, valueLength+Sign(n))
 	}
 	return signs
 }
 
-func appendByteSigns(signs []Sign, fact key, b byte) []Sign {
-	for digit := key('0'); b == '9' && digit < '9'; digit++ {
-		signs = append(signs, (fact | digit).sign())
+// byteSigns returns the signs of fact for the byte of each layout that touches the value.
+func byteSigns(fact Sign, layouts []string) (signs []Sign) {
+	for _, layout := range layouts {
+		b := layout[0]
+		if fact == leftByte {
+			b = layout[len(layout)-1]
+		}
+		signs = append(signs, fact+Sign(b))
+		for digit := '0'; b == '9' && digit < '9'; digit++ {
+			signs = append(signs, fact+Sign(digit))
+		}
 	}
-	return append(signs, (fact | key(b)).sign())
+	return signs
 }

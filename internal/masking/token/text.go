@@ -29,6 +29,9 @@ const (
 // A Range is the stretch s[Start:End] of a message.
 type Range struct{ Start, End int }
 
+// Len returns the number of bytes in r.
+func (r Range) Len() int { return r.End - r.Start }
+
 // A Text is a message that is being read, token by token. Its memory is used again after [Text.Reset].
 type Text struct {
 	// S is the message.
@@ -41,16 +44,17 @@ type Text struct {
 
 	// words[:past] precede the token, with a mask in the place of what has been masked. words[next:after] are the
 	// token's own, and the rest follow it.
-	words             []Word
+	words             []word
 	past, next, after int
 	floor             int // no value may start before it
 
-	before   []Word // the words before the value
-	label    []Word // the same, up to its label
-	opaque   Range  // the last opaque value that was read
-	mentions []mention
+	before    []word    // the words before the value
+	label     []word    // the same, up to its label
+	opaqueEnd int       // of the last opaque value that was read
+	mentions  []mention // the answers that [Text.Mentions] has given
 
-	wordRoom    [512]Word
+	// These back words and mentions, so that a message of the usual size needs no allocation.
+	wordRoom    [512]word
 	mentionRoom [16]mention
 }
 
@@ -68,9 +72,11 @@ func (t *Text) Reset(s string, masks []string) {
 	const bytesPerWord = 3
 	t.S = s
 	t.words = appendWords(slices.Grow(t.words[:0], len(s)/bytesPerWord), s, masks)
-	t.past, t.next, t.after = 1, 1, 1 // The first word is a blank.
+	t.past = 1 // The first word is a blank.
+	t.next = 1
+	t.after = 1
 	t.floor = 0
-	t.opaque = Range{}
+	t.opaqueEnd = 0
 	t.mentions = t.mentionRoom[:0]
 	t.before = nil
 }
@@ -82,22 +88,21 @@ const maxTokenWords = 32
 func (t *Text) Next() bool {
 	for t.pass(t.after); t.next < len(t.words); t.pass(t.after) {
 		first := &t.words[t.next]
+		t.after = t.next + 1
+		if first.isMask() {
+			continue
+		}
 		last, classes := first, first.classes
-		for t.after = t.next + 1; t.after < min(len(t.words), t.next+maxTokenWords); t.after++ {
-			w := &t.words[t.after]
-			if last.Gap&^Join != 0 || classes == 0 || w.classes == 0 {
-				break
-			}
-			last, classes = w, classes|w.classes
+		limit := min(len(t.words), t.next+maxTokenWords)
+		for t.after < limit && last.Gap.Only(Join) && !t.words[t.after].isMask() {
+			last = &t.words[t.after]
+			classes |= last.classes
+			t.after++
 		}
 		t.Token = Range{first.Start, last.End}
 		switch {
-		case classes == 0:
-			continue
 		case classes&Digit == 0:
-			if t.Kind = t.kindOfLetters(); t.Kind == 0 {
-				continue
-			}
+			t.Kind = t.kindOfLetters()
 		case !Is(t.S, first.Start, Digit):
 			t.Kind = LetterFirst
 		case first == last && classes == Digit:
@@ -105,22 +110,30 @@ func (t *Text) Next() bool {
 		default:
 			t.Kind = DigitFirst
 		}
-		return true
+		if t.Kind != 0 {
+			return true
+		}
 	}
 	return false
 }
 
 // kindOfLetters returns the kind of a token without a digit, or 0 if it cannot be noise or the start of noise.
 func (t *Text) kindOfLetters() Kind {
-	start, end := t.Token.Start, t.Token.End
+	end, length, words := t.Token.End, t.Token.Len(), t.after-t.next
 	gap := t.words[t.past-1].Gap
-	// A short word is random only as a part of something longer.
-	short := end-start < minRandomLetters && t.after == t.next+1 && gap&(Slash|Join|Dot|Mark) == 0 || end-start <= suffixLen && gap != Join
 	opens := opensValue[At(t.S, end)] && !Is(t.S, end+1, Blank) && !Fits(t.S, end, "://")
+
+	// A short word is random only as a part of something longer, and a very short one only as a suffix.
+	mayBeRandom := gap == Join
+	if length > suffixLen {
+		mayBeRandom = length >= minRandomLetters || words > 1 || gap.Has(Slash|Join|Dot|Mark) || opens
+	}
 	switch {
-	case (!short || opens && end-start > suffixLen) && !t.readsAsWords():
+	case mayBeRandom && !t.readsAsWords():
 		return Letters
-	case opens && !t.continuesPath(), end-start > minRandomLetters && t.after > t.next+2:
+	case opens && !t.continuesPath(): // Something random may follow.
+		return Words
+	case length > minRandomLetters && words > 2: // Its last part may spell a word by chance.
 		return Words
 	}
 	return 0
@@ -139,24 +152,27 @@ var idKey = keyOf("id")
 
 // readsAsWords reports whether the token's letters follow each other as they do in English. It errs towards "no".
 func (t *Text) readsAsWords() bool {
-	odd, classes := 0, Class(0)
+	var classes Class
 	for _, w := range t.words[t.next:t.after] {
-		classes |= w.classes
+		text := t.S[w.Start:w.End]
 		// Random letters fall into very short humps, and a generated suffix has no vowel.
-		if n := w.End - w.Start; n <= 2 && w.classes&Upper != 0 && w.key != idKey || n == suffixLen && InSuffixAlphabet(t.S[w.Start:w.End]) {
+		isShortHump := len(text) <= 2 && w.classes&Upper != 0 && w.key != idKey
+		isSuffix := len(text) == suffixLen && InSuffixAlphabet(text)
+		if isShortHump || isSuffix || OddPairs(text) > 0 {
 			return false
 		}
-		odd += OddPairs(t.S[w.Start:w.End])
+		classes |= w.classes
 	}
-	return odd == 0 && classes&^HexDigit != 0
+	return classes&nonHexLetter != 0
 }
 
 // pass moves the words before words[to] into the past.
 func (t *Text) pass(to int) {
-	for ; t.next < to; t.next, t.past = t.next+1, t.past+1 {
-		if t.past != t.next {
+	for ; t.next < to; t.next++ {
+		if t.past != t.next { // A mask has taken the place of several words.
 			t.words[t.past] = t.words[t.next]
 		}
+		t.past++
 	}
 }
 
@@ -167,32 +183,34 @@ func (t *Text) Find(shape *Shape) bool {
 		return false
 	}
 	value.Start = max(value.Start, t.floor)
+	t.Value = value
 	n := t.past
 	for t.words[n-1].Start >= value.Start {
 		n--
 	}
-	t.focus(value, n)
-	return value.Start < value.End
+	if n != len(t.before) { // Most values at one token follow the same words.
+		t.focus(n)
+	}
+	return value.Len() > 0
 }
 
 // Seek makes the place i the [Text.Value]. Any tokens that are left are passed over.
 func (t *Text) Seek(i int) {
 	t.after = len(t.words)
 	t.pass(t.after)
-	t.focus(Range{i, i}, sort.Search(t.past, func(n int) bool { return t.words[n].Start >= i }))
+	t.Value = Range{i, i}
+	t.focus(sort.Search(t.past, func(n int) bool { return t.words[n].Start >= i }))
 }
 
 // fillers may stand between a label and its value: "timeout of 30s", "ID is: <code>…", "RTT: Some(…)".
 var fillers = NewSet(`is was of the a an about approximately around another some code b u strong span td string`)
 
-// focus makes value, which follows n words, the one that questions refer to.
-func (t *Text) focus(value Range, n int) {
+// focus notes that n words precede the value, and finds its label among them.
+func (t *Text) focus(n int) {
 	const maxFillers = 3
-	if t.Value = value; len(t.before) == n {
-		return
-	}
-	t.before, t.label = t.words[:n], nil
-	for i := n; i >= n-maxFillers && t.words[i-1].Gap&Break == 0; i-- {
+	t.before = t.words[:n]
+	t.label = nil
+	for i := n; i >= n-maxFillers && !t.words[i-1].Gap.Has(Break); i-- {
 		if !fillers.ends(t.words[:i]) {
 			t.label = t.words[:i]
 			break
@@ -201,17 +219,24 @@ func (t *Text) focus(value Range, n int) {
 }
 
 // Keep goes on after the value, so that no part of it becomes a token.
-func (t *Text) Keep() { t.floor, t.after = t.Value.End, t.following() }
+func (t *Text) Keep() {
+	t.floor = t.Value.End
+	t.after = t.following()
+}
 
 // Mask is like [Text.Keep], and from now on the value reads as mask.
 func (t *Text) Mask(mask string) {
 	t.Keep()
-	w := Word{key: keyOf(mask), Gap: t.words[t.after-1].Gap, Range: t.Value}
-	for t.past = len(t.before); t.next < t.after-1 && t.words[t.next].End <= t.Value.Start; {
+	last := t.after - 1
+	masked := word{key: keyOf(mask), Gap: t.words[last].Gap, Range: t.Value}
+	// Of the words that the value covers, which may start in the past, only the last remains, as the mask.
+	t.past = len(t.before)
+	for t.next < last && t.words[t.next].End <= t.Value.Start {
 		t.pass(t.next + 1)
 	}
-	t.next = t.after - 1
-	t.words[t.next], t.before = w, nil
+	t.next = last
+	t.words[last] = masked
+	t.before = nil
 }
 
 // following returns the index of the first word after the value.
@@ -248,13 +273,11 @@ func (t *Text) Label() int {
 }
 
 // After reports whether an entry of set introduces the value.
-func (t *Text) After(set *Set) bool {
-	return len(t.label) > 0 && set.lasts.mayHold(t.label[len(t.label)-1].key) && set.endsExactly(t.label)
-}
+func (t *Text) After(set *Set) bool { return len(t.label) > 0 && set.ends(t.label) }
 
 // Near reports whether an entry of set is among the n words before the value, with no punctuation of stop in between.
 func (t *Text) Near(n int, set *Set, stop Gap) bool {
-	for i := len(t.before); i > max(0, len(t.before)-n) && t.before[i-1].Gap&stop == 0; i-- {
+	for i := len(t.before); i > max(0, len(t.before)-n) && !t.before[i-1].Gap.Has(stop); i-- {
 		if set.lasts.mayHold(t.before[i-1].key) && set.endsExactly(t.before[:i]) {
 			return true
 		}
@@ -265,7 +288,7 @@ func (t *Text) Near(n int, set *Set, stop Gap) bool {
 // Before reports whether an entry of set comes next after the value, in the same clause.
 func (t *Text) Before(set *Set) bool {
 	i := t.following()
-	return i < len(t.words) && t.words[i-1].Gap&Break == 0 && set.starts(t.words[i:])
+	return i < len(t.words) && !t.words[i-1].Gap.Has(Break) && set.starts(t.words[i:])
 }
 
 // InToken reports whether an entry of set is a part of the token.
@@ -273,8 +296,10 @@ func (t *Text) InToken(set *Set) bool { return set.isIn(t.words[t.next:t.after])
 
 // Mentions reports whether an entry of set is anywhere in the message.
 func (t *Text) Mentions(set *Set) bool {
-	if i := slices.IndexFunc(t.mentions, func(m mention) bool { return m.set == set }); i >= 0 {
-		return t.mentions[i].found
+	for _, known := range t.mentions {
+		if known.set == set {
+			return known.found
+		}
 	}
 	found := set.isIn(t.words[:t.past]) || set.isIn(t.words[t.next:])
 	t.mentions = append(t.mentions, mention{set, found})
@@ -284,8 +309,8 @@ func (t *Text) Mentions(set *Set) bool {
 // Depth returns how many directories lie between one of dirs and the token, or -1 if its path has none of them.
 func (t *Text) Depth(dirs *Set) int {
 	depth := 0
-	for n := 0; n < maxTokenWords && t.Gap(n)&^(Slash|Join|Dot) == 0; n++ {
-		if t.Gap(n)&Slash != 0 {
+	for n := 0; n < maxTokenWords && t.Gap(n).Only(Slash|Join|Dot); n++ {
+		if t.Gap(n).Has(Slash) {
 			if t.WordIs(n, dirs) {
 				return depth
 			}

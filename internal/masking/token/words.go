@@ -22,14 +22,20 @@ const (
 	Break // , ; & ? or the end of a line or a sentence
 )
 
+// Has reports whether g holds one of kinds.
+func (g Gap) Has(kinds Gap) bool { return g&kinds != 0 }
+
+// Only reports whether g holds nothing but kinds. An empty gap, as between the humps of camelCase, does.
+func (g Gap) Only(kinds Gap) bool { return g&^kinds == 0 }
+
 var gapOf = byteTable(Mark, map[Gap]string{
 	Space: " \t", Assign: ":=#>", Quote: "\"'`", Open: "([{<", Close: ")]}", Slash: `/\`, Join: "-_",
 	Dot: ".", Break: ",;&?\r\n",
 })
 
-// A Word is a run of letters, a hump of camelCase, a number or a mask.
+// A word is a run of letters, a hump of camelCase, a number or a mask.
 // It has no more than four fields, so that the compiler can keep it in registers.
-type Word struct {
+type word struct {
 	Range
 	// Gap is the punctuation that follows the word.
 	Gap Gap
@@ -47,28 +53,32 @@ const (
 	maskBit   key = 1 << 62
 )
 
-func (k key) with(letter byte) key { return key(bits.RotateLeft64(uint64(k), 5)) ^ key(letter&0x1f) }
+// with returns the key of a word that is one letter longer.
+func (k key) with(b byte) key { return key(bits.RotateLeft64(uint64(k), 5)) ^ key(letterIndex(b)) }
 
-func keyOf(word string) (k key) {
-	for i := range len(word) {
-		k = k.with(word[i])
+// keyOf returns the key of a word, of a mask, or of "#", which stands for any number.
+func keyOf(text string) (k key) {
+	for i := range len(text) {
+		k = k.with(text[i])
 	}
 	switch {
-	case word == "#":
+	case text == "#":
 		return numberKey
-	case At(word, 0) == '<':
+	case At(text, 0) == '<':
 		return k ^ maskBit
 	}
 	return k
 }
 
+func (w *word) isMask() bool { return w.classes == 0 }
+
 // isValue reports whether w is a number or a mask.
-func (w *Word) isValue() bool { return w.key == numberKey || w.classes == 0 }
+func (w *word) isValue() bool { return w.key == numberKey || w.isMask() }
 
 // appendWords splits s into words. It sees through escapes, so that a label reads the same in prose, JSON, XML, a
 // header and a URL. The first word is a blank, which holds the punctuation that s starts with.
-func appendWords(words []Word, s string, masks []string) []Word {
-	words = append(words, Word{key: otherKey, Gap: Break, classes: otherByte, Range: Range{Start: -1}})
+func appendWords(words []word, s string, masks []string) []word {
+	words = append(words, word{key: otherKey, Gap: Break, classes: otherByte, Range: Range{Start: -1}})
 	for i := 0; i < len(s); {
 		b := s[i]
 		if classOf[b]&Alnum != 0 {
@@ -88,7 +98,7 @@ func appendWords(words []Word, s string, masks []string) []Word {
 			}
 		case '<':
 			if end := MaskEnd(s, i, masks); end > i {
-				words = append(words, Word{Range: Range{i, end}, key: keyOf(s[i:end])})
+				words = append(words, word{Range: Range{i, end}, key: keyOf(s[i:end])})
 				i = end
 				continue
 			}
@@ -105,7 +115,7 @@ func appendWords(words []Word, s string, masks []string) []Word {
 
 // appendRun appends the words in the run of letters and digits at start: HTTPRequestID has three, sha256 two, and
 // a1b2c3 one.
-func appendRun(words []Word, s string, start int) []Word {
+func appendRun(words []word, s string, start int) []word {
 	k := key(0).with(s[start])
 	var rest Class // of all bytes but the first
 	end := start + 1
@@ -119,23 +129,23 @@ func appendRun(words []Word, s string, start int) []Word {
 	}
 	classes := rest | classOf[s[start]]
 	switch {
-	case classes&Digit == 0 && rest&Upper == 0:
-		return append(words, Word{Range: Range{start, end}, key: k, classes: classes})
+	case classes&Digit == 0 && rest&Upper == 0: // one word, with or without a capital
+		return append(words, word{Range: Range{start, end}, key: k, classes: classes})
 	case classes == Digit:
-		return append(words, Word{Range: Range{start, end}, key: numberKey, classes: classes})
+		return append(words, word{Range: Range{start, end}, key: numberKey, classes: classes})
 	}
 
 	lettersEnd := SkipBack(s, end, Digit)
 	if !Only(s[start:lettersEnd], Letter) {
-		return append(words, Word{Range: Range{start, end}, key: otherKey, classes: classes})
+		return append(words, word{Range: Range{start, end}, key: otherKey, classes: classes})
 	}
 	for i := start; i < lettersEnd; {
 		next := humpEnd(s[:lettersEnd], i)
-		words = append(words, Word{Range: Range{i, next}, key: keyOf(s[i:next]), classes: classes &^ Digit})
+		words = append(words, word{Range: Range{i, next}, key: keyOf(s[i:next]), classes: classes &^ Digit})
 		i = next
 	}
 	if lettersEnd < end {
-		words = append(words, Word{Range: Range{lettersEnd, end}, key: numberKey, classes: Digit})
+		words = append(words, word{Range: Range{lettersEnd, end}, key: numberKey, classes: Digit})
 	}
 	return words
 }
