@@ -68,6 +68,7 @@ func TestAuditLogAsUsersHaveIt(t *testing.T) {
 
 	zipped := gzipped(t, whole)
 	runOnFiles(t, zipped[:len(zipped)-100]).want(t, exitOK, "write requests", "cut off")
+	runOnFiles(t, whole, zipped[:30]).want(t, exitOK, "44 write requests", "cut off before its first record")
 	runOnFiles(t, whole[:len(whole)-100]).want(t, exitOK, "44 write requests", "cut off or malformed")
 	runOnFiles(t, whole, lines[0][:40]).want(t, exitOK, "44 write requests", "the last object is cut off")
 	runOnFiles(t, whole[300:]).want(t, exitOK, "44 write requests", "the first at line 1")

@@ -173,6 +173,8 @@ func exports(t *testing.T, lines []string) map[string]string {
 		"two-servers.log":        joined(slices.Concat(servers[0], servers[1]), same),
 		"jq.json":                joined(lines, func(line string) string { return indented(parsed(line)) }),
 		"node-logs.log":          joined(lines, func(line string) string { return "master-0 " + line }),
+		"labelled.jsonl":         joined(lines, func(line string) string { return compact(object{"kind": "audit", "line": line}) }),
+		"string-cells.jsonl":     joined(lines, func(line string) string { return compact(withStringCells(parsed(line), nil)) }),
 		"webhook.jsonl":          batches,
 		"filter-log-events.json": indented(object{"events": each(lines, cloudWatchEvent), "searchedLogStreams": []any{}}),
 		"filter-log-events.txt": joined(lines, func(line string) string {

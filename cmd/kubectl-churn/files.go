@@ -128,7 +128,7 @@ func (r *reading) note(sort *string, name string) error {
 // are such: an export has files of its own, and a log is empty after rotation.
 func (r *reading) passOver(name string, in *input, result auditlog.Result) {
 	cause := in.whyUnreadable(result)
-	if len(in.start) > 0 {
+	if len(in.start) > 0 || result.EndsEarly {
 		r.warnings.add(fmt.Sprintf("%s was left out: %v.", name, cause))
 	}
 	r.mu.Lock()

@@ -81,6 +81,9 @@ var unreadableForms = []struct {
 
 // whyUnreadable names the cause for a file that is no recording, and in which no audit Event was found.
 func (in *input) whyUnreadable(result auditlog.Result) error {
+	if result.EndsEarly {
+		return errors.New("the compressed data is cut off before its first record")
+	}
 	if result.Damaged > 0 && auditlog.MayHoldRecord(in.start) {
 		return fmt.Errorf("line %d: this audit record is cut off or malformed, and so are all others", result.FirstDamaged)
 	}

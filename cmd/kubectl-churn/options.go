@@ -150,7 +150,9 @@ func (o *options) checkForCluster() error {
 		return fmt.Errorf("--request-timeout: %w", err)
 	}
 	for _, arg := range o.kinds {
-		if kind, name, named := strings.Cut(arg, "/"); named && (kind == "" || name == "" || strings.Contains(name, "/")) {
+		kind, name, named := strings.Cut(arg, "/")
+		isKindAndName := kind != "" && name != "" && !strings.Contains(name, "/")
+		if named && !isKindAndName {
 			return fmt.Errorf("%q is neither KIND nor KIND/NAME; to read a file, use -f", arg)
 		}
 	}

@@ -55,7 +55,8 @@ func (s shell) kubectl(status int, args ...string) string {
 	if exit := (*exec.ExitError)(nil); err != nil && !errors.As(err, &exit) {
 		s.t.Fatal(err)
 	}
-	if got := cmd.ProcessState.ExitCode(); got != status || status == 0 && stderr.Len() > 0 {
+	complains := status == 0 && stderr.Len() > 0
+	if got := cmd.ProcessState.ExitCode(); got != status || complains {
 		s.t.Fatalf("kubectl %q: exit status %d, want %d\n%s%s", args, got, status, out, &stderr)
 	}
 	return string(out)

@@ -15,7 +15,8 @@ func Escape(s string) string {
 	var b strings.Builder
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
-		if unicode.IsPrint(r) && (r != utf8.RuneError || size > 1) {
+		isInvalid := r == utf8.RuneError && size == 1
+		if unicode.IsPrint(r) && !isInvalid {
 			b.WriteString(s[:size])
 		} else {
 			quoted := strconv.Quote(s[:size])

@@ -100,7 +100,8 @@ func (h *history) churning(minChanges, steps int) []*pathHistory {
 		if !p.namedAsProgress && count <= changesPerStep*steps {
 			count -= p.withProgress
 		}
-		if count >= minChanges && (!p.isNewKeys() || count >= minNewKeys) {
+		hasTooFewKeys := p.isNewKeys() && count < minNewKeys
+		if count >= minChanges && !hasTooFewKeys {
 			repeated = append(repeated, p)
 			if h.field(p).isBackoff() {
 				tries = max(tries, p.count)

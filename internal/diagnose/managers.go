@@ -189,8 +189,9 @@ func listElement(set *smd.Set, element any) (smd.PathElement, bool) {
 	fields, _ := element.(jsontree.Object)
 	differs := func(key value.Field) bool { return !jsontree.Equal(fields[key.Name], key.Value.Unstructured()) }
 	for _, name := range slices.AppendSeq(slices.Collect(set.Children.All()), set.Members.All()) {
-		if name.Key != nil && !slices.ContainsFunc(*name.Key, differs) ||
-			name.Value != nil && jsontree.Equal(element, (*name.Value).Unstructured()) {
+		hasKey := name.Key != nil && !slices.ContainsFunc(*name.Key, differs)
+		hasValue := name.Value != nil && jsontree.Equal(element, (*name.Value).Unstructured())
+		if hasKey || hasValue {
 			return name, true
 		}
 	}

@@ -73,8 +73,9 @@ func (f *field) isNamedAsProgress() bool {
 	case f.inConditions() || f.isMessage() || hasWord(name, passWords):
 		return false
 	default:
-		return hasWord(name, stageWords) || hasWord(name, amountWords) && f.changes.mostly(isNumeric) ||
-			slices.ContainsFunc(f.path, func(step fieldpath.Step) bool { return step.Name == "progress" })
+		isAmount := hasWord(name, amountWords) && f.changes.mostly(isNumeric)
+		isUnderProgress := slices.ContainsFunc(f.path, func(step fieldpath.Step) bool { return step.Name == "progress" })
+		return hasWord(name, stageWords) || isAmount || isUnderProgress
 	}
 }
 

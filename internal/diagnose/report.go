@@ -99,8 +99,9 @@ func (r *Report) listFor(o *object, findings []Finding) *[]Group {
 	if len(findings) > 0 {
 		first = findings[0].Diagnosis
 	}
+	isUndiagnosedLease := first == "" && o.kind == leaseKind
 	switch {
-	case first == Heartbeat || first == "" && o.kind == leaseKind:
+	case first == Heartbeat || isUndiagnosedLease:
 		return &r.Heartbeats
 	case first == Progress:
 		return &r.Progress
@@ -139,7 +140,11 @@ func (f Finding) cause() string {
 // isUnexplained reports whether o changed often enough to be a loop, though no
 // path was seen to repeat: its history was kept too late, or not at all.
 func (o *object) isUnexplained(minChanges int) bool {
-	return o.changes > minChanges && (o.history == nil || o.history.compared < minChanges && o.changes > o.history.compared+1)
+	if o.history == nil {
+		return o.changes > minChanges
+	}
+	wasKeptTooLate := o.history.compared < minChanges && o.changes > o.history.compared+1
+	return o.changes > minChanges && wasKeptTooLate
 }
 
 // ranked returns the objects that changed, the busiest first.

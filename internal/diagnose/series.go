@@ -49,7 +49,10 @@ func (s series) counts() bool {
 	for _, change := range s {
 		old, oldOK := number(change.Old)
 		now, nowOK := number(change.New)
-		if !nowOK || !oldOK && change.Op != fieldpath.Added || now != math.Trunc(now) || way*(now-old) < 0 {
+		isWhole := nowOK && now == math.Trunc(now)
+		wasNumberOrAbsent := oldOK || change.Op == fieldpath.Added
+		turns := way*(now-old) < 0
+		if !isWhole || !wasNumberOrAbsent || turns {
 			return false
 		}
 		if oldOK {
@@ -68,8 +71,9 @@ func (s series) grows() bool {
 		}
 		old, wasList := change.Old.([]any)
 		now, isList := change.New.([]any)
-		return wasList && isList && len(now) > len(old) ||
-			change.Op == fieldpath.Added && change.Path[len(change.Path)-1].Any
+		isLongerList := wasList && isList && len(now) > len(old)
+		isNewElement := change.Op == fieldpath.Added && change.Path[len(change.Path)-1].Any
+		return isLongerList || isNewElement
 	})
 }
 

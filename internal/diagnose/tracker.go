@@ -110,7 +110,8 @@ func (t *Tracker) Observe(v Version) {
 		o.changes++
 	}
 
-	if o.history == nil && (changed || !v.MetadataOnly) && t.admits(o) {
+	isWorthFollowing := changed || !v.MetadataOnly
+	if o.history == nil && isWorthFollowing && t.admits(o) {
 		o.history = &history{kind: v.Kind, paths: map[string]*pathHistory{}, agents: map[string]string{}}
 		t.followed[o] = struct{}{}
 	}

@@ -66,13 +66,16 @@ func (w *writer) adviseOnSkips(client diagnose.Client, logged reads) (advice, fi
 	case diagnose.ClientGo:
 		advice = "This is a Go client, and a wrapped config skips such writes. With a controller-runtime manager, use Wrap." + orProxy
 	default:
-		advice = "This client is not built on client-go. Run it behind statusquo-proxy, which skips such writes."
+		advice = "This client does not look like one in Go. Run it behind statusquo-proxy, which skips such writes."
 	}
 
 	trust := diagnose.TrustFor(w.pauses / time.Duration(w.skippable))
 	switch {
 	case logged.includes(w.writerKey):
 		return advice, client.Fix(diagnose.Option{})
+	case w.Subresource == "status":
+		// TrustFor does not apply to status.
+		return advice + " For that it must watch these objects, or get each just before it writes.", client.Fix(diagnose.Option{})
 	case logged.areLogged():
 		return advice + " The log shows it neither watch nor get these objects, so the last response must stand in for them. " +
 			"A change by others then goes unrepaired for that long.", client.Fix(trust)

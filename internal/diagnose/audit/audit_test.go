@@ -326,7 +326,9 @@ func TestAdviceOnNeedlessRequests(t *testing.T) {
 		"Touch":      {often(patch(`{"metadata":{"uid":"u"}}`)), "would send these too", ""},
 		"OtherBodies": {[]entry{patch(`{"a":1}`), patch(`{"a":2}`), patch(`{"a":3}`), patch(`{"a":4}`)},
 			"would send these too", ""},
-		"Scale":   {often(entry{agent: kopf, subresource: "scale", request: stored(1, ""), response: stored(1, "")}), "would send these too", ""},
+		"Scale": {often(entry{agent: kopf, subresource: "scale", request: stored(1, ""), response: stored(1, "")}), "would send these too", ""},
+		"UnreadStatus": {often(entry{agent: kopf, subresource: "status", request: stored(1, ""), response: stored(1, "")}, entry{verb: "watch", resource: "pods"}),
+			"it must watch these objects", diagnose.FixProxy},
 		"Absent":  {often(entry{verb: "delete", code: 404}), "not there", ""},
 		"Present": {often(entry{verb: "create", code: 409}), "there already", ""},
 	}

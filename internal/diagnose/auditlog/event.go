@@ -79,11 +79,19 @@ var errOtherService = errors.New("the record is not from a Kubernetes API server
 // decoders holds, by the key that marks a sort of record, its decoder.
 var decoders = map[string]decoder{
 	"auditID":      decodeEvent,
-	"AuditId":      decodeLogAnalytics,
+	"AuditId":      decodeCells,
 	"protoPayload": decodeGKE,
 }
 
+// decodeEvent also takes an Event that has been through a table, whose cells hold objects as strings.
 func decodeEvent(record []byte) (*Event, error) {
+	if e, err := unmarshalEvent(record); err == nil {
+		return e, nil
+	}
+	return decodeCells(record)
+}
+
+func unmarshalEvent(record []byte) (*Event, error) {
 	var e Event
 	return &e, Unmarshal(record, &e)
 }

@@ -1,6 +1,7 @@
 package auditlog
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -24,8 +25,8 @@ var eventFields = map[string]string{
 	"Verb":                "verb",
 }
 
-// decodeLogAnalytics decodes a row that is an object, as az prints it.
-func decodeLogAnalytics(record []byte) (*Event, error) {
+// decodeCells decodes a row that is an object, as az prints it.
+func decodeCells(record []byte) (*Event, error) {
 	var cells map[string]json.RawMessage
 	if err := Unmarshal(record, &cells); err != nil {
 		return nil, err
@@ -35,16 +36,16 @@ func decodeLogAnalytics(record []byte) (*Event, error) {
 
 func eventOfCells(cells map[string]json.RawMessage) (*Event, error) {
 	fields := map[string]json.RawMessage{}
-	for column, field := range eventFields {
-		if value := valueOfCell(cells[column]); value != nil {
-			fields[field] = value
+	for column, cell := range cells {
+		if value := valueOfCell(cell); value != nil {
+			fields[cmp.Or(eventFields[column], column)] = value
 		}
 	}
 	record, err := json.Marshal(fields)
 	if err != nil {
 		return nil, err
 	}
-	return decodeEvent(record)
+	return unmarshalEvent(record)
 }
 
 // valueOfCell returns a cell's JSON, or nil if it is empty. A query's result holds

@@ -111,7 +111,10 @@ func resourcesOf(version schema.GroupVersion, served []metav1.APIResource) []Res
 // All returns one version of each kind that can be watched. It leaves out
 // Events, which are a log of what other objects do.
 func (c *Catalog) All() []Resource {
-	return c.preferred(func(r Resource) bool { return r.Kind != "Event" || r.Group != "" && r.Group != "events.k8s.io" })
+	return c.preferred(func(r Resource) bool {
+		isInGroupOfEvents := r.Group == "" || r.Group == "events.k8s.io"
+		return r.Kind != "Event" || !isInGroupOfEvents
+	})
 }
 
 // Resolve returns what a name means to kubectl. That is a category such as all,

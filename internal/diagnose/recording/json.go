@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"unicode/utf8"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
@@ -43,14 +42,24 @@ func (d *jsonDecoder) next() (any, int, error) {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, line, errCutOff
 	case errors.As(err, &syntax):
-		fault := faultIn(unread)
-		if string(unread[fault:]) == string(utf8.RuneError) { // Half a character of UTF-16.
+		fromFault := unread[faultIn(unread):]
+		faultLine := 1 + d.input.lines - countLines(fromFault)
+		if d.isLastLine(fromFault) {
+			// Something was added after the cut, such as a line end, a ^C or kubectl's error.
 			return nil, line, errCutOff
 		}
-		return nil, 1 + d.input.lines - countLines(unread[fault:]), errors.New("this is not valid JSON; if kubectl's warnings are mixed in, record without 2>&1")
+		return nil, faultLine, errors.New("this is not valid JSON; if kubectl's warnings are mixed in, record without 2>&1")
 	default:
 		return nil, line, err
 	}
+}
+
+// isLastLine reports whether the input ends on the line where unread starts. It reads on to find out.
+func (d *jsonDecoder) isLastLine(unread []byte) bool {
+	const longest = 4096
+	more, _ := io.ReadAll(io.LimitReader(d.input, longest))
+	rest := bytes.TrimRight(append(unread, more...), "\r\n")
+	return d.input.hasEnded && countLines(rest) == 0
 }
 
 // faultIn returns the offset of the first byte that makes text invalid. A

@@ -95,13 +95,14 @@ func Starts(r io.Reader) bool {
 	var document struct {
 		metav1.TypeMeta
 		Object metav1.TypeMeta
-		// AuditID marks an audit Event, even if a log pipeline has dropped its apiVersion.
-		AuditID string
 	}
-	if decoder.Decode(&document) != nil || document.AuditID != "" {
+	if decoder.Decode(&document) != nil {
 		return false
 	}
-	isObject := func(t metav1.TypeMeta) bool { return t.Kind != "" && !strings.HasPrefix(t.APIVersion, "audit.k8s.io/") }
+	// A kind alone says little, since an export of a log may have such a field.
+	isObject := func(t metav1.TypeMeta) bool {
+		return t.Kind != "" && t.APIVersion != "" && !strings.HasPrefix(t.APIVersion, "audit.k8s.io/")
+	}
 	return isObject(document.TypeMeta) || isObject(document.Object)
 }
 
@@ -169,7 +170,7 @@ func versionsOf(value any) ([]diagnose.Version, error) {
 		v.Kind = schema.FromAPIVersionAndKind(jsontree.String(object, "apiVersion"), jsontree.String(object, "kind")).GroupKind()
 		switch {
 		case v.Kind.Group == "audit.k8s.io":
-			return nil, errors.New("this is of audit.k8s.io, but no Event in JSON; pass the log as JSON, and apart from recordings")
+			return nil, errors.New("this is of audit.k8s.io, but no Event in JSON with its auditID; pass the log as JSON, and apart from recordings")
 		case v.Kind.Kind == "":
 			return nil, errNoObject
 		case v.Key().Name == "":

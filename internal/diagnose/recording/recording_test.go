@@ -104,7 +104,7 @@ func TestJSONCutOffAtEveryByte(t *testing.T) {
 		start, end := len(text)/3*2+1, len(strings.TrimSpace(text))
 		var cuts []string
 		for at := start; at < end; at++ {
-			cuts = append(cuts, text[:at])
+			cuts = append(cuts, text[:at], text[:at]+"\r\n", text[:at]+"^C", text[:at]+"error: unexpected EOF\n")
 		}
 		wide := asUTF16(unicode.LittleEndian, text)
 		for at := 2*start + 2; at < len(wide)-4; at++ {
