@@ -3,11 +3,15 @@ package main
 import (
 	"cmp"
 	"os"
+	"regexp"
+	"slices"
 	"strconv"
 )
 
 // serviceAccountDir is where a client looks for its in-cluster configuration.
 const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+var setsForwardProxy = regexp.MustCompile(`(?i)^(https?|all)_proxy=.`).MatchString
 
 // commandEnvironment returns the proxy's own environment, changed to lead a client to the proxy.
 // Of two values for a variable, the command gets the last.
@@ -22,8 +26,7 @@ func commandEnvironment(kubeconfig string, creds *credentials, dir credentialsDi
 	}
 
 	// Unlike Go's client, others would ask a forward proxy for the loopback address.
-	hasForwardProxy := cmp.Or(os.Getenv("HTTPS_PROXY"), os.Getenv("https_proxy"), os.Getenv("HTTP_PROXY"), os.Getenv("http_proxy")) != ""
-	if hasForwardProxy {
+	if slices.ContainsFunc(env, setsForwardProxy) {
 		env = append(env, exceptLoopback("NO_PROXY", "no_proxy"), exceptLoopback("no_proxy", "NO_PROXY"))
 	}
 	return env

@@ -26,9 +26,11 @@ func TestCommand(t *testing.T) {
 
 func TestCommandBypassesAForwardProxy(t *testing.T) {
 	upstream, _ := startStub(t, http.NotFound)
-	variables := []string{"KUBECONFIG=" + upstream, "HTTPS_PROXY=http://127.0.0.1:1", "no_proxy=.svc"}
-	p := start(t, command(t, variables, binary, "--", "sh", "-c", `echo "$NO_PROXY $no_proxy"`))
-	wantText(t, p.succeed(), ".svc,127.0.0.1 .svc,127.0.0.1")
+	for _, name := range []string{"HTTPS_PROXY", "all_proxy"} {
+		variables := []string{"KUBECONFIG=" + upstream, name + "=http://127.0.0.1:1", "no_proxy=.svc"}
+		p := start(t, command(t, variables, binary, "--", "sh", "-c", `echo "$NO_PROXY $no_proxy"`))
+		wantText(t, p.succeed(), ".svc,127.0.0.1 .svc,127.0.0.1")
+	}
 }
 
 func TestSignalsReachTheCommand(t *testing.T) {
