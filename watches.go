@@ -3,9 +3,7 @@ package statusquo
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"time"
-	"weak"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -23,12 +21,8 @@ import (
 // withWatches returns mgr with the brake in front of its informers' handlers and its controllers' reconcilers.
 func withWatches(mgr manager.Manager, s *settings, observer informer.Observer) (*watchingManager, error) {
 	b := brake.New(s.brakeConfig())
-	unsubscribe := ledger.Process.Subscribe(listener{weak.Make(b)})
-	runtime.AddCleanup(b, func(unsubscribe func()) { unsubscribe() }, unsubscribe)
-
 	stopped := make(chan struct{})
-	if err := mgr.Add(&watches{brake: b, unsubscribe: unsubscribe, stopped: stopped}); err != nil {
-		unsubscribe()
+	if err := mgr.Add(&watches{brake: b, stopped: stopped}); err != nil {
 		return nil, err
 	}
 	informers := informer.New(mgr.GetCache(), informer.Config{
@@ -82,43 +76,21 @@ func (m *watchingManager) Add(runnable manager.Runnable) error {
 	return m.Manager.Add(m.controllers.Attach(runnable))
 }
 
-// watches is the runnable that stops the brake with its manager.
+// watches is the runnable that starts and stops the brake with its manager.
 type watches struct {
-	brake       *brake.Brake
-	unsubscribe func()
-	stopped     chan<- struct{}
+	brake   *brake.Brake
+	stopped chan<- struct{}
 }
 
 // NeedLeaderElection is false, since informers run without it.
 func (*watches) NeedLeaderElection() bool { return false }
 
 func (w *watches) Start(ctx context.Context) error {
+	// The ledger lives as long as the process, and must not keep a manager that is never started.
+	unsubscribe := ledger.Process.Subscribe(w.brake)
 	w.brake.Run(ctx)
-	w.unsubscribe()
+	unsubscribe()
 	close(w.stopped)
 	ledger.Process.DropStopped()
-	return nil
-}
-
-// A listener passes on what the ledger tells of reads and writes. The ledger lives as long
-// as the process, so its pointer is weak: a manager that is never started can be freed.
-type listener struct{ brake weak.Pointer[brake.Brake] }
-
-func (l listener) Reading(ctx context.Context, key ledger.Key) {
-	if b := l.brake.Value(); b != nil {
-		b.Reading(ctx, key)
-	}
-}
-
-func (l listener) Skipping(ctx context.Context, key ledger.Key, deferred bool) {
-	if b := l.brake.Value(); b != nil {
-		b.Skipping(ctx, key, deferred)
-	}
-}
-
-func (l listener) Sending(ctx context.Context, key ledger.Key) func(ledger.Outcome) {
-	if b := l.brake.Value(); b != nil {
-		return b.Sending(ctx, key)
-	}
 	return nil
 }

@@ -56,6 +56,9 @@ type Brake struct {
 	// off is set if the brake is disabled, or has stopped.
 	off      bool
 	requests map[requestKey]*request
+	// polls holds the next timer of each request that has expired before it. A later delay must
+	// not lose that timer, and most objects are in this state most of the time.
+	polls map[requestDigest]time.Time
 	// running holds the passes that have begun and not ended, by their ID.
 	running map[uint64]*Pass
 	// objects holds what recent passes have written.
@@ -71,6 +74,7 @@ func New(config Config) *Brake {
 		config:   config,
 		off:      config.Disabled,
 		requests: map[requestKey]*request{},
+		polls:    map[requestDigest]time.Time{},
 		running:  map[uint64]*Pass{},
 		objects:  map[ledger.Key]*object{},
 		news:     map[topic]time.Time{},
@@ -99,9 +103,13 @@ func (b *Brake) sweep() {
 	defer b.mu.Unlock()
 
 	now := time.Now()
-	for _, r := range b.requests {
+	for key, r := range b.requests {
 		b.reports.review(r, now)
+		if r.hasExpired(now) && !r.timers.earliest.IsZero() {
+			b.polls[key.digest()] = r.timers.earliest
+		}
 	}
+	b.polls = without(b.polls, func(timer time.Time) bool { return now.Sub(timer) > rememberReader })
 	b.requests = without(b.requests, func(r *request) bool { return r.hasExpired(now) })
 	b.objects = without(b.objects, func(o *object) bool { return o.hasExpired(now) })
 	b.news = without(b.news, func(at time.Time) bool { return now.Sub(at) > rememberNews })
@@ -117,6 +125,7 @@ func (b *Brake) stop() {
 	}
 	b.off = true
 	b.requests = nil
+	b.polls = nil
 	b.objects = nil
 	b.news = nil
 	clear(b.running)

@@ -36,6 +36,8 @@ func (c *Controller) watches(resource schema.GroupResource) bool {
 
 func (c *Controller) subjectKind() schema.GroupKind { return c.watched[c.subject] }
 
+func (c *Controller) limits() Limits { return c.brake.limits(c.subjectKind()) }
+
 type controllerKey struct{}
 
 // WithController returns the context with which to start c, and thus its sources.

@@ -8,7 +8,8 @@
 // # Rule 1: a repeating echo is delivered late, to its writer only
 //
 // An echo repeats if one of the object's last 16 echoes changed the same paths and left
-// it in the same state, noise and the text of failures aside. From the third pass in a
+// it in the same state, noise and the text of failures aside. It does not if the request has
+// since made progress on another object. From the third pass in a
 // row with such an echo (a tenth of the budget, if that is more), the writing controller
 // gets its echoes after 250 ms. The wait doubles up to the refresh period, unless other
 // events have started passes during it.

@@ -69,7 +69,7 @@ type history struct {
 }
 
 // changeOf compares the objects of an update. It returns nil if it sees no difference,
-// as when the cache has trimmed what changed.
+// as when the cache has trimmed what changed, or if a time has moved that is no stamp.
 func changeOf(e Event, kind schema.GroupKind, rules noise.Rules, past history) *change {
 	before, err := contentOf(e.Old)
 	if err != nil {
@@ -89,6 +89,9 @@ func changeOf(e Event, kind schema.GroupKind, rules noise.Rules, past history) *
 		described = append(described, path.String())
 	}
 	for _, difference := range noisy {
+		if difference.IsCursor(past.passBefore, now) {
+			return nil
+		}
 		paths = append(paths, difference.Path.String())
 		described = append(described, difference.String())
 	}

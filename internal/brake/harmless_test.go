@@ -91,6 +91,31 @@ var parts = map[string]func(random *rand.Rand, id string, n int) stage{
 			},
 		}
 	},
+	"SameStepsForEachChild": func(_ *rand.Rand, id string, n int) stage {
+		const steps = 8
+		var done atomic.Int64
+		return stage{
+			isDone: func(*Job) bool { return done.Load() >= int64(n/steps) },
+			pass: func(ctx context.Context, r *rig, job *Job) (reconcile.Result, error) {
+				job.Status.setNumber(id, job.Status.number(id)%steps+1)
+				if err := r.client.Status().Update(ctx, job); err != nil || !reaches(id, steps)(job) {
+					return reconcile.Result{}, err
+				}
+				return reconcile.Result{}, r.client.Create(ctx, newJob(fmt.Sprint(r.name, "-child-", id, done.Add(1))))
+			},
+		}
+	},
+	"CursorThatCatchesUp": func(_ *rand.Rand, id string, n int) stage {
+		const apart = 100 * time.Millisecond
+		var handled atomic.Int64
+		first := sync.OnceValue(func() time.Time { return time.Now().Add(-time.Duration(n+20) * apart) })
+		return stage{
+			isDone: func(*Job) bool { return handled.Load() >= int64(n) },
+			pass: writesStatus(func(job *Job) {
+				job.Status[id+"At"] = first().Add(time.Duration(handled.Add(1)) * apart).Format(time.RFC3339Nano)
+			}),
+		}
+	},
 	"PagesByRequeue": func(random *rand.Rand, _ string, n int) stage {
 		var pages atomic.Int64
 		result := reconcile.Result{RequeueAfter: pick(random, time.Millisecond, 10*time.Millisecond, 150*time.Millisecond)}
@@ -443,10 +468,15 @@ func TestEchoesThatStartNoPassStayPrompt(t *testing.T) {
 
 func TestDelayKeepsTheControllersTimer(t *testing.T) {
 	const lastDelayed = 35
-	for name, failure := range map[string]error{
-		"Success":       nil,
-		"Error":         errors.New("denied"),
-		"TerminalError": reconcile.TerminalError(errors.New("invalid")),
+	for name, tc := range map[string]struct {
+		failure error
+		// rest is the time between the pass that sets the timer and the passes that are delayed.
+		rest time.Duration
+	}{
+		"Success":       {},
+		"AfterARest":    {rest: 30 * time.Minute},
+		"Error":         {failure: errors.New("denied")},
+		"TerminalError": {failure: reconcile.TerminalError(errors.New("invalid"))},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -457,12 +487,13 @@ func TestDelayKeepsTheControllersTimer(t *testing.T) {
 					case passes < lastDelayed:
 						time.AfterFunc(latency, r.signal)
 					case passes == lastDelayed:
-						return reconcile.Result{}, failure
+						return reconcile.Result{}, tc.failure
 					}
 					return reconcile.Result{}, nil
 				}})
+				time.Sleep(tc.rest)
 				r.signal()
-				time.Sleep(time.Hour - time.Second)
+				time.Sleep(time.Hour - time.Second - tc.rest)
 				if r.metric("statusquo_delayed_requests_total", r.name) == 0 {
 					t.Fatal("No pass was delayed")
 				}

@@ -78,6 +78,9 @@ var emptyLoops = map[string]struct {
 }{
 	"RestampInStatus":     {writesStatus(func(job *Job) { job.Status["lastSync"] = now() }), "status.lastSync: present time"},
 	"RestampInAnnotation": {restampsAnnotation, "annotations.synced: present time"},
+	"RestampFromASlowClock": {writesStatus(func(job *Job) {
+		job.Status["lastSync"] = time.Now().Add(-5 * time.Second).Format(time.RFC3339Nano)
+	}), "status.lastSync: present time"},
 	"ListOrder": {writesStatus(func(job *Job) {
 		if job.Status["zones"] == nil {
 			job.Status["zones"] = []any{"a", "b", "c"}
@@ -112,6 +115,14 @@ var emptyLoops = map[string]struct {
 		job.Status["lastSync"] = now()
 		return reconcile.Result{}, r.client.Status().Update(ctx, job)
 	}, "present time"},
+	"ChildAndThenItself": {func(ctx context.Context, r *rig, job *Job) (reconcile.Result, error) {
+		child := newJob(r.name + "-child")
+		if r.client.Get(ctx, client.ObjectKeyFromObject(child), child) != nil {
+			_ = r.client.Create(ctx, child)
+		}
+		_, _ = restampsAnnotation(ctx, r, child)
+		return restampsAnnotation(ctx, r, job)
+	}, "annotations.synced"},
 	"ContextOfItsOwn": {func(_ context.Context, r *rig, job *Job) (reconcile.Result, error) {
 		return restampsAnnotation(context.Background(), r, job)
 	}, "annotations.synced"},

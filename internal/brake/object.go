@@ -30,6 +30,10 @@ type object struct {
 	writes []*write
 	// changes holds digests of the different echoes of the current series, oldest first.
 	changes []uint32
+	// outdated counts the first of changes, which came before the writer last made progress
+	// elsewhere. progress is the writer's count of that at the last echo.
+	outdated int
+	progress uint32
 }
 
 // A write is one that this process has sent.
@@ -57,14 +61,37 @@ func (o *object) hasExpired(now time.Time) bool {
 
 // changedByOthers ends the series of the object's writer.
 func (o *object) changedByOthers() {
-	o.changes = nil
+	o.forgetEchoes()
 	o.writer.startAfresh()
 }
 
-// remember adds an echo to the series, and reports whether it was there before.
+func (o *object) forgetEchoes() {
+	o.changes = nil
+	o.outdated = 0
+}
+
+// remember adds an echo to the series, and reports whether it has come before with no progress
+// elsewhere since then. So the same steps may be taken for one node after another.
+//
+// An outdated echo is kept, because it is no progress when it comes again. Otherwise two
+// objects in one loop would keep each other's echoes new.
 func (o *object) remember(change uint32) (repeats bool) {
-	if slices.Contains(o.changes, change) {
+	if o.progress != o.writer.progress {
+		o.outdated = len(o.changes)
+	}
+	i := slices.Index(o.changes, change)
+	if i < 0 {
+		o.writer.progress++
+	}
+	o.progress = o.writer.progress
+	switch {
+	case i >= o.outdated:
 		return true
+	case i >= 0:
+		o.changes = slices.Delete(o.changes, i, i+1)
+		o.outdated--
+	case len(o.changes) == maxChanges:
+		o.outdated = max(o.outdated-1, 0)
 	}
 	o.changes = appendLatest(o.changes, change, maxChanges)
 	return false
@@ -110,7 +137,7 @@ func (b *Brake) objectFor(p *Pass, key ledger.Key) *object {
 	o := b.objects[key]
 	if o != nil && o.writer == p.request {
 		if o.wasLeftAlone() {
-			o.changes = nil
+			o.forgetEchoes()
 		}
 		return o
 	}
@@ -209,6 +236,7 @@ func (o *object) writeEnded(w *write, outcome ledger.Outcome) {
 		o.lastPass = max(o.lastPass, w.pass)
 	}
 	if changed && !o.hasEchoes {
+		o.writer.progress++
 		o.writer.startAfresh()
 	}
 }

@@ -83,11 +83,16 @@ func (p *Pass) Begin(name types.NamespacedName) time.Duration {
 
 // requestFor returns nil if the request is not to be followed.
 func (b *Brake) requestFor(key requestKey) *request {
-	r := b.requests[key]
-	if r == nil && !b.off && len(b.requests) < maxRecords {
-		r = &request{requestKey: key, sinceWrite: writesWithin}
-		b.requests[key] = r
+	if r := b.requests[key]; r != nil {
+		return r
 	}
+	poll := b.polls[key.digest()]
+	delete(b.polls, key.digest())
+	if b.off || len(b.requests)+len(b.polls) >= maxRecords {
+		return nil
+	}
+	r := &request{requestKey: key, sinceWrite: writesWithin, timers: timers{earliest: poll}}
+	b.requests[key] = r
 	return r
 }
 

@@ -28,13 +28,11 @@ func (r *request) isFreeOfRate(now time.Time) bool {
 	return isPoll || isFreeRetry
 }
 
-func (r *request) budget() int { return r.controller.brake.limits(r.controller.subjectKind()).Budget }
-
 // waitForRate is the third rule: no request runs flat out for ever. It returns how long a
 // pass that would begin now must wait.
 func (r *request) waitForRate(now time.Time, cause cause) time.Duration {
 	b := r.controller.brake
-	wait := r.rate.Wait(now, r.budget())
+	wait := r.rate.Wait(now)
 	if wait == 0 || r.isFreeOfRate(now) {
 		return 0
 	}
@@ -60,10 +58,7 @@ func (r *request) waitForRate(now time.Time, cause cause) time.Duration {
 // countForRate counts a pass that begins now. In observe mode it may be one that should
 // have waited, whose debt would outlast the loop.
 func (r *request) countForRate(now time.Time) {
-	if r.rate.Wait(now, r.budget()) == 0 && !r.isFreeOfRate(now) {
-		r.rate.Take(now)
+	if r.rate.Wait(now) == 0 && !r.isFreeOfRate(now) {
+		r.rate.Take(now, r.controller.limits().Budget)
 	}
 }
-
-// nearsRateLimit reports whether r has used half of its allowance.
-func (r *request) nearsRateLimit(now time.Time) bool { return r.rate.Wait(now, r.budget()/2) > 0 }

@@ -1,6 +1,7 @@
 package brake
 
 import (
+	"hash/maphash"
 	"slices"
 	"time"
 
@@ -21,6 +22,11 @@ type requestKey struct {
 	controller *Controller
 	name       types.NamespacedName
 }
+
+// A requestDigest stands for a requestKey in a fifth of the room.
+type requestDigest uint64
+
+func (k requestKey) digest() requestDigest { return requestDigest(maphash.Comparable(seed, k)) }
 
 // A request is what is remembered from one of its passes to the next.
 type request struct {
@@ -43,6 +49,9 @@ type request struct {
 	topics     []topic
 	// since is that pass's ID. An object that no pass has written since then has been left alone.
 	since uint64
+
+	// progress counts the new echoes of the request's objects, and its changes to objects without echoes.
+	progress uint32
 
 	echoes  echoes
 	unasked unasked
@@ -104,11 +113,12 @@ func (r *request) hasExpired(now time.Time) bool {
 	if r.isRunning || r.isDelayed() || r.report != nil {
 		return false
 	}
-	remember := rememberReader
+	// A callback that takes under MaxDelay may continue a series of unasked passes.
+	remember := max(rememberReader, r.controller.limits().MaxDelay)
 	if r.sinceWrite == 0 {
-		remember = rememberWriter
+		remember = max(remember, rememberWriter)
 	}
-	return now.Sub(r.ended) > remember && now.Sub(r.timers.earliest) > remember
+	return now.Sub(r.ended) > remember
 }
 
 // subject returns the key of the object that r names.

@@ -46,7 +46,7 @@ func (r *request) waitIfUnasked(now time.Time, cause cause) time.Duration {
 	if !r.mayBeCalledBack(now) {
 		u.startAfresh()
 	}
-	wait := u.add(now, b.limits(r.controller.subjectKind()))
+	wait := u.add(now, r.controller.limits())
 	if wait == 0 {
 		return 0
 	}

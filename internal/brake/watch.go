@@ -84,12 +84,19 @@ func (w *Watch) claim(e Event) (past history, needsComparison bool) {
 	return history{versions: o.versions(), passBefore: o.passBefore}, true
 }
 
+// written returns the record of an object that the watch's own controller writes, or nil.
+func (w *Watch) written(key ledger.Key) *object {
+	if o := w.brake.objects[key]; o != nil && o.writer.controller == w.controller {
+		return o
+	}
+	return nil
+}
+
 // attribute returns the write that e is the echo of, if the first two rules are to judge
 // it, and the record of its object. If someone else made the change, it ends the series.
 func (w *Watch) attribute(e Event) (*object, *write) {
-	o := w.brake.objects[e.Key]
-	isWrittenHere := o != nil && o.writer.controller == w.controller
-	if !isWrittenHere || e.isResync() || e.isMetadataOnly() {
+	o := w.written(e.Key)
+	if o == nil || e.isResync() || e.isMetadataOnly() {
 		return nil, nil
 	}
 	var echoOf *write
@@ -118,7 +125,7 @@ func (o *object) judge(echoOf *write, compared *change) {
 	echoOf.repeats = compared != nil && o.remember(compared.digest)
 
 	r.change = nil
-	if echoOf.repeats || r.nearsRateLimit(time.Now()) {
+	if echoOf.repeats || r.rate.IsHalfEmpty(time.Now()) {
 		r.change = compared
 	}
 	switch {
@@ -137,10 +144,15 @@ func (o *object) judge(echoOf *write, compared *change) {
 // forget lets go of what is remembered about a deleted object.
 func (w *Watch) forget(key ledger.Key) {
 	b := w.brake
-	if o := b.objects[key]; o != nil && o.writer.controller == w.controller {
+	if w.written(key) != nil {
 		delete(b.objects, key)
 	}
-	if r := b.requests[requestKey{w.controller, nameOf(key)}]; r != nil && r.subject() == key {
+	if w.controller == nil || w.controller.subject != key.Resource {
+		return
+	}
+	request := requestKey{w.controller, nameOf(key)}
+	delete(b.polls, request.digest())
+	if r := b.requests[request]; r != nil {
 		r.timers.earliest = time.Time{}
 	}
 }

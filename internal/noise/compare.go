@@ -165,6 +165,9 @@ func (c *comparison) scalars(at cursor, before, after any) {
 		c.addNoise(at, ClassB, PresentTime, before, after)
 	case isTime(before) && IsPresent(after, c.now):
 		c.addNoise(at, ClassC, PresentTime, before, after)
+		added := &c.noise[len(c.noise)-1]
+		added.oldStamp, _ = ParseTime(before)
+		added.stamp, _ = ParseTime(after)
 	case !jsontree.IsZero(before) && isAmong(after, c.versions):
 		c.addNoise(at, ClassC, OwnVersion, before, after)
 	default:

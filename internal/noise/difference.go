@@ -2,6 +2,7 @@ package noise
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/statusquo/statusquo/internal/fieldpath"
 	"github.com/statusquo/statusquo/internal/jsontree"
@@ -57,6 +58,8 @@ type Difference struct {
 	from, to jsontree.Digest
 	// isID is set for a value that is noise only if it is drawn at random, and so never comes back.
 	isID bool
+	// oldStamp and stamp are the two values of a [PresentTime] of class C.
+	oldStamp, stamp time.Time
 }
 
 // String describes d for a log. It holds no value, and its wording may change.
@@ -69,3 +72,21 @@ func (d Difference) String() string {
 
 // IsTime reports whether d is a time, in a field of its own or in a message.
 func (d Difference) IsTime() bool { return d.Shape == PresentTime || d.Rule == "timestamp" }
+
+// IsCursor reports whether d moves a time of class C that was not read from a clock. Such a time
+// was already past when the old value was written. So is that of a clock that is behind, but a clock keeps pace with time.
+func (d Difference) IsCursor(oldWritten, now time.Time) bool {
+	if d.stamp.IsZero() {
+		return false
+	}
+	// This allows for a stamp that is cut to milliseconds or to seconds.
+	precision := 10 * time.Millisecond
+	if d.stamp.Nanosecond() == 0 {
+		precision += time.Second
+	}
+	wasPast := d.stamp.Add(precision).Before(oldWritten)
+	moved := d.stamp.Sub(d.oldStamp)
+	elapsed := now.Sub(oldWritten)
+	keepsPace := moved-precision <= 2*elapsed && moved+precision >= elapsed/4
+	return wasPast && !keepsPace
+}

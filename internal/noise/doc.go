@@ -25,13 +25,15 @@
 //   - Class C may wait from the fifth try of its run, and only within [Rules.HeartbeatInterval] of the last write
 //     that went out.
 //
-// Four rules overrule these, except at a named path and for a message that wraps the stored one:
+// Five rules overrule these, except at a named path and for a message that wraps the stored one:
 //
 //   - A value that the run has not shown before, and that stays for a second try, is sent and ends the run. Times
 //     have whole seconds, so one that is still the present neither counts nor ends it. An id that comes back names a
 //     thing: it is sent, and the count starts again.
 //   - Addresses and orders come from small pools and stay by chance, which does not end their runs. A new one is
 //     sent if it stays, unless it is an order of class B. Any value is sent once it has stayed for eight tries.
+//   - A time of class C that lags behind the clock, at another pace, is a cursor and not a stamp. It is sent, and
+//     the count starts again.
 //   - A pass that reads the object and does not write it ends all runs: see [Runs.End].
 //   - If a time of class A or B is first deferred after a gap of 2 seconds or more, and the next try comes in under
 //     half that gap, the controller reads that time back. It is not deferred again until its field has news, or

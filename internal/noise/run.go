@@ -96,8 +96,14 @@ func (ru *run) show(d Difference, now time.Time) {
 	ru.kind = kindOf(d)
 	isFirst := ru.stay == 0
 	switch {
-	case isFirst || short(d.to) != ru.value:
+	case isFirst:
 		ru.change(short(d.to), now)
+	case short(d.to) != ru.value:
+		isCursor := ru.value == ru.stored && d.IsCursor(time.Unix(0, ru.changedAt), now)
+		ru.change(short(d.to), now)
+		if isCursor {
+			ru.changes = 0
+		}
 	case !ru.isInTry:
 		ru.repeat(now)
 	}

@@ -204,6 +204,17 @@ func TestRuns(t *testing.T) {
 			w.quiet(3 * time.Second)
 			w.try(quick, lastSync)
 		}, "WWWWW.L."},
+		"CursorThatCatchesUp": {"Its times are recent, but gain on the clock.", func(w *writer) {
+			for lag := 2 * time.Second; lag > 1200*time.Millisecond; lag -= 100 * time.Millisecond {
+				w.try(quick, func(now time.Time) jsontree.Object { return lastSync(now.Add(-lag)) })
+			}
+		}, "WWWWWWWW"},
+		"ClockThatIsBehind": {"Its lag stays the same.", func(w *writer) {
+			w.repeat(8, quick, func(now time.Time) jsontree.Object { return lastSync(now.Add(-2 * time.Second)) })
+		}, "WWWWW..."},
+		"StampFromTheStartOfASlowPass": {"It is old, but newer than the try before.", func(w *writer) {
+			w.repeat(6, 900*time.Millisecond, func(now time.Time) jsontree.Object { return lastSync(now.Add(-890 * time.Millisecond)) })
+		}, "WWWWW."},
 		"RestampWithRequeue": {"Once a second it is stored.", func(w *writer) {
 			w.repeat(13, 300*time.Millisecond, lastSync)
 		}, "WWWWW...W...W"},

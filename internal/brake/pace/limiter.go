@@ -24,7 +24,7 @@ func (l *Limiter[K]) Admit(key K, budget int) time.Duration {
 
 	now := time.Now()
 	bucket, known := l.buckets[key]
-	if wait := bucket.Wait(now, budget); wait > 0 {
+	if wait := bucket.Wait(now); wait > 0 {
 		return wait
 	}
 	if !known && len(l.buckets) >= maxKeys {
@@ -34,7 +34,7 @@ func (l *Limiter[K]) Admit(key K, budget int) time.Duration {
 		l.buckets = map[K]Bucket{}
 		time.AfterFunc(Rest, l.sweep)
 	}
-	bucket.Take(now)
+	bucket.Take(now, budget)
 	l.buckets[key] = bucket
 	return 0
 }
@@ -47,7 +47,7 @@ func (l *Limiter[K]) sweep() {
 	now := time.Now()
 	kept := map[K]Bucket{}
 	for key, bucket := range l.buckets {
-		if !bucket.IsFull(now) {
+		if !bucket.HasRested(now) {
 			kept[key] = bucket
 		}
 	}

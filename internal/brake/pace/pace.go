@@ -6,7 +6,11 @@
 // work has the whole allowance.
 package pace
 
-import "time"
+import (
+	"time"
+
+	"golang.org/x/time/rate"
+)
 
 const (
 	// DefaultBudget is the budget of a user who has set none.
@@ -22,31 +26,33 @@ const (
 // A Bucket is the allowance of one request. Its zero value is full. It is not safe
 // for concurrent use.
 type Bucket struct {
+	tokens   *rate.Limiter
 	lastPass time.Time
-	// ahead is how far the request was ahead of one pass in each Interval, at lastPass.
-	ahead time.Duration
 }
 
-// Wait returns how long the next pass must wait: between 0 and [Interval].
-func (b *Bucket) Wait(now time.Time, budget int) time.Duration {
-	allowed := time.Duration(budget) * BurstPerBudget * Interval
-	wait := b.aheadAt(now) + Interval - allowed
-	return min(max(wait, 0), Interval)
-}
-
-// Take counts a pass that starts now.
-func (b *Bucket) Take(now time.Time) {
-	b.ahead = b.aheadAt(now) + Interval
+// Take counts a pass that starts now. With another budget, the count starts again.
+func (b *Bucket) Take(now time.Time, budget int) {
+	burst := budget * BurstPerBudget
+	if b.HasRested(now) || b.tokens.Burst() != burst {
+		b.tokens = rate.NewLimiter(rate.Every(Interval), burst)
+	}
+	b.tokens.ReserveN(now, 1)
 	b.lastPass = now
 }
 
-// IsFull reports whether b is as good as a new Bucket, and so can be dropped.
-func (b *Bucket) IsFull(now time.Time) bool { return b.aheadAt(now) == 0 }
-
-func (b *Bucket) aheadAt(now time.Time) time.Duration {
-	idle := now.Sub(b.lastPass)
-	if idle >= Rest {
+// Wait returns how long the next pass must wait: between 0 and [Interval].
+func (b *Bucket) Wait(now time.Time) time.Duration {
+	if b.HasRested(now) {
 		return 0
 	}
-	return max(b.ahead-idle, 0)
+	missing := 1 - b.tokens.TokensAt(now)
+	return min(max(time.Duration(missing*float64(Interval)), 0), Interval)
 }
+
+// IsHalfEmpty reports whether half of the allowance has been used.
+func (b *Bucket) IsHalfEmpty(now time.Time) bool {
+	return !b.HasRested(now) && b.tokens.TokensAt(now) < float64(b.tokens.Burst())/2
+}
+
+// HasRested reports whether b is as good as a new Bucket, and so can be dropped.
+func (b *Bucket) HasRested(now time.Time) bool { return now.Sub(b.lastPass) >= Rest }
