@@ -18,17 +18,19 @@
 // # Deferred writes
 //
 // One request is kept for each object and writer, which is a field manager in one
-// controller. That writer's next status write replaces it.
+// controller. That writer's next status write replaces it, even a no-op. A patch of
+// other fields does not, nor does a no-op that the same pass makes from a second read.
 //   - It is sent after four times the gap between the last two tries, and at least 3 seconds.
 //     The wait never shrinks while the noise goes on.
-//   - It is sent sooner if this process is about to cancel it, by a patch of other fields
-//     of status or by a write of the object that holds its values.
+//   - It is sent sooner if this process is about to cancel it, by a change to other fields of
+//     status or by a write of the object that holds its values. A merge patch that is deferred too is
+//     joined with it instead.
 //   - It goes out with the caller's verb, options, identity and context values, and with a
 //     resourceVersion as its guard. After a passing error it is tried again, for an hour.
 //   - It causes no Conflict in this process: a write that was prepared before it went out
-//     is given the new resourceVersion. Through a wrapped config or the proxy, a delete with
-//     that precondition may still get one Conflict.
-//   - It is dropped if someone else writes status, the object is gone, or the manager stops.
+//     is given the new resourceVersion. Only an eviction that requires one may get a Conflict.
+//   - It is dropped if someone else writes status, the object is gone, or the manager stops. It is
+//     also dropped after a foreign change that no watch or cache shows, since it might undo that.
 //
 // # Long messages
 //

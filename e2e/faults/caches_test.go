@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -46,6 +47,34 @@ func TestAFieldThatTheCacheDropsIsStillRemoved(t *testing.T) {
 		if got := r.stored().Status.Details; got != nil {
 			r.t.Errorf("The server still stores %v", got)
 		}
+	})
+}
+
+func TestAnEmptyStatusThatTheGoTypeHidesIsStillRemoved(t *testing.T) {
+	waysToEmptyIt := map[string]func(*rig){
+		"OwnUpdate": func(r *rig) { r.setStatus(updateStatus, status{Details: map[string]string{}}) },
+		// An apply does not own status itself, so nobody does afterwards.
+		"ForeignRemoval": func(r *rig) {
+			r.setStatus(applyStatus, status{Phase: "Running"})
+			r.foreignStatusPatch(`{"status":{"phase":null}}`)
+		},
+	}
+	eachCase(t, waysToEmptyIt, setup{}, func(r *rig, emptyStatus func(*rig)) {
+		hasStatus := func() bool {
+			stored := &unstructured.Unstructured{}
+			stored.SetGroupVersionKind(harness.WidgetGVK)
+			r.must(r.Client.Get(r.ctx, r.key, stored))
+			return stored.Object["status"] != nil
+		}
+		emptyStatus(r)
+		if !hasStatus() {
+			r.t.Fatal("No empty status is stored, so this test shows nothing")
+		}
+		r.setStatus(updateStatus, status{})
+		if hasStatus() {
+			r.t.Error("The server still stores a status")
+		}
+		r.expectSkipped("The same update again", func() { r.setStatus(updateStatus, status{}) })
 	})
 }
 
@@ -131,5 +160,30 @@ func TestADryRunByTheClientsOptionsIsSentAndProvesNothing(t *testing.T) {
 
 		// Now it would change nothing, but it still asks whether the server would accept it.
 		repeat(dryRun)
+	})
+}
+
+func TestASkipDoesNotHandOutATrimmedStatus(t *testing.T) {
+	prepare := func(r *rig) {
+		r.adjust = func(o *manager.Options) {
+			o.Cache.DefaultTransform = func(obj any) (any, error) {
+				if w, ok := obj.(*widget); ok {
+					w.Status.Items = nil
+				}
+				return obj, nil
+			}
+		}
+	}
+	each(t, setup{prepare: prepare}, func(r *rig) {
+		write := blindWrites["Patch"]
+		r.settle(write)
+		r.foreignStatusPatch(`{"status":{"items":["kept"]}}`)
+		w := r.read()
+		r.must(write.send(r.ctx, r.c, w))
+		w.Status.Phase = "Ready"
+		r.must(r.c.Status().Update(r.ctx, w))
+		if got := r.stored().Status; len(got.Items) != 1 {
+			r.t.Errorf("The foreign items are gone: %+v", got)
+		}
 	})
 }

@@ -90,7 +90,13 @@ func TestAStorageMigrationNeedsNoOption(t *testing.T) {
 			r.t.Fatal("The object is still stored in the old version")
 		}
 		touch()
-		m.readCRD(r, key)
-		r.expectSkipped("After another look at the same CRD, a no-op", func() { touch() })
+		if r.way == unwrapped {
+			return
+		}
+		// The server ends its watches a moment after a CRD has changed, and nothing is skipped until they are back.
+		r.eventually("a no-op to be skipped after another look at the same CRD", func() bool {
+			m.readCRD(r, key)
+			return r.sent(func() { touch() }) == 0
+		})
 	})
 }

@@ -9,10 +9,12 @@
 //     if it had come just before the foreign write, and is left out on the unwrapped twin.
 //   - Noise is stored late. While a controller writes noise, the stored objects are compared
 //     without it. Once the controller is quiet, they must become the same in full. So such a
-//     controller always says what it wants at a place where a value may be deferred.
+//     controller always says what it wants at a place where a value may be deferred: no
+//     MergeFrom patch omits a deferred field.
 //
 // Now and then the server makes a new version with nothing new in it. If only one twin gets
-// that, as when a skip spares it the other, the round ends early.
+// that, as when a skip spares it the other, the round ends early. No step applies empty
+// data to a Secret, because the server does not treat that the same way twice.
 //
 // A failure prints the fewest steps that still show it. The flags -steps, -seed and -round
 // choose what is played, and `make model` plays 100,000 steps.

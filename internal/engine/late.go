@@ -14,14 +14,15 @@ import (
 	"github.com/statusquo/statusquo/internal/jsontree"
 	"github.com/statusquo/statusquo/internal/ledger"
 	"github.com/statusquo/statusquo/internal/noise"
+	"github.com/statusquo/statusquo/internal/ownership"
 	"github.com/statusquo/statusquo/internal/patch"
 )
 
 // A LateSender sends a deferred write with its caller's verb, options and identity. It
 // holds none of the caller's objects.
 type LateSender interface {
-	// Copy returns the adapter's newest copy of the object, if it has one without a request.
-	Copy(ctx context.Context) Copy
+	// Copy returns the adapter's newest copy of the object that req names, if it need not ask the server for it.
+	Copy(ctx context.Context, req *Request) Copy
 	// Send sends [Decision.Body], and then records and reports d as it would any other.
 	Send(ctx context.Context, d *Decision)
 	// Guard runs part, and counts a panic in it. There is no caller to take one.
@@ -64,10 +65,21 @@ type lateRequest struct {
 // differs only in noise. If either cannot be made, the write is sent.
 func (d *Decision) deferWrite(ctx context.Context, source Source, stored *storedObject, change statusChange, p proof) proof {
 	req := d.Request
+	kept := req.Patch
 	status := change.status()
+	reorders := slices.ContainsFunc(d.Noise, mayReorder)
+	if earlier := d.ownLateWrite(); earlier != nil && !d.overwrites(requestOf(earlier)) {
+		// One request is kept for a writer, so it must hold the values of both.
+		var ok bool
+		if kept, ok = req.joinedWith(requestOf(earlier)); !ok {
+			return mustSend(Changed)
+		}
+		status = jsontree.Merge(stored.tree, kept.Fields)["status"]
+		reorders = reorders || requestOf(earlier).reorders
+	}
 	// The caller gets its own values, as it would from the server.
 	answer, answerErr := stored.withStatus(status)
-	body, bodyErr := req.Patch.Encode()
+	body, bodyErr := kept.Encode()
 	var wanted []byte
 	var wantedErr error
 	if req.Verb != Update {
@@ -84,7 +96,7 @@ func (d *Decision) deferWrite(ctx context.Context, source Source, stored *stored
 		request:      *req,
 		body:         body,
 		wanted:       wanted,
-		reorders:     slices.ContainsFunc(d.Noise, mayReorder),
+		reorders:     reorders,
 		judgedBy:     req.copyOf(stored),
 		content:      d.offered.content(),
 		statusOwners: d.offered.statusOwners(),
@@ -104,6 +116,15 @@ func (d *Decision) deferWrite(ctx context.Context, source Source, stored *stored
 	return p
 }
 
+// joinedWith returns one patch for the late write of the same sender and for r. Only merge patches can be joined.
+func (r *Request) joinedWith(late *lateRequest) (patch.Patch, bool) {
+	earlier, err := patch.Parse(late.request.Patch.Type, late.body)
+	if err != nil || r.Patch.Type != types.MergePatchType || late.request.keyFor(0) != r.keyFor(0) {
+		return patch.Patch{}, false
+	}
+	return r.Patch.After(earlier)
+}
+
 // mayReorder is true for any named path, which may be that of a list.
 func mayReorder(d noise.Difference) bool { return d.Shape == noise.Order || d.Shape == noise.NamedPath }
 
@@ -117,7 +138,12 @@ func (l *lateRequest) Send(waiting context.Context, w *ledger.Write, objectIsMis
 	if l.IsStopped() {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(l.ctx, lateTimeout)
+	ctx := l.ctx
+	if pass := ledger.ReconcileOf(waiting); pass.ID != 0 {
+		// A write of that pass sends it early. To the brake its event is then the pass's echo.
+		ctx = ledger.WithReconcile(ctx, pass)
+	}
+	ctx, cancel := context.WithTimeout(ctx, lateTimeout)
 	defer cancel()
 	go func() {
 		select {
@@ -134,11 +160,16 @@ func (l *lateRequest) Send(waiting context.Context, w *ledger.Write, objectIsMis
 
 // attempt sends the request once, if status is as it was, and reports whether to try again.
 func (l *lateRequest) attempt(ctx context.Context, w *ledger.Write, objectIsMissing bool) (again bool) {
-	current := l.sender.Copy(ctx)
+	current := l.sender.Copy(ctx, &l.request)
 	if current.Object == nil && objectIsMissing {
 		return false
 	}
-	body, ok := l.guardedBody(current)
+	guard := l.judgedBy.ResourceVersion
+	if l.request.Verb == Apply {
+		// The late write of another manager is no reason to give up, since each applies its own fields.
+		guard = w.Renewed(l.judgedBy.UID, guard)
+	}
+	body, ok := l.guardedBody(guard, current)
 	if !ok {
 		return false
 	}
@@ -165,35 +196,45 @@ func (l *lateRequest) attempt(ctx context.Context, w *ledger.Write, objectIsMiss
 
 // guardedBody returns the body with a resourceVersion at which status is as it was
 // when the write was deferred. It returns false if the copy shows that there is none.
-func (l *lateRequest) guardedBody(current Copy) (patch.Patch, bool) {
+func (l *lateRequest) guardedBody(guard string, current Copy) (patch.Patch, bool) {
 	body, err := patch.Parse(l.request.Patch.Type, l.body)
 	if err != nil {
 		return body, false
 	}
-	body = body.WithResourceVersion(l.judgedBy.ResourceVersion)
+	body = body.WithResourceVersion(guard)
 	stored := snapshotOf(current.Object, l.request.GVK)
 	isComparable := stored != nil && stored.form() == l.content.Form
-	if !isComparable || ledger.AtLeast(l.judgedBy.ResourceVersion, stored.version) {
+	if !isComparable || ledger.AtLeast(guard, stored.version) {
 		return body, true // Nothing newer is known, and the server checks the guard.
 	}
 	statusIsAsItWas := stored.content().Status == l.content.Status && stored.statusOwners() == l.statusOwners
 	if stored.GetUID() != l.judgedBy.UID || !statusIsAsItWas {
 		return body, false
 	}
-	// Built-in kinds take metadata through status, so the request's own could undo the change.
 	if l.request.Verb == Update {
+		if !current.Verbatim && l.mayMissChangeIn(stored) {
+			return body, false
+		}
+		// Built-in kinds take metadata through status, so the request's own could undo the change.
 		body.Fields = jsontree.With(body.Fields, "metadata", stored.tree["metadata"])
 	}
 	body = body.WithResourceVersion(stored.version)
 	return body, !builtin.Is(l.request.GVK) || keepsMetadata(body, stored)
 }
 
+// mayMissChangeIn reports whether someone may have set a field that the cache or the Go type
+// drops from stored. An update that is made from that copy would delete the field.
+func (l *lateRequest) mayMissChangeIn(stored *snapshot) bool {
+	if !HasManagedFields(stored.Object) {
+		return stored.content().Rest == l.content.Rest // The version has moved, and nothing shows why.
+	}
+	takesMetadata := builtin.Is(l.request.GVK)
+	return takesMetadata && ownership.LacksMetadata(stored.managedFields(), stored.apiVersion(), stored.tree)
+}
+
 // keepsMetadata reports whether body leaves the metadata of stored as it is.
 func keepsMetadata(body patch.Patch, stored *snapshot) bool {
-	if body.Type == types.ApplyPatchType {
-		body.Type = types.MergePatchType // That sets the same labels and annotations.
-	}
-	result, err := body.ApplyTo(stored.tree, stored.gvk)
+	result, err := body.Approximation().ApplyTo(stored.tree, stored.gvk)
 	return err == nil && jsontree.Equal(writable(result)["metadata"], writable(stored.tree)["metadata"])
 }
 

@@ -66,15 +66,42 @@ func TestNoiseIsLateNotLost(t *testing.T) {
 			{write: status(merge(phaseA)), returns: stripped("3", "status: {error: $NOISE1, phase: A}"), want: engine.Changed},
 			{write: write, want: engine.OnlyNoise},
 		}},
-		"TwoPatchesInEachPass": {
-			reason: "The second replaces the first each time, which is still stored at the refresh.",
+		"TwoMergePatches": {
+			reason: "They are joined, so that the values of both are stored.",
 			status: func(o *engine.StatusOptions) { o.Rules.Ignored = paths("status.*") },
 			steps: []step{
 				{cached: at("1", "status: {a: 1, b: 1}"), write: status(merge("status: {a: 2}")), want: engine.OnlyNoise},
-				{write: status(merge("status: {b: 2}")), want: engine.OnlyNoise},
-				{after: 15 * time.Minute, write: status(merge("status: {a: 3}")), want: engine.Refresh, late: []string{"3s: " + guarded("1") + "status: {b: 2}"}},
+				{write: status(merge("status: {b: 2}")), want: engine.OnlyNoise, answer: "status: {a: 2, b: 2}"},
+				{write: status(merge("status: {a: 3}")), want: engine.OnlyNoise},
+				afterAnHour("3s: " + guarded("1") + "status: {a: 3, b: 2}"),
 			},
 		},
+		"PatchesThatCannotBeJoined": {
+			reason: "No one patch removes an object and fills it anew, so both go out.",
+			status: func(o *engine.StatusOptions) { o.Rules.Ignored = paths("status.*") },
+			steps: []step{
+				{cached: at("1", "status: {a: {b: 1}}"), write: status(merge("status: {a: null}")), want: engine.OnlyNoise},
+				{write: status(merge("status: {a: {c: 1}}")), want: engine.Changed, late: []string{"0s: " + guarded("1") + "status: {a: null}"}},
+			},
+		},
+		"NoOpOfSomeOfItsFields": {
+			reason: "It takes back one value and not the other, so both go out.",
+			status: func(o *engine.StatusOptions) { o.Rules.Ignored = paths("status.*") },
+			steps: []step{
+				{cached: at("1", "status: {a: 1, b: 1}"), write: status(merge("status: {a: 2, b: 2}")), want: engine.OnlyNoise},
+				{write: status(merge("status: {a: 1}")), want: engine.Changed, late: []string{"0s: " + guarded("1") + "status: {a: 2, b: 2}"}},
+			},
+		},
+		"NoOpOfAnotherField": {reason: "It says nothing of the deferred values, which its caller keeps.", steps: []step{
+			{cached: at("1", "status: {error: $NOISE1, phase: A}"), write: write, want: engine.OnlyNoise},
+			{write: status(merge(phaseA)), want: engine.Unchanged, answer: "status: {error: $NOISE2, phase: A}"},
+			afterAnHour(sentAt("3s", "1")),
+		}},
+		"EmptyPatch": deferred("It was made from a fresh copy, and asks for what is stored.", write,
+			step{write: status(merge("")), want: engine.Unchanged}, afterAnHour()),
+		"TestOfTheStoredValue": deferred("The late write would make that patch fail.", write,
+			step{write: status(operations("{op: test, path: /status/error, value: $NOISE1}, {op: remove, path: /status/error}")), returns: at("2", "status: {}"), want: engine.Changed},
+			afterAnHour()),
 		"NoOpThatIsSent": {reason: "The writer has read the object again, and wants it as it is.", steps: []step{
 			{cached: stripped("1", first), write: status(merge(first)), want: engine.Unproven},
 			{write: write, want: engine.OnlyNoise},

@@ -32,12 +32,16 @@ func (s *snapshot) managedFields() []metav1.ManagedFieldsEntry {
 // managedFieldsTree is the same for a typed and an unstructured object, although the
 // bytes of their field sets may be in another order.
 func managedFieldsTree(obj Object) []any {
-	var metadata jsontree.Object
-	if u, isUnstructured := obj.(runtime.Unstructured); isUnstructured {
-		metadata = jsontree.Child(u.UnstructuredContent(), "metadata")
-	} else {
-		metadata, _ = jsontree.Encode(&metav1.ObjectMeta{ManagedFields: obj.GetManagedFields()})
+	u, isUnstructured := obj.(runtime.Unstructured)
+	if !isUnstructured {
+		return encodeManagedFields(obj)
 	}
+	entries, _ := jsontree.Child(u.UnstructuredContent(), "metadata")["managedFields"].([]any)
+	return entries
+}
+
+func encodeManagedFields(obj Object) []any {
+	metadata, _ := jsontree.Encode(&metav1.ObjectMeta{ManagedFields: obj.GetManagedFields()})
 	entries, _ := metadata["managedFields"].([]any)
 	return entries
 }
@@ -47,7 +51,11 @@ func haveSameManagedFields(a, b Object) bool {
 	if !isUnstructured && reflect.DeepEqual(a.GetManagedFields(), b.GetManagedFields()) {
 		return true // This is the usual case, and needs no decoding.
 	}
-	return jsontree.Equal(managedFieldsTree(a), managedFieldsTree(b))
+	if jsontree.Equal(managedFieldsTree(a), managedFieldsTree(b)) {
+		return true
+	}
+	// The clients for Python and JavaScript spell the times in their own way.
+	return jsontree.Equal(encodeManagedFields(a), encodeManagedFields(b))
 }
 
 // hasStatusWriter reports whether managedFields show a write through the status

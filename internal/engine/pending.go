@@ -42,7 +42,7 @@ func (d *Decision) mustFollow(late *lateRequest) bool {
 		// The pass that made late counts positions in its own order, and any other in the stored one.
 		return req.isInSamePassAs(late)
 	default:
-		return !d.overwrites(late) && !d.takesBack(late)
+		return !d.replaces(late)
 	}
 }
 
@@ -60,15 +60,27 @@ func (d *Decision) meansAnotherOrder() bool {
 	})
 }
 
-// otherLateWrite returns the writer's own late write, if this one would leave its values unwritten.
-func (d *Decision) otherLateWrite() *lateRequest {
+// ownLateWrite returns the late write of this write's own writer, if it is still to be sent, or nil.
+func (d *Decision) ownLateWrite() *ledger.LateWrite {
 	for _, pending := range d.write.Pending(d.uid()) {
 		late := requestOf(pending)
-		if late.request.writer() == d.Request.writer() && !d.overwrites(late) {
-			return late
+		if late.request.writer() == d.Request.writer() && d.showsStatusBefore(late) {
+			return pending
 		}
 	}
 	return nil
+}
+
+// showsStatusBefore reports whether the copy still has the status that late is to replace.
+func (d *Decision) showsStatusBefore(late *lateRequest) bool {
+	return late.content.Status == d.offered.content().Status
+}
+
+// leavesAlone reports whether this write would change none of the values that late brings.
+func (d *Decision) leavesAlone(late *lateRequest) bool {
+	wanted := late.wantedStatus()
+	result, err := d.Request.Patch.Approximation().ApplyTo(jsontree.With(d.offered.tree, "status", wanted), d.Request.GVK)
+	return err == nil && jsontree.Equal(result["status"], wanted)
 }
 
 func (r *Request) isInSamePassAs(late *lateRequest) bool {
@@ -80,15 +92,20 @@ func (r *Request) isInSamePassAs(late *lateRequest) bool {
 func (d *Decision) withDeferredStatus(stored *storedObject) Object {
 	for _, pending := range d.write.Pending(stored.GetUID()) {
 		late := requestOf(pending)
-		isStillToBeSent := late.content.Status == d.offered.content().Status
-		if !isStillToBeSent || !d.Request.holdsValuesOf(late) {
-			continue
-		}
-		if answer, err := stored.withStatus(late.wantedStatus()); err == nil {
-			return answer
+		if d.showsStatusBefore(late) && d.Request.holdsValuesOf(late) {
+			return late.appliedTo(stored)
 		}
 	}
 	return stored.Object
+}
+
+// appliedTo returns stored as l will leave it, or as it is if its Go type cannot hold that.
+func (l *lateRequest) appliedTo(stored *storedObject) Object {
+	answer, err := stored.withStatus(l.wantedStatus())
+	if err != nil {
+		return stored.Object
+	}
+	return answer
 }
 
 // uid returns the UID that the request or else the copy tells, if any.
@@ -106,15 +123,12 @@ func (r *Request) holdsValuesOf(late *lateRequest) bool {
 	return own != nil && jsontree.Equal(own.tree["status"], late.wantedStatus())
 }
 
-// takesBack reports whether late's own writer has tried again, and now asks for what is
-// stored. A patch that was made from a fresh copy then names none of the deferred fields.
-func (d *Decision) takesBack(late *lateRequest) bool {
+// replaces reports whether this write to status makes late needless. An empty patch in
+// a later try of late's own writer does: it was made from a fresh copy, and asks for what is stored.
+func (d *Decision) replaces(late *lateRequest) bool {
 	req := d.Request
-	if req.writer() != late.request.writer() || req.isInSamePassAs(late) || d.offered == nil {
-		return false
-	}
-	result := req.resultOn(d.offered)
-	return result != nil && jsontree.Equal(result["status"], d.offered.tree["status"])
+	isLaterTry := req.writer() == late.request.writer() && !req.isInSamePassAs(late)
+	return d.overwrites(late) || (isLaterTry && req.Patch.IsEmpty())
 }
 
 // overwrites reports whether this write to status gives the same with or without late before it.
@@ -130,7 +144,8 @@ func (d *Decision) overwrites(late *lateRequest) bool {
 	}
 	without, withoutErr := req.Patch.ApplyTo(d.offered.tree, req.GVK)
 	with, withErr := req.Patch.ApplyTo(jsontree.With(d.offered.tree, "status", late.wantedStatus()), req.GVK)
-	return withoutErr == nil && withErr == nil && jsontree.Equal(with["status"], without["status"])
+	// A patch that would fail after late, as by a test of the stored values, must take its place.
+	return withoutErr == nil && (withErr != nil || jsontree.Equal(with["status"], without["status"]))
 }
 
 func (l *lateRequest) wantedStatus() any {

@@ -62,15 +62,37 @@ func (d *Decision) judgeStatus(ctx context.Context, source Source, stored *store
 	switch {
 	case skip == nil:
 		return mustSend(Unproven)
-	case !isNoOp && verdict.Learnt:
+	case isNoOp:
+		return d.skipNoOp(stored, change, skip)
+	case verdict.Learnt:
 		return d.deferWrite(ctx, source, stored, change, proof{reason: Learnt, skip: skip})
-	case !isNoOp:
-		return d.deferWrite(ctx, source, stored, change, proof{reason: OnlyNoise, skip: skip})
-	case change.repeats && stored.Accepted.Status.Asked != nil:
-		return proof{reason: Remembered, skip: skip, answer: stored.Object}
 	default:
-		return proof{reason: Unchanged, skip: skip, answer: stored.Object}
+		return d.deferWrite(ctx, source, stored, change, proof{reason: OnlyNoise, skip: skip})
 	}
+}
+
+// skipNoOp also decides whether the writer's late write is still wanted.
+func (d *Decision) skipNoOp(stored *storedObject, change statusChange, skip *ledger.Skip) proof {
+	p := proof{reason: Unchanged, skip: skip, answer: stored.Object}
+	if change.repeats && stored.Accepted.Status.Asked != nil {
+		p.reason = Remembered
+	}
+	pending := d.ownLateWrite()
+	if pending == nil {
+		return p
+	}
+	late := requestOf(pending)
+	// A second read in the same pass would have shown the values, had they not been deferred.
+	followsSecondRead := pending.PassHasReadAgain.Load() && d.Request.isInSamePassAs(late)
+	switch {
+	case d.replaces(late) && !followsSecondRead:
+		return p
+	case !followsSecondRead && !d.leavesAlone(late):
+		return mustSend(Changed) // It takes back only some of the values, so both writes go out.
+	}
+	skip.Status.KeepsLate = true
+	p.answer = late.appliedTo(stored)
+	return p
 }
 
 // statusSkip describes the skip for the ledger. It returns nil if a cache or a Go type may hide a change.
@@ -89,11 +111,6 @@ func (d *Decision) statusSkip(stored *storedObject, change statusChange, isNoOp 
 	}
 	if change.repeats {
 		skip.Repeats = &stored.Accepted
-	}
-	if other := d.otherLateWrite(); other != nil {
-		// A pass often closes with a patch of nothing, which does not take back the one before.
-		skip.Status.KeepsLate = isNoOp && req.isInSamePassAs(other)
-		skip.Status.Displaces = !isNoOp
 	}
 	// Without a resourceVersion, only the write itself could show that a watch has stalled.
 	cameFromServer := stored.verbatim || change.isConfirmed || stored.wasReturned()
@@ -138,20 +155,26 @@ func (r *Request) changeByResult(stored *storedObject) statusChange {
 		status:      func() any { return result["status"] },
 		isConfirmed: stored.isAtAcceptedVersion() && stored.response() == stored.content(),
 	}
-	if !change.isConfirmed || change.isNoOp() {
+	if !change.isConfirmed {
+		return change
+	}
+	asked, showsOtherValues := r.lastAsked(stored)
+	if !showsOtherValues {
+		return change
+	}
+	isSameRequest := stored.Accepted.Status.Body == r.statusBody()
+	if change.isNoOp() {
+		// The server may have stored what was asked for, and only the Go type hides it.
+		change.isConfirmed = isSameRequest || !stored.typed
 		return change
 	}
 	// If the server pruned or defaulted a field last time, it would again. So the write
 	// is compared with what was asked for then, and not with what that gave.
-	asked, ok := r.lastAsked(stored)
-	if !ok {
-		return change
-	}
 	if lastResult, err := asked.ApplyTo(stored.tree, r.GVK); err == nil {
 		change.before = stored.writablePart(lastResult)
 		change.repeats = true
 	}
-	if change.isNoOp() && stored.Accepted.Status.Body != r.statusBody() {
+	if change.isNoOp() && !isSameRequest {
 		change.obstacle = Unproven // Another request gives the same only as far as the copy shows.
 	}
 	return change

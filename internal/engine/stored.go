@@ -65,10 +65,11 @@ func (s *storedObject) checkedFingerprint() *ledger.Fingerprint {
 	return &ledger.Fingerprint{Content: s.content(), ResourceVersion: s.version, Returned: s.wasReturned(), Described: true}
 }
 
-// answerMayLackFields reports whether an unstructured caller might miss a field that
-// has been written since the accepted request, and that the copy's Go type drops.
+// answerMayLackFields reports whether the caller might miss a field that has been written since
+// the accepted request, and that the cache or the copy's Go type drops. Its next update would delete that.
 func (r *Request) answerMayLackFields(s *storedObject) bool {
-	if r.CallerIsTyped || !s.typed || s.verbatim || s.isAtAcceptedVersion() {
+	isCheckedAlready := r.isToStatus() && (r.CallerIsTyped || !s.typed)
+	if isCheckedAlready || s.verbatim || s.isAtAcceptedVersion() {
 		return false
 	}
 	if s.response().Rest != s.content().Rest {

@@ -142,7 +142,7 @@ type lateSender struct{ *source }
 
 func (lateSender) Guard(_ context.Context, part func()) { part() }
 
-func (s lateSender) Copy(context.Context) engine.Copy {
+func (s lateSender) Copy(context.Context, *engine.Request) engine.Copy {
 	found, _ := s.source.Copy(false)
 	return found
 }

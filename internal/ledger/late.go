@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -40,6 +41,8 @@ type LateWrite struct {
 	Status, Values jsontree.Digest
 	// Size is about how many bytes Request takes.
 	Size int
+	// PassHasReadAgain is set by the ledger once the pass that made it has read the object afterwards.
+	PassHasReadAgain atomic.Bool
 
 	record   *record
 	writer   *writer
@@ -56,14 +59,14 @@ func (late *LateWrite) isKept() bool { return late.writer.late == late }
 // that short gap does not mean that the controller retries by itself.
 func (w *writer) lengthenWait() { w.wait = max(w.wait, waitFactor*w.gap, minWait) }
 
-// keep makes late the writer's late write. It goes out at the deadline at the latest.
-func (l *Ledger) keep(key Key, r *record, w *writer, late *LateWrite, deadline time.Time) {
+// keep makes late the writer's late write. It waits no longer than longest.
+func (l *Ledger) keep(key Key, r *record, w *writer, late *LateWrite, longest time.Duration) {
 	w.dropLateWrite()
 	w.dropped = 0
 	w.lengthenWait()
 	late.record = r
 	late.writer = w
-	late.timer = time.AfterFunc(min(w.wait, time.Until(deadline)), func() { l.sendWhenDue(key, late) })
+	late.timer = time.AfterFunc(min(w.wait, longest), func() { l.sendWhenDue(key, late) })
 	w.late = late
 }
 

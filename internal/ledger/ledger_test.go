@@ -118,9 +118,9 @@ func TestLookup(t *testing.T) {
 		"WideInTheNamespace": {func(l *Ledger) {
 			l.BeginWide(Key{Resource: key.Resource, Namespace: key.Namespace}, Scope{}).Unknown()
 		}, at("9"), Unknown},
-		"ServerShowsAnOlderOne": {func(l *Ledger) { l.Contradicted(at("9"), "5") }, at("9"), Unknown},
-		"ServerShowsANewerOne":  {func(l *Ledger) { l.Contradicted(at("9"), "12") }, at("9"), Stale},
-		"CacheHasCaughtUp":      {func(l *Ledger) { l.Contradicted(at("9"), "12") }, at("12"), ""},
+		"ServerShowsAnOlderOne": {func(l *Ledger) { l.CompareWithServer(at("9"), at("9").UID, "5") }, at("9"), Unknown},
+		"ServerShowsANewerOne":  {func(l *Ledger) { l.CompareWithServer(at("9"), at("9").UID, "12") }, at("9"), Stale},
+		"CacheHasCaughtUp":      {func(l *Ledger) { l.CompareWithServer(at("9"), at("9").UID, "12") }, at("12"), ""},
 		"ShownAfterBeingForgotten": {func(l *Ledger) {
 			begin(l).Unknown()
 			l.SetFingerprint(at("9"), Content{Form: 1})

@@ -53,7 +53,7 @@ func (l *Ledger) ensureSlot(s *shard, key Key) *slot {
 	if now.Sub(s.lastSweep).Abs() >= sweepInterval {
 		s.lastSweep = now
 		for key := range s.slots {
-			l.drop(s, key, func(r *record) bool { return r.expired(now) })
+			l.drop(s, key, (*record).hasExpired)
 		}
 	}
 	if found := s.slots[key]; found != nil {
@@ -68,8 +68,8 @@ func (l *Ledger) ensureSlot(s *shard, key Key) *slot {
 	return made
 }
 
-func (r *record) expired(now time.Time) bool {
-	idle := now.Sub(r.lastUsed)
+func (r *record) hasExpired() bool {
+	idle := r.lastUsed.age()
 	wasJudged := len(r.accepted)+len(r.writers) > 0
 	neverAppeared := r.missing && !r.hadCopy
 	switch {
@@ -98,7 +98,7 @@ func (l *Ledger) editLocked(s *shard, o Object, change func(*record)) {
 		r = &record{target: o.target(), doubted: l.doubts.has(o) || slot.hasSuccessor(o)}
 		slot.records = append(slot.records, r)
 	}
-	r.lastUsed = time.Now()
+	r.lastUsed = currentInstant()
 	change(r)
 	l.recount(o.Key, r)
 
@@ -161,7 +161,7 @@ func (s *shard) leastUsed(except *record) (victimKey Key, victim *record) {
 				continue
 			}
 			sampled++
-			if victim == nil || r.lastUsed.Before(victim.lastUsed) {
+			if victim == nil || r.lastUsed < victim.lastUsed {
 				victimKey = key
 				victim = r
 			}

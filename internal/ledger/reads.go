@@ -1,5 +1,7 @@
 package ledger
 
+import "k8s.io/apimachinery/pkg/types"
+
 // Saw notes that the controller has been shown o, by an event or a read. A write
 // may be judged against another informer's copy, which must not lag behind that:
 // no later event would tell the controller that its repair had been skipped.
@@ -48,12 +50,15 @@ func (l *Ledger) SetFingerprint(o Object, content Content) {
 	})
 }
 
-// Contradicted notes that the server has shown something else than the cached copy o:
-// another resourceVersion of it or, if version is empty, another object or none. Even an
-// older version counts, since storage may have been restored.
-func (l *Ledger) Contradicted(o Object, version string) {
+// CompareWithServer voids the cached copy o if the server has shown something else: another
+// object, none at all (an empty UID), or another resourceVersion. Even an older one counts,
+// since storage may have been restored.
+func (l *Ledger) CompareWithServer(o Object, uid types.UID, version string) {
+	if uid == o.UID && version == o.ResourceVersion {
+		return
+	}
 	l.edit(o, func(r *record) {
-		if older(o.ResourceVersion, version) {
+		if uid == o.UID && older(o.ResourceVersion, version) {
 			r.noteSeen(version)
 		} else {
 			r.doubted = true

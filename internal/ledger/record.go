@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"slices"
-	"time"
 
 	"github.com/statusquo/statusquo/internal/jsontree"
 )
@@ -56,7 +55,7 @@ type record struct {
 	// renewal is nil unless a late write has moved the object's resourceVersion.
 	renewal *renewal
 
-	lastUsed time.Time
+	lastUsed instant
 	// size is what the record counts for in the ledger's bytes.
 	size int
 }

@@ -30,8 +30,6 @@ type SkippedStatus struct {
 	Late *LateWrite
 	// KeepsLate is set for a no-op that leaves the writer's late write in place.
 	KeepsLate bool
-	// Displaces is set if Late takes the place of a late write to other fields.
-	Displaces bool
 }
 
 // Skip has the last word on a write that was judged against o. It records the skip,
@@ -70,15 +68,15 @@ func (l *Ledger) skipStatus(s *shard, key Key, r *record, skip Skip, refresh tim
 		return NoRoom
 	}
 	if !skip.Status.IsCertain {
-		w.skippingSince = cmp.Or(w.skippingSince, time.Now())
-		if time.Since(w.skippingSince) >= refresh {
+		w.skippingSince = cmp.Or(w.skippingSince, currentInstant())
+		if w.skippingSince.age() >= refresh {
 			return RefreshIsDue
 		}
 	}
 	late := skip.Status.Late
 	if late != nil {
-		w.deferringSince = cmp.Or(w.deferringSince, time.Now())
-		if time.Since(w.deferringSince) >= refresh {
+		w.deferringSince = cmp.Or(w.deferringSince, currentInstant())
+		if w.deferringSince.age() >= refresh {
 			return RefreshIsDue
 		}
 	}
@@ -92,8 +90,7 @@ func (l *Ledger) skipStatus(s *shard, key Key, r *record, skip Skip, refresh tim
 	case !l.makeRoom(s, r, late.Size):
 		return NoRoom
 	default:
-		w.displaced = w.displaced || skip.Status.Displaces
-		l.keep(key, r, w, late, w.deferringSince.Add(refresh))
+		l.keep(key, r, w, late, refresh-w.deferringSince.age())
 	}
 	return ""
 }

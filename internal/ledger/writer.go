@@ -24,20 +24,18 @@ type writer struct {
 
 	// triedIn is the ID of the pass that made its latest try, and triedAt is when.
 	triedIn uint64
-	triedAt time.Time
+	triedAt instant
 	// readIn is the latest pass of its controller to have read the object since then.
 	readIn uint64
 	// sentAt is when its latest write went out. sentLate is set if that was a late
 	// write, and it has not tried since.
-	sentAt   time.Time
+	sentAt   instant
 	sentLate bool
 
 	// skippingSince is the first skip since sentAt that a stalled watch could have caused.
-	skippingSince time.Time
+	skippingSince instant
 	// deferringSince is when it first asked for a value that is still not stored.
-	deferringSince time.Time
-	// displaced is set if it has deferred values since then that its late write does not hold.
-	displaced bool
+	deferringSince instant
 	// gap is the time between its last two tries.
 	gap time.Duration
 	// wait is how long its late write waits. It is 0 until one is deferred in this run.
@@ -63,12 +61,15 @@ func (r *record) ensureWriter(id WriterID) *writer {
 	return w
 }
 
-// noteRead notes that a later pass of the writer's controller has read the object.
+// noteRead notes that a pass has read the object.
 func (w *writer) noteRead(pass Reconcile) {
-	isLaterPass := pass.Controller != 0 && pass.Controller == w.id.Controller && pass.ID != w.triedIn
-	if isLaterPass {
+	switch {
+	case pass.Controller == 0 || pass.Controller != w.id.Controller:
+	case pass.ID != w.triedIn:
 		w.endRunIfIdle(pass)
 		w.readIn = pass.ID
+	case w.late != nil:
+		w.late.PassHasReadAgain.Store(true)
 	}
 }
 
@@ -85,19 +86,19 @@ func (w *writer) endRunIfIdle(current Reconcile) {
 }
 
 // noteTry does nothing for a further write of the same pass.
-func (w *writer) noteTry(pass Reconcile, now time.Time) {
+func (w *writer) noteTry(pass Reconcile) {
 	if pass.ID != 0 && pass.ID == w.triedIn {
 		return
 	}
 	w.endRunIfIdle(pass)
-	if !w.triedAt.IsZero() {
-		w.gap = now.Sub(w.triedAt)
+	if w.triedAt != 0 {
+		w.gap = w.triedAt.age()
 	}
 	if w.wait > 0 {
 		w.lengthenWait()
 	}
 	w.triedIn = pass.ID
-	w.triedAt = now
+	w.triedAt = currentInstant()
 	w.readIn = 0
 }
 
@@ -123,8 +124,7 @@ func (w *Write) Try(o Object, try Try) (verdict noise.Verdict) {
 }
 
 func (w *writer) try(try Try, versions []string) noise.Verdict {
-	now := time.Now()
-	w.noteTry(try.Pass, now)
+	w.noteTry(try.Pass)
 	if w.runs == nil {
 		w.runs = &noise.Runs{}
 	}
@@ -132,9 +132,9 @@ func (w *writer) try(try Try, versions []string) noise.Verdict {
 		Stored:         try.Stored,
 		Wanted:         try.Wanted,
 		Versions:       versions,
-		Now:            now,
+		Now:            time.Now(),
 		Pass:           try.Pass.ID,
-		LastSent:       w.sentAt,
+		LastSent:       w.sentAt.time(),
 		AfterLateWrite: w.sentLate,
 	})
 	w.sentLate = false
@@ -160,7 +160,6 @@ type SentStatus struct {
 }
 
 func (r *record) noteSentStatus(sent SentStatus, version string) {
-	now := time.Now()
 	r.wroteStatus = true
 	w := r.ensureWriter(sent.Writer)
 	if w == nil {
@@ -170,16 +169,14 @@ func (r *record) noteSentStatus(sent SentStatus, version string) {
 	if isLate {
 		r.renewal = r.renewal.then(sent.Guard, version)
 	} else if !sent.WasTried {
-		w.noteTry(sent.Pass, now)
+		w.noteTry(sent.Pass)
 	}
 	w.dropLateWrite()
 	w.dropped = 0
-	w.sentAt = now
+	w.sentAt = currentInstant()
 	w.sentLate = isLate
-	w.skippingSince = time.Time{}
-	leavesValuesUnwritten := sent.HadOnlyNews || (isLate && w.displaced)
-	if !leavesValuesUnwritten {
-		w.deferringSince = time.Time{}
-		w.displaced = false
+	w.skippingSince = 0
+	if !sent.HadOnlyNews {
+		w.deferringSince = 0
 	}
 }

@@ -12,23 +12,49 @@ import (
 // Describes reports whether managedFields bear out a copy of their object.
 //   - The copy has every field that they list. A cache's transform may have dropped some,
 //     and a Go type drops those that it does not know.
-//   - If the copy is typed, they list every zero in its status. A Go type shows
-//     "ready: false" whether or not that is stored.
+//   - If the copy is typed, it has a status, and they list every zero in that. A Go type
+//     shows "ready: false", or omits an empty status, whether or not that is stored.
 //
-// It is false if there are none, or if their paths belong to another API version.
+// It is false if there are none, or if their paths belong to another API version. It
+// cannot see an empty map within status that nobody owns and the Go type omits.
 func Describes(entries []metav1.ManagedFieldsEntry, apiVersion string, object jsontree.Object, typed bool) bool {
-	all := &fieldpath.Set{}
+	all, ok := allFieldsOf(entries, apiVersion)
+	if !ok || all.Empty() || !holdsAll(all, object) {
+		return false
+	}
+	if !typed {
+		return true
+	}
+	status, hasStatus := object["status"]
+	return hasStatus && listsZeroes(all, jsontree.Object{"status": status})
+}
+
+// LacksMetadata reports whether managedFields list a label, an annotation or other metadata that a copy lacks.
+func LacksMetadata(entries []metav1.ManagedFieldsEntry, apiVersion string, object jsontree.Object) bool {
+	all, ok := allFieldsOf(entries, apiVersion)
+	if !ok {
+		return false
+	}
+	// Only what is within a map or a list counts, since the server does not store an empty one.
+	owned := all.WithPrefix(fieldpath.FieldNameElement("metadata"))
+	for step := range owned.Children.All() {
+		if step.FieldName != nil && !holdsAll(owned.WithPrefix(step), jsontree.Child(object, "metadata")[*step.FieldName]) {
+			return true
+		}
+	}
+	return false
+}
+
+func allFieldsOf(entries []metav1.ManagedFieldsEntry, apiVersion string) (all *fieldpath.Set, ok bool) {
+	all = &fieldpath.Set{}
 	for _, entry := range entries {
 		set, ok := fieldsOf(entry, apiVersion)
 		if !ok {
-			return false
+			return nil, false
 		}
 		all = all.Union(set)
 	}
-	if all.Empty() || !holdsAll(all, object) {
-		return false
-	}
-	return !typed || listsZeroes(all, jsontree.Object{"status": object["status"]})
+	return all, true
 }
 
 // holdsAll reports whether value has each path of set.

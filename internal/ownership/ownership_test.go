@@ -79,6 +79,7 @@ func TestDescribes(t *testing.T) {
 		"LacksAValue":    {`f:metadata: {f:finalizers: {'v:"a"': {}}}`, "metadata: {finalizers: [b]}", false, false},
 		"UnlistedZero":   {"f:status: {f:phase: {}}", "status: {phase: Up, count: 0}", true, false},
 		"UnlistedStatus": {"f:spec: {}", "{spec: {}, status: {}}", true, false},
+		"NoStatus":       {"f:spec: {}", "spec: {}", true, false},
 		"ZeroInAnAtom":   {"f:status: {f:nodes: {}}", "status: {nodes: [{name: a, ready: false}]}", true, false},
 		"NoFields":       {"{}", "status: {phase: Up}", false, false},
 	} {

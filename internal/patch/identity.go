@@ -23,9 +23,14 @@ func (p Patch) HoldsOnlyIdentity() bool {
 	}
 	metadata := jsontree.Child(p.Fields, "metadata")
 	hasIdentity := metadata["uid"] != nil || metadata["resourceVersion"] != nil
+	return hasIdentity && p.IsEmpty()
+}
+
+// IsEmpty reports whether the patch names no field but those that identify its object.
+func (p Patch) IsEmpty() bool {
 	// A Go type encodes an unset creationTimestamp as null.
 	rest := jsontree.Strip(p.Fields, "name", "namespace", "uid", "resourceVersion", "creationTimestamp")
-	return hasIdentity && setsNothing(rest)
+	return len(p.Operations) == 0 && setsNothing(rest)
 }
 
 // setsNothing allows the empty objects that a Go type encodes.

@@ -94,6 +94,15 @@ func (p Patch) NamesPosition() bool {
 	})
 }
 
+// Approximation returns a merge patch in place of an apply, and any other patch as it is. The
+// merge patch sets the same fields, but replaces a list of which the apply may own only a part.
+func (p Patch) Approximation() Patch {
+	if p.Type == types.ApplyPatchType {
+		p.Type = types.MergePatchType
+	}
+	return p
+}
+
 // ApplyTo returns object with the patch applied, and changes neither. It fails if
 // the server would refuse the patch, or if working it out would cost too much.
 func (p Patch) ApplyTo(object jsontree.Object, gvk schema.GroupVersionKind) (jsontree.Object, error) {

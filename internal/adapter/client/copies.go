@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -101,6 +102,11 @@ func (c *call) forms() []form {
 	default:
 		return []form{own}
 	}
+}
+
+// takesTypedCopy reports whether a repeat of the call may be compared with a copy in the kind's Go type.
+func (c *call) takesTypedCopy() bool {
+	return slices.Contains(c.forms(), form{gvk: c.GVK, typed: true})
 }
 
 // read returns the object as the controller would see it: from a cache, from the controller's

@@ -15,7 +15,6 @@ import (
 // the parts of the original call that are not the caller's objects.
 type lateSender struct {
 	client        *Client
-	request       engine.Request
 	goType        reflect.Type
 	sendBody      bodySender
 	isApplyConfig bool
@@ -26,7 +25,6 @@ func (s source) Detach() engine.LateSender {
 	original := s.call
 	return &lateSender{
 		client:        s.client,
-		request:       engine.Request{Key: original.Key, GVK: original.GVK, Subresource: original.Subresource, Verb: original.Verb, User: original.User},
 		goType:        reflect.TypeOf(jsontree.Empty(original.object)).Elem(),
 		sendBody:      original.sendBody,
 		isApplyConfig: original.isApplyConfig,
@@ -34,27 +32,27 @@ func (s source) Detach() engine.LateSender {
 }
 
 // newCall returns a call whose object is of the caller's Go type, and holds only its name.
-func (s *lateSender) newCall() *call {
+func (s *lateSender) newCall(req *engine.Request) *call {
 	obj := reflect.New(s.goType).Interface().(client.Object)
-	obj.GetObjectKind().SetGroupVersionKind(s.request.GVK)
-	obj.SetNamespace(s.request.Key.Namespace)
-	obj.SetName(s.request.Key.Name)
-	return &call{Request: s.request, object: obj, routeIsKnown: true, sendBody: s.sendBody, isApplyConfig: s.isApplyConfig}
+	obj.GetObjectKind().SetGroupVersionKind(req.GVK)
+	obj.SetNamespace(req.Key.Namespace)
+	obj.SetName(req.Key.Name)
+	return &call{Request: *req, object: obj, routeIsKnown: true, sendBody: s.sendBody, isApplyConfig: s.isApplyConfig}
 }
 
 // Guard implements [engine.LateSender].
 func (s *lateSender) Guard(ctx context.Context, part func()) { s.client.guard(ctx, part) }
 
 // Copy implements [engine.LateSender].
-func (s *lateSender) Copy(ctx context.Context) engine.Copy {
-	found, _ := source{s.client, ctx, s.newCall()}.Copy(false)
+func (s *lateSender) Copy(ctx context.Context, req *engine.Request) engine.Copy {
+	found, _ := source{s.client, ctx, s.newCall(req)}.Copy(false)
 	return found
 }
 
 // Send implements [engine.LateSender].
 func (s *lateSender) Send(ctx context.Context, d *engine.Decision) {
 	defer s.client.report(ctx, d)
-	late := s.newCall()
+	late := s.newCall(d.Request)
 	send := late.senderOf(*d.Body)
 	if send == nil {
 		// The caller's Go type does not decode all that it encodes. Its write must not be lost for that.

@@ -6,6 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -37,7 +38,7 @@ func (c *Client) noteGet(ctx context.Context, name client.ObjectKey, obj client.
 	if !found {
 		// This is how a controller learns that an object has gone.
 		c.copies.recent.forget(key)
-		c.compareWithCache(ctx, kind, key, nil)
+		c.compareWithCache(ctx, kind, key, &metav1.ObjectMeta{})
 		c.Engine.Ledger.NotFound(key, c.copies.scope(), c.readsLive(kind))
 		return
 	}
@@ -71,18 +72,13 @@ func (c *Client) noteShown(kind *kind, key ledger.Key, obj client.Object, pass l
 	}
 }
 
-// compareWithCache voids the cached copy if the API server has shown something else. live is nil if it has no such object.
-func (c *Client) compareWithCache(ctx context.Context, kind *kind, key ledger.Key, live client.Object) {
+// compareWithCache voids the cached copy if the API server has shown something else. live is empty if it has no such object.
+func (c *Client) compareWithCache(ctx context.Context, kind *kind, key ledger.Key, live metav1.Object) {
 	if !c.readsLive(kind) || !c.copies.routes.takes(ctx, defaultRoute) {
 		return
 	}
-	switch cached := c.Cached(kind.gvk, key); {
-	case cached == nil:
-		return
-	case live == nil || live.GetUID() != cached.GetUID():
-		c.Engine.Ledger.Contradicted(c.copyOf(key, cached), "")
-	case live.GetResourceVersion() != cached.GetResourceVersion():
-		c.Engine.Ledger.Contradicted(c.copyOf(key, cached), live.GetResourceVersion())
+	if cached := c.Cached(kind.gvk, key); cached != nil {
+		c.Engine.Ledger.CompareWithServer(c.copyOf(key, cached), live.GetUID(), live.GetResourceVersion())
 	}
 }
 

@@ -164,7 +164,9 @@ func (c *Client) record(ctx context.Context, call *call, d *engine.Decision, err
 	if call.typed != nil {
 		resp.Object = call.typed.response(call.object)
 	}
-	resp.AsTyped = func() engine.Object { return c.copies.asTyped(resp.Object, call.GVK) }
+	if call.takesTypedCopy() {
+		resp.AsTyped = func() engine.Object { return c.copies.asTyped(resp.Object, call.GVK) }
+	}
 
 	isStored := err == nil && resp.Object != nil && call.Verb != engine.Delete && !call.DryRun && !call.Opaque
 	if isStored && call.Key.Resource == engine.Definitions {

@@ -13,9 +13,8 @@ import (
 type lateSender struct {
 	transport *transport
 	// req has no body.
-	req     *http.Request
-	target  Target
-	request engine.Request
+	req    *http.Request
+	target Target
 	// hasConfigsToken is set if client-go added the request's token, and may have a newer one by now.
 	hasConfigsToken bool
 }
@@ -34,13 +33,12 @@ func (w *write) Detach() engine.LateSender {
 		transport:       w.transport,
 		req:             req,
 		target:          w.target,
-		request:         engine.Request{GVK: w.request.GVK, Subresource: w.request.Subresource, User: w.request.User},
 		hasConfigsToken: w.credentials.gave(req.Header.Get("Authorization")),
 	}
 }
 
-func (s *lateSender) newWrite(req *http.Request) *write {
-	return &write{exchange: s.transport.newExchange(req, s.target), request: s.request, outgoing: req}
+func (s *lateSender) newWrite(req *http.Request, request engine.Request) *write {
+	return &write{exchange: s.transport.newExchange(req, s.target), request: request, outgoing: req}
 }
 
 // Guard implements [engine.LateSender].
@@ -49,8 +47,9 @@ func (s *lateSender) Guard(ctx context.Context, part func()) {
 }
 
 // Copy implements [engine.LateSender].
-func (s *lateSender) Copy(ctx context.Context) engine.Copy {
-	found, _ := s.newWrite(s.req.WithContext(ctx)).Copy(false)
+func (s *lateSender) Copy(ctx context.Context, request *engine.Request) engine.Copy {
+	// The verb is left out, since this copy only renews a guard and need not prove a no-op.
+	found, _ := s.newWrite(s.req.WithContext(ctx), engine.Request{GVK: request.GVK}).Copy(false)
 	return found
 }
 
@@ -60,8 +59,7 @@ func (s *lateSender) Send(ctx context.Context, d *engine.Decision) {
 	if s.hasConfigsToken {
 		req.Header.Set("Authorization", s.transport.credentials.current())
 	}
-	w := s.newWrite(req)
-	w.request = *d.Request
+	w := s.newWrite(req, *d.Request)
 	defer w.report(d)
 	if !w.replaceBody(*d.Body) {
 		return

@@ -111,23 +111,12 @@ func (x *exchange) isTargetObject(o wireObject) bool {
 func (x *exchange) note(c storedCopy, from *feed) {
 	key := x.keep(c, from)
 	if x.asksForCurrent() {
-		x.compareWithCache(c.wireObject, key.Key)
+		if cached := x.cached(c.gvk(), key.Key); cached != nil {
+			inCache := ledger.Object{Key: key.Key, Scope: key.scope, UID: cached.GetUID(), ResourceVersion: cached.GetResourceVersion()}
+			x.Engine.Ledger.CompareWithServer(inCache, c.uid, c.resourceVersion)
+		}
 	}
 	x.Engine.Ledger.Saw(ledger.Object{Key: key.Key, Scope: key.scope, UID: c.uid, ResourceVersion: c.resourceVersion})
-}
-
-// compareWithCache voids the manager's copy if the server has shown something else.
-func (x *exchange) compareWithCache(live wireObject, key ledger.Key) {
-	cached := x.cached(live.gvk(), key)
-	if cached == nil || cached.GetResourceVersion() == live.resourceVersion {
-		return
-	}
-	version := live.resourceVersion
-	if cached.GetUID() != live.uid {
-		version = ""
-	}
-	contradicted := ledger.Object{Key: key, Scope: x.target.Scope, UID: cached.GetUID(), ResourceVersion: cached.GetResourceVersion()}
-	x.Engine.Ledger.Contradicted(contradicted, version)
 }
 
 // keep puts an object from x's response into the store. from is its list or watch, if any.
