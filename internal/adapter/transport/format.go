@@ -27,11 +27,17 @@ type format interface {
 	// decode returns nil if the object cannot be decoded, or not without losing a field.
 	// mayLoseEmpty allows losing one that is empty, false or 0.
 	decode(object wireObject, mayLoseEmpty bool) engine.Object
+	// decodeBody does the work of scanObject and decode, in one pass where the format allows it.
+	decodeBody(data []byte, mayLoseEmpty bool) (wireObject, engine.Object)
 	decodeMetadata(object wireObject, into *metav1.PartialObjectMetadata) error
 	// encode returns the object as the server would send it.
 	encode(object wireObject) ([]byte, error)
 	// marshal is like encode for an object from decode, or for a changed copy of one.
 	marshal(object engine.Object) ([]byte, error)
+
+	// deleteAt returns the resourceVersion that the body of a delete requires, if any.
+	deleteAt(options []byte) string
+	withDeleteAt(options []byte, version string) ([]byte, error)
 }
 
 // A listScanner reads one list as it arrives.

@@ -3,11 +3,14 @@ package transport
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/statusquo/statusquo/internal/engine"
 	"github.com/statusquo/statusquo/internal/jsontree"
@@ -17,17 +20,43 @@ type jsonFormat struct{}
 
 func (jsonFormat) mediaType() string { return runtime.ContentTypeJSON }
 
-func (jsonFormat) scanObject(data []byte) (wireObject, bool) {
-	if !endsWithBrace(data) {
-		return wireObject{}, false
+// A jsonHeader has the fields by which an object is filed.
+type jsonHeader struct {
+	metav1.TypeMeta `json:",inline"`
+	Metadata        struct {
+		Namespace       string    `json:"namespace"`
+		Name            string    `json:"name"`
+		UID             types.UID `json:"uid"`
+		ResourceVersion string    `json:"resourceVersion"`
+	} `json:"metadata"`
+}
+
+// of returns the object that has this header, and raw as its encoding.
+func (h jsonHeader) of(raw []byte) wireObject {
+	return wireObject{
+		apiVersion:      h.APIVersion,
+		kind:            h.Kind,
+		namespace:       h.Metadata.Namespace,
+		name:            h.Metadata.Name,
+		uid:             h.Metadata.UID,
+		resourceVersion: h.Metadata.ResourceVersion,
+		raw:             raw,
 	}
-	s := jsonScanner{data: data}
-	object := s.object()
-	return object, !s.failed && len(bytes.TrimSpace(data[s.at:])) == 0
+}
+
+func (jsonFormat) scanObject(data []byte) (wireObject, bool) {
+	var header jsonHeader
+	ok := endsWithBrace(data) && kjson.UnmarshalCaseSensitivePreserveInts(data, &header) == nil
+	return header.of(bytes.TrimSpace(data)), ok
 }
 
 // endsWithBrace is a quick test for whether data may end with a complete object.
 func endsWithBrace(data []byte) bool { return bytes.HasSuffix(bytes.TrimSpace(data), []byte("}")) }
+
+// isIncomplete reports whether more data may mend the error of a decoder.
+func isIncomplete(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
 
 func (jsonFormat) scanEvent(stream []byte) (eventType string, object wireObject, size int, ok bool) {
 	// Events end in a newline, but a client acts on one as soon as it has the last brace.
@@ -35,66 +64,63 @@ func (jsonFormat) scanEvent(stream []byte) (eventType string, object wireObject,
 	if !mayBeComplete {
 		return "", object, 0, true
 	}
-	s := jsonScanner{data: stream}
-	s.fields(func(name []byte) {
-		switch string(name) {
+	decoder := kjson.NewDecoderCaseSensitivePreserveInts(bytes.NewReader(stream))
+	// The fields are decoded one by one, since only that tells where the object starts and ends.
+	_, err := decoder.Token()
+	for err == nil && decoder.More() {
+		var name json.Token
+		if name, err = decoder.Token(); err != nil {
+			break
+		}
+		switch name {
 		case "type":
-			eventType = s.text()
+			err = decoder.Decode(&eventType)
 		case "object":
-			object = s.object()
+			object, err = nextObject(decoder, stream)
 		default:
-			s.skip()
+			err = decoder.Decode(&json.RawMessage{})
 		}
-	})
-	if s.failed {
-		return "", object, 0, s.isAtEnd()
 	}
-	return eventType, object, s.at, true
-}
-
-// object reads an object's header.
-func (s *jsonScanner) object() (o wireObject) {
-	s.skipSpace()
-	start := s.at
-	s.fields(func(name []byte) {
-		switch string(name) {
-		case "apiVersion":
-			o.apiVersion = s.text()
-		case "kind":
-			o.kind = s.text()
-		case "metadata":
-			s.metadata(&o)
-		default:
-			s.skip()
-		}
-	})
-	o.raw = s.data[start:s.at]
-	return o
-}
-
-func (s *jsonScanner) metadata(o *wireObject) {
-	s.fields(func(name []byte) {
-		switch string(name) {
-		case "namespace":
-			o.namespace = s.text()
-		case "name":
-			o.name = s.text()
-		case "uid":
-			o.uid = types.UID(s.text())
-		case "resourceVersion":
-			o.resourceVersion = s.text()
-		default:
-			s.skip()
-		}
-	})
-}
-
-func (jsonFormat) decode(object wireObject, _ bool) engine.Object {
-	tree, err := jsontree.Parse(object.raw)
+	if err == nil {
+		_, err = decoder.Token()
+	}
 	if err != nil {
-		return nil
+		return "", object, 0, isIncomplete(err)
 	}
-	return &unstructured.Unstructured{Object: tree}
+	return eventType, object, int(decoder.InputOffset()), true
+}
+
+// nextObject scans the next value of a decoder that reads data.
+func nextObject(decoder kjson.Decoder, data []byte) (wireObject, error) {
+	var header jsonHeader
+	start := decoder.InputOffset()
+	err := decoder.Decode(&header)
+	return header.of(trimSeparators(data[start:decoder.InputOffset()])), err
+}
+
+// trimSeparators returns data from its first value or bracket on.
+func trimSeparators(data []byte) []byte { return bytes.TrimLeft(data, ",: \t\r\n") }
+
+func (f jsonFormat) decode(object wireObject, _ bool) engine.Object {
+	_, decoded := f.decodeBody(object.raw, true)
+	return decoded
+}
+
+func (jsonFormat) decodeBody(data []byte, _ bool) (wireObject, engine.Object) {
+	tree, err := jsontree.Parse(data)
+	if err != nil {
+		return wireObject{}, nil
+	}
+	decoded := &unstructured.Unstructured{Object: tree}
+	return wireObject{
+		apiVersion:      decoded.GetAPIVersion(),
+		kind:            decoded.GetKind(),
+		namespace:       decoded.GetNamespace(),
+		name:            decoded.GetName(),
+		uid:             decoded.GetUID(),
+		resourceVersion: decoded.GetResourceVersion(),
+		raw:             bytes.TrimSpace(data),
+	}, decoded
 }
 
 func (jsonFormat) decodeMetadata(object wireObject, into *metav1.PartialObjectMetadata) error {

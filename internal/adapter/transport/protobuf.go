@@ -133,6 +133,14 @@ func (protobufFormat) decode(object wireObject, mayLoseEmpty bool) engine.Object
 	return typed
 }
 
+func (f protobufFormat) decodeBody(data []byte, mayLoseEmpty bool) (wireObject, engine.Object) {
+	object, ok := f.scanObject(data)
+	if !ok {
+		return object, nil
+	}
+	return object, f.decode(object, mayLoseEmpty)
+}
+
 // keepsFields reports whether a message that was decoded and encoded again still has
 // all of the original. A Go type drops the fields that it does not know, and one that
 // is newer than the sender's adds empty ones. A newer server does that to what it stores.

@@ -54,7 +54,7 @@ func (x *exchange) describe() engine.Request {
 // write that is always sent may need a new resourceVersion, if a late write has outdated its own.
 func (w *write) readBody() bool {
 	req := &w.request
-	if req.Verb == engine.Create || req.Verb == engine.Delete || isUpgrade(w.req) {
+	if req.Verb == engine.Create || isUpgrade(w.req) {
 		return false
 	}
 	req.Opaque = !w.hasPlainQuery()
@@ -86,12 +86,9 @@ func (w *write) parseObject(data []byte) (stated metav1.TypeMeta, ok bool) {
 	if f == nil {
 		return stated, false
 	}
-	object, ok := f.scanObject(data)
-	if !ok {
-		return stated, false
-	}
-	w.request.Object = f.decode(object, false)
-	return metav1.TypeMeta{APIVersion: object.apiVersion, Kind: object.kind}, w.request.Object != nil
+	object, decoded := f.decodeBody(data, false)
+	w.request.Object = decoded
+	return metav1.TypeMeta{APIVersion: object.apiVersion, Kind: object.kind}, decoded != nil
 }
 
 // parsePatch is like parseObject for a patch or an apply.
@@ -123,9 +120,13 @@ func (w *write) hasPlainQuery() bool {
 // replaceBody leaves the caller's own body, and returns false, if body cannot be encoded.
 func (w *write) replaceBody(body patch.Patch) bool {
 	data, err := w.encodeBody(body)
-	if err != nil {
-		return false
+	if err == nil {
+		w.setBody(data)
 	}
+	return err == nil
+}
+
+func (w *write) setBody(data []byte) {
 	if w.outgoing.Body != nil {
 		_ = w.outgoing.Body.Close() // It has been read to its end.
 	}
@@ -134,7 +135,6 @@ func (w *write) replaceBody(body patch.Patch) bool {
 	w.outgoing.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
 	w.outgoing.Body = io.NopCloser(bytes.NewReader(data))
 	w.outgoing.ContentLength = int64(len(data))
-	return true
 }
 
 // encodeBody uses the format of the caller's own body.

@@ -26,34 +26,36 @@ func (w *write) takeResponse(resp *http.Response, err error, isJudged bool) engi
 	if f == nil || !returnsStoredObject {
 		return engine.Response{}
 	}
-	object, ok := f.scanObject(peekResponse(w.ctx, resp))
-	if !ok || !w.isTargetObject(object) {
+	object, decoded := decodeResponse(f, peekResponse(w.ctx, resp), isJudged)
+	if decoded == nil || !w.isTargetObject(object) {
 		return engine.Response{}
 	}
-
 	c := storedCopy{wireObject: object, format: f, writtenAt: w.start}
 	if _, isTyped := w.request.Object.(message); isTyped {
 		c.updated = w.target.part()
 	}
 	w.keep(c, nil)
-	return w.decodeResponse(c, isJudged)
+	return engine.Response{
+		Object:   decoded,
+		Rerouted: w.request.User != w.user() || !w.routeIsKnown,
+		AsTyped:  func() engine.Object { return asBuiltIn(decoded) },
+	}
 }
 
-func (w *write) decodeResponse(c storedCopy, isJudged bool) engine.Response {
-	if isJudged && !c.isMetadataOnly() {
-		if decoded := c.format.decode(c.wireObject, true); decoded != nil {
-			return engine.Response{
-				Object:   decoded,
-				Rerouted: w.request.User != w.user() || !w.routeIsKnown,
-				AsTyped:  func() engine.Object { return asBuiltIn(decoded) },
-			}
+// decodeResponse returns only the object's metadata, unless all of it is wanted and can be
+// had. It returns nil if data is no object.
+func decodeResponse(f format, data []byte, wantsAll bool) (wireObject, engine.Object) {
+	if wantsAll {
+		if object, decoded := f.decodeBody(data, true); decoded != nil && !object.isMetadataOnly() {
+			return object, decoded
 		}
 	}
+	object, ok := f.scanObject(data)
 	metadata := &metav1.PartialObjectMetadata{}
-	if err := c.format.decodeMetadata(c.wireObject, metadata); err != nil {
-		return engine.Response{}
+	if !ok || f.decodeMetadata(object, metadata) != nil {
+		return object, nil
 	}
-	return engine.Response{Object: metadata}
+	return object, metadata
 }
 
 func isSuccess(resp *http.Response) bool {

@@ -471,3 +471,23 @@ func TestAWatchReleasesTheBufferOfALargeEvent(t *testing.T) {
 		t.Errorf("The watch keeps %d bytes, and has stored %d objects", kept, len(s.store.entries))
 	}
 }
+
+// Python's typed client writes back the time that it has read with +00:00 in place of Z.
+func TestAnUpdateMayRespellTheTimesOfManagedFields(t *testing.T) {
+	stored := strings.Replace(widget("w", "1"), `"uid"`, `"managedFields":[{"manager":"m","operation":"Update","time":"2026-01-02T03:04:05Z"}],"uid"`, 1)
+	for _, zone := range []string{"Z", "+00:00", ".000Z"} {
+		s := newScript(t)
+		s.requestType = "application/json"
+		s.get("", widgetList("1", stored))
+		s.watch("resourceVersion=1")
+		var last *Trace
+		for range 3 {
+			body, trace := s.do(http.MethodPut, widgets+"/w", strings.Replace(stored, "05Z", "05"+zone, 1), http.StatusOK, strings.NewReader(stored))
+			_, _ = io.ReadAll(body)
+			last = trace
+		}
+		if last.Outcome != engine.Skipped {
+			t.Errorf("With %s, the third update is sent: %s", zone, last.Reason)
+		}
+	}
+}

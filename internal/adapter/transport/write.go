@@ -94,6 +94,10 @@ func (w *write) create() (*http.Response, error) {
 // decide returns the engine's decision, and the response if that is to skip.
 func (w *write) decide() (d *engine.Decision, skip *http.Response) {
 	w.guard(func() {
+		if w.request.Verb == engine.Delete {
+			d = w.decideDelete()
+			return
+		}
 		if !w.readBody() {
 			return
 		}
