@@ -119,7 +119,8 @@ func MaxStoredBytes(limit int) Option {
 }
 
 // ObserveOnly changes no write, no Event and no event's timing. Metrics and logs
-// show what would be skipped or held.
+// show what would be skipped or held. Their counts are estimates: loops keep running, and
+// skips of typed apply configurations and of [statuswriter.New] may be undercounted.
 func ObserveOnly() Option { return Option{func(s *settings) { s.observeOnly = true }} }
 
 // A Feature is a part of [Wrap] that can be switched off.

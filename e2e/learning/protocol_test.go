@@ -20,10 +20,18 @@ import (
 	"github.com/statusquo/statusquo/statuswriter"
 )
 
-// A sequence is one line of a corpus in JSON Lines, as "Noise" in docs/figures.md describes it.
+// A sequence is one line of a corpus in JSON Lines. The keys are the fields' names in lower case.
 type sequence struct {
-	ID, Kind            string
-	Tries, News, Labels []string
+	ID string
+	// Kind is "noise", "causes" or "progress".
+	Kind string
+	// Tries are the messages that are written in turn. For progress, each must be stored: it is
+	// sent twice with the reason Progressing, and in another run once with Succeeded.
+	Tries []string
+	// News, for noise, are messages that must each be stored at once after the tries.
+	News []string
+	// Labels, for causes, name the cause of each try. The stored message must always have that cause.
+	Labels []string
 }
 
 // withIDs returns n messages, each with a new id in place of the verb in format.
@@ -146,7 +154,7 @@ func readCorpus(t *testing.T) (sequences []sequence) {
 	named := os.Getenv("STATUSQUO_SEQUENCES")
 	data, err := os.ReadFile(cmp.Or(named, "../../../shared/corpus/sequences.jsonl"))
 	if named == "" && errors.Is(err, fs.ErrNotExist) {
-		t.Skip("There is no corpus of sequences to score. Set STATUSQUO_SEQUENCES to the absolute path of one in JSON Lines, as docs/figures.md describes.")
+		t.Skip("There is no corpus of sequences to score. Set STATUSQUO_SEQUENCES to the absolute path of one in JSON Lines, as the type sequence describes.")
 	}
 	if err != nil {
 		t.Fatal(err)

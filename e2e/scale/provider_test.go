@@ -51,6 +51,8 @@ const (
 	asIs          mode = "as is"
 	withPredicate mode = "predicate"
 	wrapped       mode = "wrapped"
+	// both is a provider that adds Wrap and keeps its predicate.
+	both mode = "both"
 )
 
 // A provider is one run of the controller, as if in a process of its own.
@@ -111,12 +113,12 @@ func (c *cluster) start(m mode, setUp func(*provider, ctrl.Manager, *ctrl.Builde
 		Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	c.must(err)
-	if m == wrapped {
+	if m == wrapped || m == both {
 		ledger.Process = &ledger.Ledger{}
 		mgr = statusquo.Wrap(mgr)
 	}
 	builder := ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Bucket{}).WithOptions(controller.Options{MaxConcurrentReconciles: 10}.ForControllerRuntime())
-	if m == withPredicate {
+	if m == withPredicate || m == both {
 		builder = builder.WithEventFilter(resource.DesiredStateChanged())
 	}
 	c.must(builder.Complete(setUp(p, mgr, builder)))

@@ -174,6 +174,7 @@ func TestClusterScale(t *testing.T) {
 	}
 	t.Logf("%d objects: status writes, new versions, Event requests, Events, reconciles, objects reached, etcd growth", c.size)
 	run(string(wrapped), func() { c.checkWrapped(c.measure(wrapped, 1, c.checkMemory)) })
+	run(string(both), func() { c.checkWrapped(c.measure(both, 4, func() {})) })
 	for i, peer := range []mode{withPredicate, asIs} {
 		run(string(peer), func() {
 			if c.measure(peer, 2+i, func() {}).versions < c.size/10 {
