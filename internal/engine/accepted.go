@@ -87,9 +87,14 @@ func (r *Request) acceptedStatus(response, typed *snapshot) *ledger.AcceptedStat
 	return accepted
 }
 
+// differsFromAsked reports whether the accepted write to status gave other values than it asked for.
+func (s *storedObject) differsFromAsked() bool {
+	return s.Accepted.Status != nil && s.Accepted.Status.Asked != nil
+}
+
 // lastAsked returns the accepted request's body, if the copy shows something else for it.
 func (r *Request) lastAsked(stored *storedObject) (patch.Patch, bool) {
-	if stored.Accepted.Status == nil || stored.Accepted.Status.Asked == nil {
+	if !stored.differsFromAsked() {
 		return patch.Patch{}, false
 	}
 	asked, err := patch.Parse(r.Patch.Type, stored.Accepted.Status.Asked)

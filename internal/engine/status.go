@@ -74,7 +74,7 @@ func (d *Decision) judgeStatus(ctx context.Context, source Source, stored *store
 // skipNoOp also decides whether the writer's late write is still wanted.
 func (d *Decision) skipNoOp(stored *storedObject, change statusChange, skip *ledger.Skip) proof {
 	p := proof{reason: Unchanged, skip: skip, answer: stored.Object}
-	if change.repeats && stored.Accepted.Status.Asked != nil {
+	if change.repeats && stored.differsFromAsked() {
 		p.reason = Remembered
 	}
 	pending := d.ownLateWrite()
@@ -155,11 +155,7 @@ func (r *Request) changeByResult(stored *storedObject) statusChange {
 		status:      func() any { return result["status"] },
 		isConfirmed: stored.isAtAcceptedVersion() && stored.response() == stored.content(),
 	}
-	if !change.isConfirmed {
-		return change
-	}
-	asked, showsOtherValues := r.lastAsked(stored)
-	if !showsOtherValues {
+	if !change.isConfirmed || !stored.differsFromAsked() {
 		return change
 	}
 	isSameRequest := stored.Accepted.Status.Body == r.statusBody()
@@ -170,6 +166,10 @@ func (r *Request) changeByResult(stored *storedObject) statusChange {
 	}
 	// If the server pruned or defaulted a field last time, it would again. So the write
 	// is compared with what was asked for then, and not with what that gave.
+	asked, ok := r.lastAsked(stored)
+	if !ok {
+		return change
+	}
 	if lastResult, err := asked.ApplyTo(stored.tree, r.GVK); err == nil {
 		change.before = stored.writablePart(lastResult)
 		change.repeats = true
